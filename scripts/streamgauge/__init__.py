@@ -1,0 +1,1 @@
+"""What GPU streams and events cost, whether they behave, and whether that changed."""

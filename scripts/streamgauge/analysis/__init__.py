@@ -1,0 +1,1 @@
+"""Pure functions from results to conclusions. Nothing here reads, runs or draws."""

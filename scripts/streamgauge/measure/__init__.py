@@ -1,0 +1,1 @@
+"""Runs benchmark binaries and collects what they report."""

@@ -1,0 +1,1 @@
+"""Result files: the in-memory model, and reading and writing it."""
