@@ -1,0 +1,105 @@
+"""Google Benchmark's CSV, as it writes it or as a spreadsheet saves it again."""
+
+import csv
+import io
+import re
+from collections.abc import Callable
+from typing import Any
+
+_HEADER = re.compile(r'^[ ,;\t"]*name"? *([,;\t|]).*\breal_time\b.*$', re.IGNORECASE | re.MULTILINE)
+_TEXT_COLUMNS = {"name", "time_unit", "label", "error_occurred", "error_message", ""}
+_FALSE = {"false", "falsch", "faux", "falso", "onwaar", "0"}  # spreadsheets translate it
+_NON_FINITE = re.compile(r"-?(nan|inf)", re.IGNORECASE)
+
+_Number = Callable[[str], float | None]
+
+
+def read_csv(text: str) -> tuple[dict[str, Any], list[str]] | None:
+    """The same document as the JSON form gives; None without a header; ValueError if damaged."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    header = _HEADER.search(text)
+    if header is None:
+        return None
+    preamble, delimiter = text[: header.start()], header[1]
+    first_line = preamble.count("\n")
+    body = io.StringIO(text[header.start() :])
+    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True)
+    try:
+        table = [(first_line + reader.line_num, [c.strip() for c in cells]) for cells in reader]
+    except csv.Error as error:
+        raise ValueError(f"is damaged at line {first_line + reader.line_num}: {error}") from None
+    known = _TEXT_COLUMNS | {"iterations", "real_time", "cpu_time"}
+    columns = [c.lower() if c.lower() in known else c for c in table[0][1]]
+    if "time_unit" not in columns:
+        raise ValueError("has no time_unit column, so its times have no meaning")
+
+    cut = not text.endswith("\n") and 0 < len(table[-1][1]) < len(columns)
+    records = []
+    for line, cells in table[1 : -1 if cut else None]:
+        if cells == table[0][1]:
+            raise ValueError(f"holds a second run from line {line}; give each its own file")
+        if any(cells[len(columns) :]) and delimiter == "," and cells[1].isdigit():
+            raise ValueError(f"line {line} has more cells than the header; quote decimal commas")
+        record = {column: cell for column, cell in zip(columns, cells, strict=False) if cell}
+        if record.keys() & {"real_time", "error_occurred"}:
+            records.append((line, record))
+    number = _notation(records)
+    rows = [_row(record, number) for _, record in records]
+    warnings = [f"is truncated; read its {len(rows)} whole rows"] if cut else []
+    return {"context": _context(preamble, delimiter), "benchmarks": rows}, warnings
+
+
+def _numbers(decimal: str, grouping: str) -> _Number:
+    digits = rf"(?:\d{{1,3}}(?:[{grouping}]\d{{3}})+|\d+)" if grouping else r"\d+"
+    valid = re.compile(rf"[-+]?{digits}(?:[{decimal}]\d+)?(?:[eE][-+]?\d+)?").fullmatch
+    plain = str.maketrans(decimal, ".", grouping)
+
+    def number(cell: str) -> float | None:
+        if valid(cell):
+            return float(cell.translate(plain))
+        return float("nan") if _NON_FINITE.match(cell) else None
+
+    return number
+
+
+def _notation(records: list[tuple[int, dict[str, str]]]) -> _Number:
+    """The first notation that reads every time. Google Benchmark itself never groups digits."""
+    times = [(line, r[c]) for line, r in records for c in ("real_time", "cpu_time") if c in r]
+    spaces = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
+    obstacles = []
+    for decimal, grouping in ((".", ""), (",", ""), (".", "," + spaces), (",", "." + spaces)):
+        number = _numbers(decimal, grouping)
+        obstacle = next((time for time in times if number(time[1]) is None), None)
+        if obstacle is None:
+            return number
+        obstacles.append(obstacle)
+    line, cell = max(obstacles)
+    raise ValueError(f"line {line}: {cell[:40]!r} is not a number in the notation of the others")
+
+
+def _row(record: dict[str, str], number: _Number) -> dict[str, Any]:
+    row: dict[str, Any] = {
+        column: cell if column in _TEXT_COLUMNS else number(cell) for column, cell in record.items()
+    }
+    row.setdefault("time_unit", "")
+    flag = row.pop("error_occurred", None)
+    if "real_time" not in row and flag.lower() in _FALSE:
+        row.update(skipped=True, skip_message=row.get("error_message"))
+    elif flag is not None and flag.lower() not in _FALSE:
+        row["error_occurred"] = True
+    return row
+
+
+def _context(preamble: str, delimiter: str) -> dict[str, object]:
+    context: dict[str, object] = {}
+    for padded in preamble.splitlines():
+        line = padded.rstrip(delimiter).strip('"')
+        if re.match(r"\d{4}-\d\d-\d\d[T ]\d|\d\d/\d\d/\d\d \d", line):
+            context["date"] = line
+        elif line.startswith("Running "):
+            context["executable"] = line.removeprefix("Running ")
+        elif cpus := re.match(r"Run on \((\d{1,9}) X (\d{1,9})", line):
+            context.update(num_cpus=int(cpus[1]), mhz_per_cpu=int(cpus[2]))
+        elif pair := re.fullmatch(r"([\w.]+): (.*)", line):
+            context[pair[1]] = pair[2]
+    return context

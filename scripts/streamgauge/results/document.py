@@ -1,0 +1,198 @@
+"""From a parsed Google Benchmark document to the model: names, units, aggregates and failures."""
+
+import collections
+import math
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any, get_args
+
+from streamgauge.errors import StreamgaugeError
+from streamgauge.results.model import FORMAT, Better, Case, Check, Counter, Result, Sample, Status
+
+Row = Mapping[str, Any]
+
+_NANOSECONDS = {"ns": 1.0, "us": 1e3, "ms": 1e6, "s": 1e9}
+_RUN_SUFFIXES = re.compile(
+    r"(?:/(?:iterations:\d+|repeats:\d+|min_(?:warmup_)?time:[\d.]+|(?:manual|real|process)_time))"
+    r"{1,7}(?=(?:/threads:\d+)?\Z)"
+)
+_NOT_COUNTERS = {
+    *("name", "run_name", "run_type", "family_index", "per_family_instance_index", "label"),
+    *("repetitions", "repetition_index", "threads", "iterations"),
+    *("real_time", "cpu_time", "time_unit", "aggregate_name", "aggregate_unit"),
+}
+_RATES = ("bytes_per_second", "items_per_second")
+_MAX_DEPTH = 16
+
+
+@lru_cache(maxsize=4096)
+def identity(run_name: str) -> str:
+    """A case's name without the suffixes that only say how it was run."""
+    return _RUN_SUFFIXES.sub("", run_name)
+
+
+def identities(run_names: list[str]) -> list[str]:
+    """The identity of each distinct run; those that differ by suffix alone keep their full name."""
+    short = [identity(name) for name in run_names]
+    uses = collections.Counter(short)
+    return [s if uses[s] == 1 else name for s, name in zip(short, run_names, strict=True)]
+
+
+def to_result(document: Mapping[str, Any], source: str) -> Result:
+    """Check and convert a document, or raise StreamgaugeError with the source and the cause."""
+    try:
+        if "benchmarks" not in document:
+            raise ValueError('has no "benchmarks" list, so it is not a Google Benchmark result')
+        context = _plain(document.get("context") or {})
+        if not isinstance(context, dict):
+            raise ValueError('"context" is not an object')
+        if str(version := context.get("streamgauge_format", FORMAT)) != FORMAT:
+            raise ValueError(f"has format {version!r}, not {FORMAT!r}; upgrade streamgauge")
+        checks = tuple(map(_check, _objects(document, "checks")))
+        return Result(source, context, _cases(document), checks)
+    except (ValueError, OverflowError) as error:
+        raise StreamgaugeError(f"{source}: {error}") from None
+
+
+def _cases(document: Mapping[str, Any]) -> dict[str, Case]:
+    runs: dict[str, dict[str, list[Row]]] = {}
+    for run_name, kind, row in _classified(_objects(document, "benchmarks")):
+        runs.setdefault(run_name, {}).setdefault(kind, []).append(row)
+    listed = {_name(entry): entry for entry in _objects(document, "cases")}
+    if listed:  # In our own files an identity is one case, however each row of it was run.
+        merged: dict[str, dict[str, list[Row]]] = {name: {} for name in listed}
+        for run_name, kinds in runs.items():
+            for kind, rows in kinds.items():
+                merged.setdefault(identity(run_name), {}).setdefault(kind, []).extend(rows)
+    else:
+        merged = dict(zip(identities(list(runs)), runs.values(), strict=True))
+    return {
+        name: _case(name, kinds, listed.get(name, {}))
+        for name, kinds in merged.items()
+        if kinds or listed[name].get("skip")
+    }
+
+
+def _classified(rows: list[Row]) -> Iterator[tuple[str, str, Row]]:
+    """Each row with its run's name and its aggregate's, or "" for a repetition; no fits."""
+    untyped = {_name(row): row for row in rows if "run_type" not in row}
+    for row in rows:
+        if "run_type" not in row:
+            run_name, kind = _split_aggregate(_name(row), untyped)
+        elif row["run_type"] == "aggregate":
+            stem, _, suffix = _name(row).rpartition("_")
+            run_name = _text(row.get("run_name")) or stem
+            kind = _text(row.get("aggregate_name")) or suffix
+        else:
+            run_name, kind = _name(row), ""
+        if kind not in ("BigO", "RMS"):
+            yield run_name, kind, row
+
+
+def _split_aggregate(name: str, rows: Mapping[str, Row]) -> tuple[str, str]:
+    """In CSV and before 1.5, only its neighbours tell `sort_mean` from a case of that name."""
+    stem, _, suffix = name.rpartition("_")
+    if suffix in ("BigO", "RMS") and not rows[name].get("iterations"):
+        return stem, suffix
+    mean = rows.get(f"{stem}_mean")
+    if mean is None or f"{name}_mean" in rows or not (stem in rows or f"{stem}_stddev" in rows):
+        return name, ""
+    standard = suffix in ("mean", "median", "stddev", "cv")
+    custom = rows[name].get("iterations") == mean.get("iterations")
+    return (stem, suffix) if standard or custom else (name, "")
+
+
+def _case(name: str, kinds: Mapping[str, list[Row]], entry: Row) -> Case:
+    rows = kinds.get("") or kinds.get("median") or kinds.get("mean") or []
+    samples, errors = [], []
+    skip = _text(entry.get("skip")) or None
+    if kinds and not rows:
+        errors.append("the file holds neither its repetitions nor their median or mean")
+    for row in rows:
+        if row.get("error_occurred"):
+            errors.append(_text(row.get("error_message")) or "failed")
+        elif row.get("skipped"):
+            skip = _text(row.get("skip_message")) or "skipped"
+        elif 0 <= (sample := _sample(name, row)).real_ns < math.inf:
+            samples.append(sample)
+        else:
+            errors.append(f"its time is {sample.real_ns}")
+    counters = tuple(map(_counter, _objects(entry, "counters")))
+    if samples and not entry:
+        counters = tuple(Counter(r, "1/s", "higher") for r in _RATES if r in samples[0].counters)
+    revision = entry.get("revision")
+    if revision is not None and type(revision) is not int:
+        raise ValueError(f"the revision of {name!r} is not a whole number")
+    description = _text(entry.get("description"))
+    skip = None if samples else skip
+    return Case(name, tuple(samples), tuple(errors), skip, description, revision, counters)
+
+
+def _sample(name: str, row: Row) -> Sample:
+    unit, real, cpu = row.get("time_unit", "ns"), row.get("real_time", ""), row.get("cpu_time")
+    scale = _NANOSECONDS.get(unit) if type(unit) is str else None
+    if scale is None:
+        raise ValueError(f"{name!r} has the time_unit {_text(unit)!r}, not ns, us, ms or s")
+    if real is None:  # what jq and JavaScript make of NaN
+        real = math.nan
+    if type(real) not in (float, int):
+        raise ValueError(f"{name!r} has no number as its real_time")
+    counters = {
+        _text(key): float(value)
+        for key, value in row.items()
+        if key not in _NOT_COUNTERS and type(value) in (float, int) and math.isfinite(value)
+    }
+    has_cpu = isinstance(cpu, float | int) and math.isfinite(cpu * scale)
+    return Sample(real * scale, row["cpu_time"] * scale if has_cpu else None, counters)
+
+
+def _counter(entry: Row) -> Counter:
+    better = entry.get("better")
+    known: Any = better if better in get_args(Better) else "neither"
+    return Counter(_name(entry), _text(entry.get("unit")), known)
+
+
+def _check(entry: Row) -> Check:
+    rule, status = _text(entry.get("id")), entry.get("status", "")
+    if not rule or status not in get_args(Status):
+        raise ValueError(f"the check {rule!r} lacks an id or a known status")
+    return Check(
+        rule,
+        "runtime" if entry.get("subject") == "runtime" else "device",
+        status,
+        _text(entry.get("detail")),
+        _text(entry.get("description")),
+    )
+
+
+def _objects(parent: Mapping[str, Any], key: str) -> list[Row]:
+    items = parent.get(key)
+    if items is None:
+        return []
+    if not isinstance(items, list) or not all(type(item) is dict for item in items):
+        raise ValueError(f'"{key}" is not a list of objects')
+    return items
+
+
+def _name(entry: Row) -> str:
+    if name := _text(entry.get("name")):
+        return name
+    raise ValueError("has a row without a name")
+
+
+def _text(value: object) -> str:
+    """A string that can be written anywhere: JSON allows lone surrogates, UTF-8 does not."""
+    if not isinstance(value, str):
+        return ""
+    return value if value.isascii() else value.encode(errors="replace").decode()
+
+
+def _plain(value: object, depth: int = 0) -> object:
+    if depth > _MAX_DEPTH:
+        raise ValueError("is nested too deeply to be a result file")
+    if isinstance(value, dict):
+        return {_text(key): _plain(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_plain(item, depth + 1) for item in value]
+    return _text(value) if isinstance(value, str) else value
