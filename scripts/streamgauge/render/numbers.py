@@ -1,0 +1,59 @@
+"""Numbers as a reader wants them: three significant digits and a fitting unit."""
+
+import math
+
+UNKNOWN = "n/a"
+_UNITS = (("s", 1e9), ("ms", 1e6), ("µs", 1e3))
+
+
+def number(value: float | None, *, signed: bool = False, trim: bool = False) -> str:
+    """1.20, 43.0, 12,300. `trim` drops trailing zeros, for values that are exact."""
+    if value is None or not math.isfinite(value):
+        return UNKNOWN
+    if value == 0:
+        return "0"
+    sign = "+" if signed else ""
+    if not 1e-4 <= abs(value) < 1e9:
+        return f"{value:{sign}.3g}"
+    rounded = _rounded(value)
+    decimals = max(2 - math.floor(math.log10(abs(rounded))), 0)
+    text = f"{rounded:{sign},.{decimals}f}"
+    return text.rstrip("0").rstrip(".") if trim and decimals else text
+
+
+def duration(ns: float | None, *, signed: bool = False, trim: bool = False) -> str:
+    """1.20 ns, 43.0 µs, 2.50 s."""
+    if ns is None or not math.isfinite(ns):
+        return UNKNOWN
+    unit, scale = next((pair for pair in _UNITS if abs(_rounded(ns)) >= pair[1]), ("ns", 1.0))
+    return f"{number(ns / scale, signed=signed, trim=trim)} {unit}"
+
+
+def quantity(value: float | None, unit: str, *, signed: bool = False) -> str:
+    """A counter's value with its unit."""
+    if unit == "ns":
+        return duration(value, signed=signed)
+    return f"{number(value, signed=signed)} {unit}".rstrip()
+
+
+def percent(fraction: float | None, *, signed: bool = False) -> str:
+    """0.052 as 5.2%, 0.31 as 31%."""
+    if fraction is None or not math.isfinite(fraction):
+        return UNKNOWN
+    decimals = 1 if abs(fraction) < 0.0995 else 0
+    return f"{round(100 * fraction, decimals) + 0.0:{'+' if signed else ''},.{decimals}f}%"
+
+
+def ratio(value: float | None) -> str:
+    """1.05 and a multiplication sign."""
+    text = number(value)
+    return text if text == UNKNOWN else text + "\N{MULTIPLICATION SIGN}"
+
+
+def count(n: int, noun: str) -> str:
+    """1 case, 2 cases, 3 processes."""
+    return f"{n:,} {noun}" + ("" if n == 1 else "es" if noun.endswith("s") else "s")
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.3g}")
