@@ -18,11 +18,39 @@ _PR_SET_PDEATHSIG = 1
 _EXIT_LIMIT = 10.0  # seconds; a GPU context takes a while to come down
 
 
+@dataclass(frozen=True, slots=True)
+class Ending:
+    """How a child ended."""
+
+    status: int  # negative for a signal
+    stderr: str
+
+    @property
+    def last_words(self) -> str:
+        return self.stderr.strip().rpartition("\n")[2].strip()[:500]
+
+    def __str__(self) -> str:
+        how = (
+            f"crashed ({signal.strsignal(-self.status)})"
+            if self.status < 0
+            else f"exited with status {self.status}"
+        )
+        return f"{how}: {self.last_words}" if self.last_words else how
+
+    def as_error(self, program: str) -> StreamgaugeError:
+        """Our programs refuse with one line of their own, which needs no introduction."""
+        speaker, _, message = self.last_words.partition(": ")
+        if self.status == 2 and speaker.startswith("streamgauge-") and message:
+            return StreamgaugeError(message)
+        return StreamgaugeError(f"{program} {self}")
+
+
 class Child:
     """Runs `command` in a process group of its own, which `kill` ends as a whole."""
 
     def __init__(self, command: Sequence[str]) -> None:
         self._unread = b""
+        self._ending: Ending | None = None
         # A file, because a pipe that nobody drains would stall a talkative child.
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
         try:
@@ -64,7 +92,7 @@ class Child:
     def close_input(self) -> None:
         self._stdin.close()
 
-    def finish(self) -> "Ending":
+    def finish(self) -> Ending:
         """Lets it exit by itself at the end of its input, and kills whatever then remains."""
         try:
             self.close_input()
@@ -74,50 +102,19 @@ class Child:
             ending = self.kill()
         return ending
 
-    def kill(self) -> "Ending":
-        if not self._stderr.closed:
+    def kill(self) -> Ending:
+        if self._ending is None:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self._process.pid, signal.SIGKILL)
-            # A process stuck inside a driver ignores even SIGKILL.
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self._process.wait(_EXIT_LIMIT)
-            with self._stdin, self._stdout, self._stderr:
-                size = self._stderr.seek(0, os.SEEK_END)
-                self._stderr.seek(max(size - 65536, 0))
-                self._ending = Ending(
-                    -signal.SIGKILL
-                    if self._process.returncode is None
-                    else self._process.returncode,
-                    self._stderr.read().decode(errors="replace"),
-                )
+            try:
+                status = self._process.wait(_EXIT_LIMIT)
+            except subprocess.TimeoutExpired:  # stuck inside a driver, where no signal reaches
+                status = -signal.SIGKILL
+            self._stderr.seek(max(self._stderr.seek(0, os.SEEK_END) - 65536, 0))
+            self._ending = Ending(status, self._stderr.read().decode(errors="replace"))
+            for file in (self._stdin, self._stdout, self._stderr):
+                file.close()
         return self._ending
-
-
-@dataclass(frozen=True, slots=True)
-class Ending:
-    """How a child ended."""
-
-    status: int  # negative for a signal
-    stderr: str
-
-    @property
-    def last_words(self) -> str:
-        return self.stderr.strip().rpartition("\n")[2].strip()[:500]
-
-    def __str__(self) -> str:
-        how = (
-            f"crashed ({signal.strsignal(-self.status)})"
-            if self.status < 0
-            else f"exited with status {self.status}"
-        )
-        return f"{how}: {self.last_words}" if self.last_words else how
-
-    def as_error(self, program: str) -> StreamgaugeError:
-        """Our programs refuse with one line of their own, which needs no introduction."""
-        speaker, _, message = self.last_words.partition(": ")
-        if self.status == 2 and speaker.startswith("streamgauge-") and message:
-            return StreamgaugeError(message)
-        return StreamgaugeError(f"{program} {self}")
 
 
 def capture(command: Sequence[str], limit: float) -> tuple[str, Ending]:
@@ -128,6 +125,6 @@ def capture(command: Sequence[str], limit: float) -> tuple[str, Ending]:
         child.close_input()
         return "".join(iter(lambda: child.read_line(deadline), "")), child.finish()
     except TimeoutError:
-        raise StreamgaugeError(f"{command[0]} hung: not finished after {limit:.0f} s") from None
+        raise StreamgaugeError(f"{command[0]} hung: not finished after {limit:.3g} s") from None
     finally:
         child.kill()
