@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.25)
+project(streamgauge VERSION 0.1.0 LANGUAGES CXX)
+
+set(STREAMGAUGE_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO if nvcc is found")
+set(STREAMGAUGE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as thread")
+option(STREAMGAUGE_BENCHMARKS "Build streamgauge-bench and streamgauge-check" ${PROJECT_IS_TOP_LEVEL})
+option(STREAMGAUGE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(STREAMGAUGE_WERROR "Treat warnings as errors" OFF)
+
+include(GNUInstallDirs)
+include(cmake/compiler.cmake)
+include(cmake/cuda.cmake)
+include(cmake/dependencies.cmake)
+
+if(STREAMGAUGE_TESTS)
+  enable_testing()
+  include(GoogleTest)
+  function(streamgauge_add_test target)
+    gtest_discover_tests(${target} TEST_PREFIX ${target}: DISCOVERY_MODE PRE_TEST
+                         DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
+  endfunction()
+endif()
+
+add_subdirectory(runtime)
+if(STREAMGAUGE_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()
+include(cmake/install.cmake)

@@ -1,0 +1,131 @@
+// Forwards the generic handles to a back end's concrete types, and does nothing else.
+//
+// A back end is a `Hooks` struct: the concrete `Stream` and `Event` types, and static functions for
+// whatever concerns a whole device. immediate/hooks.h is the shortest example.
+#pragma once
+
+#include <streamgauge/backend/interface.h>
+#include <streamgauge/error.h>
+#include <streamgauge/event.h>
+#include <streamgauge/stream.h>
+
+#include <memory>
+#include <utility>
+#include <variant>
+
+namespace streamgauge {
+
+template <class Hooks>
+class EventAdapter;
+
+template <class Hooks>
+class StreamAdapter final : public StreamInterface {
+ public:
+  StreamAdapter(Device owner, typename Hooks::Stream stream)
+      : StreamInterface{owner, stream.native_handle()}, concrete{std::move(stream)} {}
+
+  bool query() override { return concrete.query(); }
+  void synchronize() override { concrete.synchronize(); }
+  void wait(const EventInterface& event) override {
+    concrete.wait(static_cast<const EventAdapter<Hooks>&>(event).concrete);
+  }
+  void wait(const StreamInterface& other) override {
+    concrete.wait(static_cast<const StreamAdapter&>(other).concrete);
+  }
+  void enqueue(Task&& function) override { concrete.enqueue(std::move(function)); }
+  void launch(const probe::Work& work) override {
+    std::visit([this](const auto& which) { concrete.launch(which); }, work);
+  }
+  int priority() override { return concrete.priority(); }
+  std::uint64_t id() override { return concrete.id(); }
+
+  typename Hooks::Stream concrete;
+};
+
+template <class Hooks>
+class EventAdapter final : public EventInterface {
+ public:
+  EventAdapter(Device owner, Timing timing, Waiting waiting)
+      : EventInterface{owner}, concrete{owner.index(), timing, waiting} {}
+
+  void record(StreamInterface& stream) override {
+    concrete.record(static_cast<StreamAdapter<Hooks>&>(stream).concrete);
+  }
+  bool query() override { return concrete.query(); }
+  void synchronize() override { concrete.synchronize(); }
+  Duration since(const EventInterface& start) override {
+    return concrete.since(static_cast<const EventAdapter&>(start).concrete);
+  }
+
+  typename Hooks::Event concrete;
+};
+
+template <class Hooks>
+class BackendAdapter final : public Backend {
+ public:
+  std::string_view name() override { return Hooks::name; }
+  int device_count() override { return Hooks::device_count(); }
+  int current_index() override { return Hooks::current_index(); }
+  void set_current_index(int index) override { Hooks::set_current_index(index); }
+
+  DeviceInfo info(int index) override { return Hooks::info(index); }
+  PriorityRange priority_range(int index) override { return Hooks::priority_range(index); }
+  std::optional<std::string> lacks(int index, Capability capability) override {
+    return Hooks::lacks(index, capability);
+  }
+  int gate_depth() override { return Hooks::gate_depth; }
+
+  void synchronize(int index) override { Hooks::synchronize(index); }
+  void settle() override {
+    if constexpr (requires { Hooks::settle(); }) Hooks::settle();
+  }
+
+  std::shared_ptr<StreamInterface> make_stream(Device device, StreamOptions options) override {
+    if (options.blocking) device.require(Capability::blocking_streams);
+    return std::make_shared<StreamAdapter<Hooks>>(device,
+                                                  typename Hooks::Stream{device.index(), options});
+  }
+  std::shared_ptr<StreamInterface> default_stream(Device device) override {
+    return std::make_shared<StreamAdapter<Hooks>>(device,
+                                                  Hooks::Stream::default_stream(device.index()));
+  }
+  std::shared_ptr<EventInterface> make_event(Device device, Timing timing,
+                                             Waiting waiting) override {
+    return std::make_shared<EventAdapter<Hooks>>(device, timing, waiting);
+  }
+  void* allocate(int index, std::size_t bytes, Memory memory) override {
+    return Hooks::allocate(index, bytes, memory);
+  }
+  void release(int index, void* pointer, Memory memory) noexcept override {
+    Hooks::release(index, pointer, memory);
+  }
+};
+
+template <class Hooks>
+Backend& backend_of() {
+  // Never destroyed: handles in static storage may outlast any other static.
+  static auto* const backend = new BackendAdapter<Hooks>;
+  return *backend;
+}
+
+// A generic handle that takes over a concrete stream, such as one borrowed from another library.
+template <class Hooks>
+Stream adopt(typename Hooks::Stream stream) {
+  const Device device{backend_of<Hooks>(), stream.device()};
+  return Stream{std::make_shared<StreamAdapter<Hooks>>(device, std::move(stream))};
+}
+
+// The concrete object behind a handle. Throws Error (wrong_device) if it is another back end's.
+template <class Hooks>
+typename Hooks::Stream& concrete(const Stream& stream) {
+  require_same_backend(stream.device(), Device{backend_of<Hooks>(), 0});
+  return static_cast<StreamAdapter<Hooks>&>(stream.interface()).concrete;
+}
+
+template <class Hooks>
+typename Hooks::Event& concrete(const Event& event) {
+  require_same_backend(event.device(), Device{backend_of<Hooks>(), 0});
+  return static_cast<EventAdapter<Hooks>&>(event.interface()).concrete;
+}
+
+}  // namespace streamgauge

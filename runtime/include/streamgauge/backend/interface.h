@@ -1,0 +1,91 @@
+// What the generic handles call. A back end does not implement these by hand: see adapter.h.
+#pragma once
+
+#include <streamgauge/device.h>
+#include <streamgauge/options.h>
+#include <streamgauge/probe.h>
+#include <streamgauge/task.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace streamgauge {
+
+class EventInterface;
+
+// Streams and events in arguments always belong to the callee's back end.
+class StreamInterface {
+ public:
+  StreamInterface(Device owner, void* handle) : device{owner}, native_handle{handle} {}
+  virtual ~StreamInterface() = default;
+
+  virtual bool query() = 0;
+  virtual void synchronize() = 0;
+  virtual void wait(const EventInterface& event) = 0;
+  virtual void wait(const StreamInterface& other) = 0;
+  virtual void enqueue(Task&& function) = 0;
+  virtual void launch(const probe::Work& work) = 0;
+  virtual int priority() = 0;
+  virtual std::uint64_t id() = 0;
+
+  const Device device;
+  void* const native_handle;
+};
+
+class EventInterface {
+ public:
+  explicit EventInterface(Device owner) : device{owner} {}
+  virtual ~EventInterface() = default;
+
+  virtual void record(StreamInterface& stream) = 0;
+  virtual bool query() = 0;
+  virtual void synchronize() = 0;
+  virtual Duration since(const EventInterface& start) = 0;
+
+  const Device device;
+};
+
+// Lives until the process ends. Indices in arguments have been checked against device_count.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual std::string_view name() = 0;
+  // At least one; throws Error (unavailable) with the reason otherwise.
+  virtual int device_count() = 0;
+  virtual int current_index() = 0;
+  virtual void set_current_index(int index) = 0;
+
+  virtual DeviceInfo info(int index) = 0;
+  virtual PriorityRange priority_range(int index) = 0;
+  virtual std::optional<std::string> lacks(int index, Capability capability) = 0;
+  virtual int gate_depth() = 0;
+
+  virtual void synchronize(int index) = 0;
+  virtual void settle() = 0;
+
+  virtual std::shared_ptr<StreamInterface> make_stream(Device device, StreamOptions options) = 0;
+  virtual std::shared_ptr<StreamInterface> default_stream(Device device) = 0;
+  virtual std::shared_ptr<EventInterface> make_event(Device device, Timing, Waiting) = 0;
+  virtual void* allocate(int index, std::size_t bytes, Memory memory) = 0;
+  virtual void release(int index, void* pointer, Memory memory) noexcept = 0;
+};
+
+// Makes "NAME:INDEX" a device name. `find` is called on use, and may throw Error (unavailable).
+void register_backend(std::string name, std::function<Backend&()> find);
+
+[[noreturn]] void throw_different_backends(Device a, Device b);
+
+// The adapter's casts rely on this check.
+inline void require_same_backend(Device a, Device b) {
+  if (&a.backend() != &b.backend()) [[unlikely]] {
+    throw_different_backends(a, b);
+  }
+}
+
+}  // namespace streamgauge

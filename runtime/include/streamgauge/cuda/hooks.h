@@ -1,0 +1,35 @@
+#pragma once
+
+#include <streamgauge/cuda/event.h>
+#include <streamgauge/cuda/stream.h>
+#include <streamgauge/options.h>
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace streamgauge::cuda {
+
+struct Hooks {
+  using Stream = cuda::Stream;
+  using Event = cuda::Event;
+
+  static constexpr std::string_view name = "cuda";
+  static constexpr int gate_depth = 192;  // well short of where a launch blocks on a full queue
+
+  static int device_count();
+  static int current_index();
+  static void set_current_index(int index);
+
+  static DeviceInfo info(int index);
+  static PriorityRange priority_range(int index);
+  static std::optional<std::string> lacks(int index, Capability capability);
+
+  static void synchronize(int index);
+
+  static void* allocate(int index, std::size_t bytes, Memory memory);
+  static void release(int index, void* pointer, Memory memory) noexcept;
+};
+
+}  // namespace streamgauge::cuda

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace streamgauge {
+
+enum class Cause {
+  bad_device,    // no such back end or index
+  unavailable,   // the back end has no driver or no device here
+  unsupported,   // the device lacks a capability
+  misuse,        // the call breaks its contract
+  not_timed,     // elapsed time of an event without Timing::on
+  not_recorded,  // elapsed time of an event that was never recorded
+  not_ready,     // elapsed time of a pending event
+  wrong_device,  // objects of different devices where one device is required
+  task_failed,   // a host function threw; its exception is nested in this one
+  gate_timeout,  // a gate gave way before the host opened it
+  native,        // any other failure of the underlying API
+};
+
+// Everything that the runtime throws, short of std::bad_alloc.
+class Error : public std::runtime_error {
+ public:
+  Error(Cause cause, const std::string& message, int native_code = 0)
+      : std::runtime_error{message}, cause_{cause}, native_code_{native_code} {}
+
+  Cause cause() const noexcept { return cause_; }
+  // The underlying API's own code, such as a cudaError_t, or 0 if it had no part in the failure.
+  int native_code() const noexcept { return native_code_; }
+
+ private:
+  Cause cause_;
+  int native_code_;
+};
+
+}  // namespace streamgauge

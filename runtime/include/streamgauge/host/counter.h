@@ -1,0 +1,49 @@
+#pragma once
+
+#include <sched.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <limits>
+#include <mutex>
+
+namespace streamgauge::host {
+
+// A number that only grows, and that threads can wait for. One thread advances it at a time.
+// Advancing makes no system call unless it reaches what a sleeper is waiting for.
+class alignas(64) Counter {
+ public:
+  // Acquire: pairs with the store in advance_to.
+  std::uint64_t value() const noexcept { return value_.load(std::memory_order_acquire); }
+
+  void advance_to(std::uint64_t value) {
+    // Sequentially consistent, as is their mirror image in sleep_until: either this thread sees the
+    // sleeper, or the sleeper sees the value.
+    value_.store(value);
+    if (value >= wake_at_.load()) wake();
+    // Relaxed: only a hint. Written rarely, so that its cache line stays shared.
+    if (const int core = sched_getcpu(); core != core_.load(std::memory_order_relaxed)) {
+      core_.store(core, std::memory_order_relaxed);
+    }
+  }
+
+  // Polls for about as long as a sleep and a wake-up would take. Returns whether it got there.
+  bool spin_until(std::uint64_t target) const noexcept { return value() >= target || spin(target); }
+  void sleep_until(std::uint64_t target);
+
+ private:
+  static constexpr auto nobody = std::numeric_limits<std::uint64_t>::max();
+
+  bool spin(std::uint64_t target) const noexcept;
+  void wake();
+
+  std::atomic<std::uint64_t> value_{0};
+  // The lowest target of any sleeper, on a cache line that stays quiet while nobody sleeps.
+  alignas(64) std::atomic<std::uint64_t> wake_at_{nobody};
+  std::atomic<int> core_{-1};  // where the counter was last advanced
+  std::mutex mutex_;
+  std::condition_variable woken_;
+};
+
+}  // namespace streamgauge::host

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <streamgauge/backend/cpu.h>
+#include <streamgauge/host/event.h>
+#include <streamgauge/host/stream.h>
+#include <streamgauge/options.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace streamgauge::host {
+
+// CUDA's semantics on CPU threads. It has two devices, so that rules about two devices can run.
+struct Hooks : CpuHooks<Hooks> {
+  using Stream = host::Stream;
+  using Event = host::Event;
+
+  static constexpr std::string_view name = "host";
+  static constexpr int gate_depth = 3072;  // the queue is unbounded, but this much stays in cache
+
+  static constexpr int device_count() { return 2; }
+  static DeviceInfo info(int index);
+  // Only lower priorities: raising one takes privileges.
+  static constexpr PriorityRange priority_range(int /*index*/) { return {5, 0}; }
+  static std::optional<std::string> lacks(int index, Capability capability);
+
+  static void synchronize(int index);
+  static void settle();
+};
+
+}  // namespace streamgauge::host

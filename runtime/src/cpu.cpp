@@ -1,0 +1,30 @@
+#include <streamgauge/backend/cpu.h>
+
+#include <atomic>
+#include <fstream>
+#include <map>
+
+namespace streamgauge {
+
+std::string cpu_model() {
+  std::map<std::string, std::string> first_core;
+  std::ifstream cpuinfo{"/proc/cpuinfo"};
+  for (std::string line; std::getline(cpuinfo, line) && !line.empty();) {
+    const auto colon = line.find(": ");
+    if (colon == std::string::npos) continue;
+    first_core[line.substr(0, line.find_first_of("\t:"))] = line.substr(colon + 2);
+  }
+  if (first_core.contains("model name")) return first_core["model name"];
+  // Linux on Arm gives codes and no name.
+  if (first_core.contains("CPU part")) {
+    return "Arm implementer " + first_core["CPU implementer"] + " part " + first_core["CPU part"];
+  }
+  return "unknown CPU";
+}
+
+std::uint64_t next_stream_id() noexcept {
+  static std::atomic<std::uint64_t> last{0};
+  return ++last;
+}
+
+}  // namespace streamgauge

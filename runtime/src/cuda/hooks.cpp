@@ -1,0 +1,82 @@
+#include <streamgauge/backend/adapter.h>
+#include <streamgauge/cuda/device_scope.h>
+#include <streamgauge/cuda/hooks.h>
+#include <streamgauge/error.h>
+
+#include <cstdlib>
+#include <string_view>
+
+#include "../backends.h"
+#include "host_function.h"
+
+namespace streamgauge::cuda {
+
+Backend& backend() { return backend_of<Hooks>(); }
+
+int Hooks::device_count() {
+  int count = 0;
+  check(cudaGetDeviceCount(&count), "cudaGetDeviceCount");
+  if (count == 0) fail(cudaErrorNoDevice, "cudaGetDeviceCount");
+  return count;
+}
+
+int Hooks::current_index() {
+  int index = 0;
+  check(cudaGetDevice(&index), "cudaGetDevice");
+  return index;
+}
+
+void Hooks::set_current_index(int index) { check(cudaSetDevice(index), "cudaSetDevice"); }
+
+PriorityRange Hooks::priority_range(int index) {
+  const DeviceScope scope{index};
+  PriorityRange range;
+  check(cudaDeviceGetStreamPriorityRange(&range.least, &range.greatest),
+        "cudaDeviceGetStreamPriorityRange");
+  return range;
+}
+
+std::optional<std::string> Hooks::lacks(int index, Capability capability) {
+  switch (capability) {
+    case Capability::gates: {
+      const char* const blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
+      if (blocking == nullptr || std::string_view{blocking} != "1") return std::nullopt;
+      return "CUDA_LAUNCH_BLOCKING=1 makes a gate block the thread that should open it; unset it";
+    }
+    case Capability::priorities: {
+      const auto [least, greatest] = priority_range(index);
+      if (greatest < least) return std::nullopt;
+      return "this GPU has a single stream priority";
+    }
+    case Capability::overlap: return "CUDA does not promise that streams overlap";
+    case Capability::settle: return "CUDA cannot tell a stalled stream from a slow one";
+    case Capability::blocking_streams: break;
+  }
+  return std::nullopt;
+}
+
+void Hooks::synchronize(int index) {
+  const DeviceScope scope{index};
+  check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
+  destroy_finished_closures();
+  TaskRunner::report(name, index);
+}
+
+void* Hooks::allocate(int index, std::size_t bytes, Memory memory) {
+  const DeviceScope scope{index};
+  void* pointer = nullptr;
+  if (memory == Memory::device) {
+    check(cudaMalloc(&pointer, bytes), "cudaMalloc");
+  } else {
+    // With unified addressing, which 64-bit Linux always has, kernels use the host's own pointer.
+    check(cudaHostAlloc(&pointer, bytes, cudaHostAllocMapped | cudaHostAllocPortable),
+          "cudaHostAlloc");
+  }
+  return pointer;
+}
+
+void Hooks::release(int /*index*/, void* pointer, Memory memory) noexcept {
+  forget(memory == Memory::device ? cudaFree(pointer) : cudaFreeHost(pointer));
+}
+
+}  // namespace streamgauge::cuda

@@ -1,0 +1,63 @@
+#include <streamgauge/cuda/hooks.h>
+
+#include <array>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "nvml.h"
+
+namespace streamgauge::cuda {
+namespace {
+
+std::string version(cudaError_t (*get)(int*), const char* call) {
+  int number = 0;
+  check(get(&number), call);
+  return std::to_string(number / 1000) + '.' + std::to_string(number % 1000 / 10);
+}
+
+// As nvidia-smi prints it.
+std::string to_string(const cudaUUID_t& uuid) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string text = "GPU";
+  for (std::size_t i = 0; i < sizeof uuid.bytes; ++i) {
+    if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
+    const auto byte = static_cast<unsigned char>(uuid.bytes[i]);
+    text += {digits[byte / 16], digits[byte % 16]};
+  }
+  return text;
+}
+
+const char* wait_policy() {
+  unsigned flags = 0;
+  check(cudaGetDeviceFlags(&flags), "cudaGetDeviceFlags");
+  switch (flags & cudaDeviceScheduleMask) {
+    case cudaDeviceScheduleSpin: return "spin";
+    case cudaDeviceScheduleYield: return "yield";
+    case cudaDeviceScheduleBlockingSync: return "block";
+    default: return "auto";
+  }
+}
+
+}  // namespace
+
+DeviceInfo Hooks::info(int index) {
+  cudaDeviceProp gpu{};
+  check(cudaGetDeviceProperties(&gpu, index), "cudaGetDeviceProperties");
+  DeviceInfo info{
+      gpu.name,
+      true,
+      {{"gpu_uuid", to_string(gpu.uuid)},
+       {"compute_capability", std::to_string(gpu.major) + '.' + std::to_string(gpu.minor)},
+       {"cuda_driver", version(cudaDriverGetVersion, "cudaDriverGetVersion")},
+       {"cuda_runtime", version(cudaRuntimeGetVersion, "cudaRuntimeGetVersion")}}};
+  // Switching to another device would create a context there, just to describe it.
+  if (current_index() == index) info.facts.emplace_back("wait_policy", wait_policy());
+
+  std::array<char, 32> bus_id{};
+  check(cudaDeviceGetPCIBusId(bus_id.data(), bus_id.size(), index), "cudaDeviceGetPCIBusId");
+  add_nvml_facts(bus_id.data(), info);
+  return info;
+}
+
+}  // namespace streamgauge::cuda

@@ -1,0 +1,129 @@
+#include <pthread.h>
+#include <streamgauge/backend/cpu.h>
+#include <streamgauge/backend/diagnosis.h>
+#include <streamgauge/error.h>
+#include <streamgauge/host/hooks.h>
+#include <streamgauge/host/timeline.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <string>
+#include <system_error>
+#include <thread>
+#include <tuple>
+
+#include "../shared_word.h"
+
+namespace streamgauge::host {
+namespace {
+
+class Registry {
+ public:
+  void add(const std::shared_ptr<Timeline>& timeline) {
+    const std::scoped_lock lock{mutex_};
+    timelines_.push_back(timeline);
+  }
+  void remove(const std::shared_ptr<Timeline>& timeline) {
+    const std::scoped_lock lock{mutex_};
+    std::erase(timelines_, timeline);
+  }
+  std::vector<std::shared_ptr<Timeline>> all() {
+    const std::scoped_lock lock{mutex_};
+    return timelines_;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<Timeline>> timelines_;
+};
+
+Registry& registry() {
+  static auto* const instance = new Registry;  // never destroyed: workers may outlive main
+  return *instance;
+}
+
+int clamp_priority(int device, int priority) {
+  const auto [least, greatest] = Hooks::priority_range(device);
+  return std::clamp(priority, greatest, least);
+}
+
+}  // namespace
+
+Timeline::Timeline(int device, int priority)
+    : device{checked_index(Hooks::name, device, Hooks::device_count())},
+      priority{clamp_priority(device, priority)},
+      id{next_stream_id()},
+      runner_{std::make_shared<TaskRunner>(Hooks::name, device)} {}
+
+std::shared_ptr<Timeline> Timeline::start(int device, int priority) {
+  auto timeline = std::make_shared<Timeline>(device, priority);
+  registry().add(timeline);
+  try {
+    // Detached, because destroying a stream must not wait for its work.
+    std::thread{[timeline] {
+      timeline->work();
+      registry().remove(timeline);
+    }}.detach();
+  } catch (const std::system_error& error) {
+    registry().remove(timeline);
+    throw Error{Cause::native,
+                std::string{"cannot start a host stream's thread: "} + error.what() +
+                    "; use fewer streams or raise the limit on threads",
+                error.code().value()};
+  }
+  return timeline;
+}
+
+std::vector<std::shared_ptr<Timeline>> Timeline::all() { return registry().all(); }
+
+void Timeline::retire() noexcept {
+  const std::scoped_lock lock{submit_mutex_};
+  end_ = ++count_;
+  submitted_.advance_to(count_);
+}
+
+void Timeline::work() {
+  constexpr std::size_t longest_name = 15;
+  const auto name = "sg stream " + std::to_string(id);
+  pthread_setname_np(pthread_self(), name.substr(0, longest_name).c_str());
+  if (priority != 0) std::ignore = nice(priority);  // only a hint; on Linux, this thread's alone
+
+  for (std::uint64_t next = 1, available = 0;; ++next) {
+    if (next > available) {
+      if (!submitted_.spin_until(next)) submitted_.sleep_until(next);
+      available = submitted_.value();
+    }
+    if (next == end_) return completed_.advance_to(next);
+    Task& task = queue_.pop();
+    runner_->run(task);
+    task.reset();  // whoever sees it complete may rely on its captures being gone
+    completed_.advance_to(next);
+  }
+}
+
+void Timeline::await(Timeline& other, std::uint64_t count) {
+  if (other.completed_.spin_until(count)) return;
+  set_stall([&other, count] { return !other.reached(count); });
+  other.completed_.sleep_until(count);
+  set_stall(nullptr);
+}
+
+void Timeline::hold(const probe::Hold& gate) {
+  set_stall([state = gate.state] {
+    return observe(state->entered) != 0 && observe(state->open) == 0 && observe(state->left) == 0;
+  });
+  probe::run(gate);
+  set_stall(nullptr);
+}
+
+void Timeline::set_stall(std::function<bool()> still_stalled) {
+  const std::scoped_lock lock{stall_mutex_};
+  still_stalled_ = std::move(still_stalled);
+}
+
+bool Timeline::at_rest() const {
+  const std::scoped_lock lock{stall_mutex_};
+  return still_stalled_ ? still_stalled_() : reached(submitted());
+}
+
+}  // namespace streamgauge::host

@@ -1,0 +1,121 @@
+#include "mailboxes.h"
+
+#include <streamgauge/buffer.h>
+#include <streamgauge/stream.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <list>
+#include <mutex>
+#include <new>
+#include <span>
+
+#include "shared_word.h"
+
+namespace streamgauge::mailboxes {
+namespace {
+
+bool has_run(probe::GateState& gate, std::uint32_t launches) {
+  return observe(gate.left) == launches;
+}
+
+bool has_run(probe::LogState& log, std::uint32_t launches) {
+  return std::ranges::all_of(std::span{log.entries}.first(launches),
+                             [](std::uint32_t& entry) { return observe(entry) != 0; });
+}
+
+// Not a plain assignment: settle may still be looking at `open`.
+void clear(probe::GateState& gate) {
+  for (auto* word : {&gate.open, &gate.entered, &gate.timed_out, &gate.left}) publish(*word, 0);
+}
+
+void clear(probe::LogState& log) { log = {}; }
+
+template <class State>
+class Pool {
+ public:
+  explicit Pool(Device device) : device_{device} { grow(); }
+
+  State* take() {
+    const std::scoped_lock lock{mutex_};
+    auto slot =
+        std::ranges::find_if(returned_, [](Slot s) { return has_run(*s.state, s.launches); });
+    if (slot == returned_.end()) slot = grow();
+    taken_.splice(taken_.begin(), returned_, slot);
+    clear(*slot->state);
+    return slot->state;
+  }
+
+  void give_back(State* state, std::uint32_t launches) noexcept {
+    const std::scoped_lock lock{mutex_};
+    const auto slot = std::ranges::find(taken_, state, &Slot::state);
+    slot->launches = launches;
+    returned_.splice(returned_.end(), taken_, slot);
+  }
+
+ private:
+  struct Slot {
+    State* state;
+    std::uint32_t launches;
+  };
+
+  auto grow() {
+    constexpr std::size_t bytes = std::size_t{128} * 1024;
+    std::byte* const slab = slabs_.emplace_back(device_, bytes, Memory::host).data();
+    for (std::size_t at = 0; at + sizeof(State) <= bytes; at += sizeof(State)) {
+      returned_.push_front({::new (slab + at) State{}, 0});
+    }
+    return returned_.begin();
+  }
+
+  Device device_;
+  std::mutex mutex_;
+  std::list<Buffer> slabs_;
+  std::list<Slot> taken_;
+  std::list<Slot> returned_;
+};
+
+struct Pools {
+  explicit Pools(Device owner) : device{owner}, gates{owner}, logs{owner}, scratch{owner, 2} {
+    auto* const gate = gates.take();
+    auto* const log = logs.take();
+    publish(gate->open, 1);
+    const Stream stream{device};
+    stream.launch(probe::Empty{});
+    stream.launch(probe::Spin{0});
+    stream.launch(probe::Fill{scratch.data(), 0, 1});
+    stream.launch(probe::Copy{scratch.data() + 1, scratch.data(), 1});
+    stream.launch(probe::Hold{gate, 0});
+    stream.launch(probe::Mark{log, 0});
+    stream.synchronize();
+  }
+
+  Device device;
+  Pool<probe::GateState> gates;
+  Pool<probe::LogState> logs;
+  Buffer scratch;
+};
+
+Pools& pools_of(Device device) {
+  static auto* const mutex = new std::mutex;
+  static auto* const all = new std::list<Pools>;
+  const std::scoped_lock lock{*mutex};
+  const auto found = std::ranges::find(*all, device, &Pools::device);
+  return found != all->end() ? *found : all->emplace_back(device);
+}
+
+}  // namespace
+
+probe::GateState* take_gate(Device device) { return pools_of(device).gates.take(); }
+
+probe::LogState* take_log(Device device) { return pools_of(device).logs.take(); }
+
+void give_back(Device device, probe::GateState* state, std::uint32_t launches) noexcept {
+  pools_of(device).gates.give_back(state, launches);
+}
+
+void give_back(Device device, probe::LogState* state, std::uint32_t launches) noexcept {
+  pools_of(device).logs.give_back(state, launches);
+}
+
+}  // namespace streamgauge::mailboxes

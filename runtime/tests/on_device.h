@@ -1,0 +1,44 @@
+// Runs a test once for each back end, and skips it where that back end has no device.
+#pragma once
+
+#include <gtest/gtest.h>
+#include <streamgauge/streamgauge.h>
+
+#include <string>
+#include <string_view>
+
+namespace streamgauge {
+
+class OnDevice : public testing::TestWithParam<const char*> {
+ protected:
+  void SetUp() override {
+    try {
+      device();
+    } catch (const Error& error) {
+      if (error.cause() != Cause::unavailable) throw;
+      GTEST_SKIP() << error.what();
+    }
+  }
+  static Device device() { return Device{GetParam()}; }
+};
+
+#define ON_BACKENDS(suite, ...)                                   \
+  INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(__VA_ARGS__), \
+                           [](const auto& test) { return std::string{test.param}; })
+
+// Succeeds if `call` throws an Error with that cause, whose message holds `words`.
+template <class Call>
+testing::AssertionResult fails(Cause cause, std::string_view words, Call call) {
+  try {
+    call();
+  } catch (const Error& error) {
+    const std::string message = error.what();
+    if (error.cause() == cause && message.find(words) != std::string::npos) {
+      return testing::AssertionSuccess();
+    }
+    return testing::AssertionFailure() << "cause " << int(error.cause()) << ": " << message;
+  }
+  return testing::AssertionFailure() << "nothing was thrown";
+}
+
+}  // namespace streamgauge
