@@ -1,0 +1,55 @@
+streamgauge_warnings()
+include_directories(.)
+
+add_custom_target(streamgauge_commit
+  COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${PROJECT_SOURCE_DIR}" -DOUTPUT=build.cpp
+          "-DVERSION=${PROJECT_VERSION}" "-DBUILD_TYPE=$<CONFIG>"
+          "-DCOMPILER=${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}"
+          "-DBENCHMARK_VERSION=$<IF:$<BOOL:${benchmark_VERSION}>,${benchmark_VERSION},1.9.1>"
+          -P "${PROJECT_SOURCE_DIR}/cmake/commit.cmake"
+  BYPRODUCTS build.cpp COMMENT "Reading the commit" VERBATIM)
+
+# Cases register themselves, so they are objects: a linker would drop them from an archive.
+add_library(streamgauge_cases OBJECT
+  cases/floor.cpp
+  cases/launch.cpp
+  cases/query.cpp
+  cases/sync.cpp
+  cases/timing.cpp
+  cases/wait.cpp)
+target_link_libraries(streamgauge_cases PUBLIC streamgauge_harness)
+
+add_library(streamgauge_harness STATIC
+  harness/case.cpp
+  harness/catalogue.cpp
+  harness/machine.cpp
+  harness/program.cpp
+  harness/reporter.cpp
+  harness/runner.cpp
+  harness/serve.cpp
+  harness/stopwatch.cpp
+  "${CMAKE_CURRENT_BINARY_DIR}/build.cpp")
+target_link_libraries(streamgauge_harness
+  PUBLIC streamgauge::runtime fmt::fmt
+  PRIVATE benchmark::benchmark nlohmann_json::nlohmann_json)
+
+if(STREAMGAUGE_HAS_CUDA)
+  find_path(STREAMGAUGE_NVTX nvtx3/nvToolsExtCudaRt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+endif()
+if(STREAMGAUGE_HAS_CUDA AND STREAMGAUGE_NVTX)
+  target_sources(streamgauge_harness PRIVATE harness/cuda/trace.cpp)
+  target_include_directories(streamgauge_harness SYSTEM PRIVATE "${STREAMGAUGE_NVTX}")
+else()
+  target_sources(streamgauge_harness PRIVATE harness/trace_absent.cpp)
+endif()
+
+add_library(streamgauge_bench_main OBJECT harness/main.cpp)
+target_link_libraries(streamgauge_bench_main
+  PUBLIC streamgauge_harness benchmark::benchmark CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_executable(streamgauge-bench)
+target_link_libraries(streamgauge-bench PRIVATE streamgauge_bench_main streamgauge_cases)
+
+if(STREAMGAUGE_TESTS)
+  add_subdirectory(tests)
+endif()

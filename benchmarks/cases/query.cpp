@@ -1,0 +1,61 @@
+// What does it cost to ask whether work is done?
+#include "harness/case.h"
+
+namespace streamgauge::bench {
+namespace {
+
+constexpr int calls = 1000;
+
+template <class Subject>
+Duration time_query(const Subject& subject, bool expect_done) {
+  int done = 0;
+  const auto cost = time_batch(calls, [&](int) { done += subject.query() ? 1 : 0; });
+  require(done == (expect_done ? calls : 0),
+          expect_done ? "every query says done" : "every query says pending");
+  return cost;
+}
+
+STREAMGAUGE_CASE("query/stream/idle", "Host time of a query on a used, drained stream.") {
+  const Stream stream = c.stream("idle");
+  stream.launch();
+  stream.synchronize();
+  c.sample(calls, [&] { return time_query(stream, /*expect_done=*/true); });
+}
+
+STREAMGAUGE_CASE("query/stream/busy", "Host time of a query on a stream that is running a gate.",
+                 .needs = Capability::gates) {
+  const Stream stream = c.stream("gated");
+  c.sample(calls, [&] {
+    return behind_gate(stream, [&] { return time_query(stream, /*expect_done=*/false); });
+  });
+}
+
+STREAMGAUGE_CASE("query/event/complete", "Host time of a query on a complete, untimed event.") {
+  const Stream stream = c.stream("idle");
+  const Event event{c.device()};
+  stream.launch();
+  event.record(stream);
+  event.synchronize();
+  c.sample(calls, [&] { return time_query(event, /*expect_done=*/true); });
+}
+
+STREAMGAUGE_CASE("query/event/pending", "Host time of a query on an untimed event behind a gate.",
+                 .needs = Capability::gates) {
+  const Stream stream = c.stream("gated");
+  const Event event{c.device()};
+  c.sample(calls, [&] {
+    return behind_gate(stream, [&] {
+      event.record(stream);
+      return time_query(event, /*expect_done=*/false);
+    });
+  });
+}
+
+STREAMGAUGE_CASE("query/event/never_recorded",
+                 "Host time of a query on an event that was never recorded.") {
+  const Event event{c.device()};
+  c.sample(calls, [&] { return time_query(event, /*expect_done=*/true); });
+}
+
+}  // namespace
+}  // namespace streamgauge::bench

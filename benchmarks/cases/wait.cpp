@@ -1,0 +1,120 @@
+// What does it cost to make one stream wait for another?
+#include <functional>
+#include <vector>
+
+#include "harness/case.h"
+
+namespace streamgauge::bench {
+namespace {
+
+// Gives each event a record of its own, since a second wait on the same one may be dropped.
+void record_each(const std::vector<Event>& events, const Stream& stream) {
+  for (const auto& event : events) {
+    stream.launch();
+    event.record(stream);
+  }
+}
+
+STREAMGAUGE_CASE("wait/enqueue/complete",
+                 "Host time of making a stream wait on another stream's complete record.") {
+  constexpr int waits = 256;
+  const Stream producer = c.stream("producer");
+  const Stream consumer = c.stream("consumer");
+  const auto events = c.events(waits);
+  c.sample(waits, [&] {
+    record_each(events, producer);
+    producer.synchronize();
+    require(events.back().query(), "a record on a drained stream is complete");
+    const auto cost = time_batch(waits, [&](int i) { consumer.wait(events[i]); });
+    consumer.synchronize();
+    return cost;
+  });
+}
+
+STREAMGAUGE_CASE("wait/enqueue/pending",
+                 "Host time of making a stream wait on another stream's pending record.",
+                 .needs = Capability::gates) {
+  constexpr int waits = 48;
+  const Stream producer = c.stream("producer");
+  const Stream consumer = c.stream("consumer");
+  const auto events = c.events(waits + 1);
+  c.sample(waits, [&] {
+    const auto cost = behind_gate(producer, [&] {
+      record_each(events, producer);
+      consumer.wait(events[0]);  // stalls the consumer, so that waking it is not in the figure
+      const auto each = time_batch(waits, [&](int i) { consumer.wait(events[i + 1]); });
+      require(!events[0].query(), "a record behind a gate is pending");
+      return each;
+    });
+    consumer.synchronize();
+    return cost;
+  });
+}
+
+// Device time per launch in a chain queued behind a gate. `two_links` queues two launches, and
+// starts and ends on `home`. The slope over two lengths leaves out what the timestamps cost.
+void chain(Case& c, const Stream& home, const std::function<void()>& two_links) {
+  constexpr int lead_in = 2;  // wakes every stream before the clock starts
+  constexpr int operations_in_two_links = 6;
+  const int longer = (Gate::depth(c.device()) / operations_in_two_links) - lead_in - 1;
+  const int shorter = longer / 4;
+  const Event start{c.device(), Timing::on};
+  const Event stop{c.device(), Timing::on, Waiting::block};  // a CPU back end needs our core
+
+  const auto time = [&](int length) {
+    Gate gate{home};
+    for (int i = 0; i < lead_in; ++i) two_links();
+    start.record(home);
+    for (int i = 0; i < length; ++i) two_links();
+    stop.record(home);
+    gate.open();
+    stop.synchronize();
+    return elapsed(start, stop);
+  };
+  const int launches = 2 * (longer - shorter);
+  c.sample(launches, [&] {
+    const Duration of_shorter = time(shorter);
+    return (time(longer) - of_shorter) / launches;
+  });
+}
+
+STREAMGAUGE_CASE("wait/hop",
+                 "Device time per launch in a chain that alternates between two streams by events.",
+                 .needs = Capability::gates) {
+  const Stream a = c.stream("a");
+  const Stream b = c.stream("b");
+  const Event event{c.device()};
+  const auto link = [&](const Stream& from, const Stream& to) {
+    from.launch();
+    event.record(from);
+    to.wait(event);
+  };
+  chain(c, a, [&] {
+    link(a, b);
+    link(b, a);
+  });
+}
+
+STREAMGAUGE_CASE("wait/same_stream", "Device time per launch in the same chain on one stream.",
+                 .needs = Capability::gates) {
+  const Stream stream = c.stream("a");
+  chain(c, stream, [&] {
+    stream.launch();
+    stream.launch();
+  });
+}
+
+STREAMGAUGE_CASE("wait/through_host",
+                 "Time per launch in a chain whose two streams take turns by synchronizing.") {
+  constexpr int launches = 32;
+  const std::vector streams{c.stream("a"), c.stream("b")};
+  c.sample(launches, [&] {
+    return time_batch(launches, [&](int i) {
+      streams[i % 2].launch();
+      streams[i % 2].synchronize();
+    });
+  });
+}
+
+}  // namespace
+}  // namespace streamgauge::bench

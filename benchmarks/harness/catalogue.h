@@ -1,0 +1,52 @@
+// Every case that is linked in. To add one, write STREAMGAUGE_CASE in a file under cases/.
+#pragma once
+
+#include <streamgauge/device.h>
+#include <streamgauge/options.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/unique_name.h"
+
+namespace streamgauge::bench {
+
+class Case;
+
+// A value that a case reports beside its time.
+struct CounterSpec {
+  std::string name;
+  std::string unit;
+  std::string better;  // "lower", "higher", "zero" or "neither"
+};
+
+struct CaseSpec {
+  std::function<void(Case&)> run;
+  std::string name;         // family/case[/variant]
+  std::string description;  // what one operation is; listings, docs and reports all quote it
+  std::optional<Capability> needs{};
+  std::vector<CounterSpec> counters{};
+  int revision = 1;  // raised when the meaning changes, so that old results are not compared
+
+  // Why the case cannot run on a device, or nothing if it can.
+  std::optional<std::string> skip(Device device) const {
+    return needs ? device.lacks(*needs) : std::nullopt;
+  }
+};
+
+// Returns true, so that it can initialise a static.
+bool add_case(CaseSpec spec);
+
+// The cases in whose names the regular expression is found, by family. Throws if there are none.
+std::vector<CaseSpec> find_cases(const std::string& filter);
+
+}  // namespace streamgauge::bench
+
+// Defines a case. The body sees its Case as `c`; further arguments are CaseSpec's later fields.
+#define STREAMGAUGE_CASE(id, sentence, ...)                                                     \
+  void STREAMGAUGE_UNIQUE(body)(Case&);                                                         \
+  const bool STREAMGAUGE_UNIQUE(added) = add_case(                                              \
+      {.run = STREAMGAUGE_UNIQUE(body), .name = (id), .description = (sentence), __VA_ARGS__}); \
+  void STREAMGAUGE_UNIQUE(body)(Case & c)

@@ -1,0 +1,134 @@
+// streamgauge-bench: measures one device in one process.
+#include <benchmark/benchmark.h>
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <fstream>
+#include <iostream>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "harness/build.h"
+#include "harness/catalogue.h"
+#include "harness/machine.h"
+#include "harness/program.h"
+#include "harness/reporter.h"
+#include "harness/runner.h"
+#include "harness/serve.h"
+#include "harness/trace.h"
+
+namespace streamgauge::bench {
+namespace {
+
+constexpr const char* program = "streamgauge-bench";
+
+struct Options {
+  std::string device;
+  std::string filter;
+  std::string min_time = "0.5";
+  bool list = false;
+  bool list_devices = false;
+  bool serve = false;
+  // Google Benchmark's, but it has no way to ask for them, and they decide which reporters we give.
+  std::string format = "console";
+  std::string out;
+  std::string out_format = "json";
+};
+
+void declare(CLI::App& app, Options& options) {
+  app.set_version_flag("--version", build.version);
+  app.add_option("--device", options.device, "Such as cuda:1 or host; by default a GPU if any");
+  app.add_option("--filter", options.filter, "Only the cases whose names hold this expression");
+  app.add_flag("--list", options.list, "Describe the cases");
+  app.add_flag("--list-devices", options.list_devices, "Describe the devices, as JSON");
+  app.add_flag("--serve", options.serve, "Measure on request, for streamgauge run and duel");
+  app.add_option("--benchmark_min_time", options.min_time, "Seconds of wall time for each case");
+  app.add_option("--benchmark_format", options.format, "Of standard output")
+      ->check(CLI::IsMember({"console", "json", "csv"}));
+  app.add_option("--benchmark_out", options.out, "Also write the results to this file");
+  app.add_option("--benchmark_out_format", options.out_format, "Of that file")
+      ->check(CLI::IsMember({"console", "json", "csv"}));
+  app.allow_extras();
+  app.footer("Google Benchmark's other flags work too, such as --benchmark_repetitions=N.");
+}
+
+void start_google_benchmark(const Options& options, const std::vector<std::string>& extras) {
+  // It keeps a pointer to the first, and stores it in every result: so a name, not a private path.
+  static std::vector<std::string> arguments{program, "--benchmark_format=" + options.format,
+                                            "--benchmark_out=" + options.out,
+                                            "--benchmark_out_format=" + options.out_format};
+  arguments.insert(arguments.end(), extras.begin(), extras.end());
+  static std::vector<char*> argv;
+  for (auto& argument : arguments) argv.push_back(argument.data());
+  int argc = static_cast<int>(argv.size());
+  // It calls this for a flag with a bad value, and would then exit with 0.
+  benchmark::Initialize(&argc, argv.data(), [] {
+    throw std::invalid_argument{"a --benchmark_ flag has a bad value; see --help"};
+  });
+  if (argc > 1)
+    throw std::invalid_argument{fmt::format("'{}' is not understood; see --help", argv[1])};
+}
+
+void add_context(Device device) {
+  for (const auto& [key, value] : describe_machine(device)) {
+    const auto* const given = benchmark::internal::GetGlobalContext();  // by --benchmark_context
+    if (given == nullptr || !given->contains(key)) benchmark::AddCustomContext(key, value);
+  }
+}
+
+int measure(const Options& options, const std::vector<CaseSpec>& cases, Device device) {
+  const Duration budget = parse_seconds(options.min_time);
+  for (const auto& spec : cases) {
+    if (const auto why = spec.skip(device))
+      fmt::print(stderr, "Skipping {}: {}.\n", spec.name, *why);
+  }
+  if (!options.out.empty() && !std::ofstream{options.out, std::ios::app}) {
+    throw std::runtime_error{fmt::format("cannot write to '{}'", options.out)};
+  }
+  ResultReporter display{cases, device};
+  ResultReporter file{cases, device};
+  const auto [any_matched, any_failed] =
+      run_cases(cases, device, budget, options.format == "json" ? &display : nullptr,
+                !options.out.empty() && options.out_format == "json" ? &file : nullptr);
+  if (!any_matched) throw std::invalid_argument{"no case is left to run; --list shows them all"};
+  if (any_failed) throw std::runtime_error{"a case failed; its row says why"};
+  return exit_fine;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app{"Measures what streams and events cost on one device.", program};
+  Options options;
+  declare(app, options);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    return app.exit(help);
+  }
+  start_google_benchmark(options, app.remaining());
+
+  if (options.list_devices) {
+    std::cout << devices_json() << '\n';
+    return exit_fine;
+  }
+  const auto cases = find_cases(options.filter);
+  if (options.list) {
+    for (const auto& spec : cases) fmt::print("{:<32}{}\n", spec.name, spec.description);
+    return exit_fine;
+  }
+
+  const Device device = use_device(options.device);
+  trace::name_this_thread(program);
+  add_context(device);
+  if (!options.serve) return measure(options, cases, device);
+  serve(cases, device, std::cin, std::cout);
+  return exit_fine;
+}
+
+}  // namespace
+}  // namespace streamgauge::bench
+
+int main(int argc, char** argv) {
+  namespace bench = streamgauge::bench;
+  return bench::run_program(bench::program, [&] { return bench::run(argc, argv); });
+}

@@ -1,0 +1,57 @@
+#include "harness/program.h"
+
+#include <fmt/core.h>
+#include <streamgauge/error.h>
+
+#include <cstdio>
+#include <exception>
+#include <iostream>
+#include <regex>
+
+namespace streamgauge::bench {
+namespace {
+
+Device best_device() {
+  try {
+    return Device{"cuda"};
+  } catch (const Error& error) {
+    const std::string message = error.what();
+    fmt::print(stderr, "Using host:0 (CPU threads, not a GPU): {}.\n",
+               message.substr(0, message.find(';')));
+    return Device{"host"};
+  }
+}
+
+}  // namespace
+
+int run_program(const char* name, const std::function<int()>& body) {
+  try {
+    const int status = body();
+    if (!std::cout.flush() || std::fflush(stdout) != 0) {
+      throw std::runtime_error{"cannot write to standard output"};
+    }
+    return status;
+  } catch (const std::exception& error) {
+    std::cerr << name << ": " << error.what() << '\n';
+    return exit_trouble;
+  }
+}
+
+Device use_device(const std::string& name) {
+  const Device device = name.empty() ? best_device() : Device{name};
+  set_current_device(device);
+  return device;
+}
+
+std::function<bool(const std::string&)> name_filter(const std::string& pattern) {
+  try {
+    return [expression = std::regex{pattern}](const std::string& name) {
+      return std::regex_search(name, expression);
+    };
+  } catch (const std::regex_error& error) {
+    throw std::invalid_argument{
+        fmt::format("the filter '{}' is not a regular expression: {}", pattern, error.what())};
+  }
+}
+
+}  // namespace streamgauge::bench

@@ -1,0 +1,63 @@
+#include "harness/serve.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <chrono>
+#include <cmath>
+#include <istream>
+#include <ostream>
+#include <sstream>
+#include <stdexcept>
+#include <string_view>
+
+#include "harness/reporter.h"
+#include "harness/runner.h"
+
+namespace streamgauge::bench {
+namespace {
+
+std::string answer(std::span<const CaseSpec> cases, Device device, const std::string& request) {
+  std::string name;
+  std::string seconds;
+  std::istringstream{request} >> name >> seconds;
+  const auto spec = std::ranges::find(cases, name, &CaseSpec::name);
+  if (spec == cases.end() || spec->skip(device)) {
+    throw std::invalid_argument{fmt::format("'{}' is not a case that can run here", name)};
+  }
+
+  const std::span one{spec, 1};
+  std::ostringstream document;
+  ResultReporter reporter{one, device};
+  reporter.SetOutputStream(&document);
+  run_cases(one, device, parse_seconds(seconds), &reporter);
+  auto line = std::move(document).str();
+  std::erase(line, '\n');
+  return line;
+}
+
+}  // namespace
+
+Duration parse_seconds(const std::string& text) {
+  std::string_view digits = text;
+  if (digits.ends_with('s')) digits.remove_suffix(1);
+  double seconds = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), seconds);
+  if (end != digits.data() + digits.size() || !std::isfinite(seconds) || seconds <= 0) {
+    throw std::invalid_argument{fmt::format("'{}' is not a time; give seconds, as in 0.1", text)};
+  }
+  return std::chrono::duration<double>{seconds};
+}
+
+void serve(std::span<const CaseSpec> cases, Device device, std::istream& in, std::ostream& out) {
+  benchmark::SetBenchmarkFilter(".");  // the requests choose
+  out << fmt::format(R"({{"protocol":1,"device":"{}","device_kind":"{}","cases":{}}})",
+                     device.name(), device.info().is_gpu ? "gpu" : "cpu", cases_json(cases, device))
+      << '\n';
+  for (std::string request; out.flush() && std::getline(in, request);) {
+    out << answer(cases, device, request) << '\n';
+  }
+}
+
+}  // namespace streamgauge::bench

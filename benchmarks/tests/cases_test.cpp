@@ -1,0 +1,50 @@
+#include <chrono>
+#include <regex>
+#include <set>
+
+#include "harness/case.h"
+#include "on_device.h"
+
+namespace streamgauge::bench {
+namespace {
+
+using namespace std::chrono_literals;
+
+TEST(Catalogue, NamesAreUniqueAndDescriptionsAreSentences) {
+  const std::regex identity{"[a-z_]+(/[a-z0-9_]+){1,2}"};
+  std::set<std::string> names;
+  for (const auto& spec : find_cases("")) {
+    EXPECT_TRUE(std::regex_match(spec.name, identity)) << spec.name;
+    EXPECT_TRUE(names.insert(spec.name).second) << spec.name;
+    EXPECT_TRUE(spec.description.ends_with('.')) << spec.name;
+  }
+}
+
+using Cases = OnDevice;
+ON_BACKENDS(Cases, "cuda", "host", "immediate");
+
+TEST_P(Cases, EachRunsAndReportsTheCountersThatItDeclares) {
+  for (const auto& spec : find_cases("")) {
+    if (spec.skip(device())) continue;
+    SCOPED_TRACE(spec.name);
+    Plan plan{5ms};
+    const auto [cost, counters] = Case::run(spec, device(), plan);
+    EXPECT_EQ(counters.size(), spec.counters.size());
+    for (const auto& counter : spec.counters) EXPECT_TRUE(counters.contains(counter.name));
+  }
+}
+
+// A lower bound, which no load on the machine can break.
+TEST_P(Cases, WorkNeverReadsShorterThanItIs) {
+  for (const auto& spec : find_cases("timing/error_.*/20us")) {
+    if (spec.skip(device())) continue;
+    Plan plan{1ms};
+    const auto [cost, counters] = Case::run(spec, device(), plan);
+    EXPECT_GE(cost, 18us) << spec.name;  // a GPU's timer may tick only every microsecond
+    EXPECT_EQ(counters.at("work_ns"), 20'000);
+    EXPECT_DOUBLE_EQ(counters.at("error_ns"), cost.count() - 20'000);
+  }
+}
+
+}  // namespace
+}  // namespace streamgauge::bench

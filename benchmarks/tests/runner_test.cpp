@@ -1,0 +1,61 @@
+#include <gtest/gtest.h>
+
+#include <chrono>
+#include <cmath>
+#include <stdexcept>
+
+#include "harness/case.h"
+#include "harness/runner.h"
+#include "harness/serve.h"
+
+namespace streamgauge::bench {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Rows : benchmark::BenchmarkReporter {
+  bool ReportContext(const Context& /*context*/) override { return true; }
+  void ReportRuns(const std::vector<Run>& runs) override {
+    for (const auto& run : runs) {
+      if (run.run_type == Run::RT_Iteration) times.push_back(run.GetAdjustedRealTime());
+    }
+  }
+  std::vector<double> times;
+};
+
+// Three repetitions of a case that costs 25 ns and fails in the given one, and of a sound case.
+std::vector<double> times_with_failure_in(int repetition) {
+  std::string name = "test";
+  std::string flag = "--benchmark_repetitions=3";
+  std::vector argv{name.data(), flag.data()};
+  int argc = 2;
+  benchmark::Initialize(&argc, argv.data());
+
+  int run = 0;
+  const auto sound = [](Case& c) { c.sample(7, [] { return 25ns; }); };
+  const auto failing = [&](Case& c) {
+    require(run++ != repetition, "this repetition succeeds");
+    sound(c);
+  };
+  const std::vector<CaseSpec> cases{{failing, "test/failing", ""}, {sound, "test/sound", ""}};
+  Rows rows;
+  EXPECT_TRUE(run_cases(cases, Device{"immediate"}, 100us, &rows).any_failed);
+  for (auto& time : rows.times) time = std::round(time);
+  return rows.times;
+}
+
+TEST(Runner, SurvivesAFailureInAnyRepetition) {
+  EXPECT_EQ(times_with_failure_in(0), (std::vector<double>{0, 0, 0, 25, 25, 25}));
+  EXPECT_EQ(times_with_failure_in(2), (std::vector<double>{25, 25, 0, 25, 25, 25}));
+}
+
+TEST(Seconds, AreReadInBothOfGoogleBenchmarksSpellings) {
+  EXPECT_EQ(parse_seconds("0.25"), 250ms);
+  EXPECT_EQ(parse_seconds("2s"), 2s);
+  for (const char* bad : {"", "s", "0", "-1", "100x", "0,5", "inf", "nan", "1ms"}) {
+    EXPECT_THROW(parse_seconds(bad), std::invalid_argument) << bad;
+  }
+}
+
+}  // namespace
+}  // namespace streamgauge::bench
