@@ -22,6 +22,11 @@ def _html_text(value: object) -> object:
     return "\n".join(map(escape.printable, value.split("\n")))
 
 
+def _breakable(text: str) -> Markup:
+    """Lets a long name fold after its slashes."""
+    return Markup("/<wbr>").join(escape.printable(text).split("/"))
+
+
 def _markdown_text(value: object) -> object:
     return value if isinstance(value, Markup) else escape.markdown(str(value))
 
@@ -39,6 +44,7 @@ def fill(template: str, **values: object) -> str:
         keep_trailing_newline=True,
     )
     environment.globals.update(version=VERSION, numbers=numbers)
+    environment.filters["breakable"] = _breakable
     environment.filters["markdown_table"] = lambda table: Markup(to_markdown(table))
     return environment.get_template(template).render(values)
 

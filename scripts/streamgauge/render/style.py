@@ -9,6 +9,7 @@ with styled():
 import base64
 import contextlib
 import io
+import re
 import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
@@ -33,6 +34,7 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#0
 MARKERS = "osD^vPX*"
 
 _MARGIN = 0.12  # inches
+_GLUE = "\N{NO-BREAK SPACE}"  # keeps a number on the line of its unit
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +62,8 @@ def styled() -> Iterator[None]:
 
 def canvas(title: str, subtitle: str, height: float, legend: Sequence[Line2D] = ()) -> Axes:
     """Axes in about `height` inches, below a title, a subtitle and a legend that add their own."""
-    heading = textwrap.wrap(printable(title), 54, max_lines=4, placeholder="…")
+    glued = re.sub(r"(?<=\d) (?=[nµm]?s\b)", _GLUE, printable(title))
+    heading = [line.replace(_GLUE, " ") for line in textwrap.wrap(glued, 52, max_lines=4)]
     small = [line for part in subtitle.split("\n") for line in textwrap.wrap(printable(part), 80)]
     labels = [figure_label(str(line.get_label()), 68) for line in legend]
     columns = max(min(72 // (max(map(len, labels), default=0) + 6), len(labels)), 1)
@@ -92,10 +95,16 @@ def canvas(title: str, subtitle: str, height: float, legend: Sequence[Line2D] = 
     return figure.add_subplot()
 
 
+def plottable(value: float) -> float:
+    """An axis limit that matplotlib can compute with, whatever a file holds."""
+    return min(max(value, 1e-6), 1e18)
+
+
 def duration_ticks(axis: Axis) -> None:
     """Labels a logarithmic axis of nanoseconds as 10 ns, 1 µs. Set its limits first."""
     low, high = sorted(axis.get_view_interval())
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 150 * low else (1,), numticks=8))
+    steps = (1, 2, 5) if high < 40 * low else (1, 3) if high < 200 * low else (1,)
+    axis.set_major_locator(LogLocator(subs=steps, numticks=7))
     axis.set_major_formatter(FuncFormatter(lambda ns, _: numbers.duration(ns, trim=True)))
     axis.set_minor_formatter(NullFormatter())
 

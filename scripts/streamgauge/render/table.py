@@ -41,6 +41,7 @@ def to_terminal(table: Table) -> rich.table.Table:
     shown = rich.table.Table(
         title=Text(escape.printable(table.caption), "bold") if table.caption else None,
         title_justify="left",
+        min_width=min(len(table.caption), 78),  # or a narrow table would fold its caption
         box=rich.box.SIMPLE_HEAD,
         show_edge=False,
         pad_edge=False,

@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+from collections.abc import Callable, Iterator
 
 from rich.console import Console
 
@@ -24,3 +25,37 @@ def note(message: str) -> None:
     """One line of progress or warning. Work goes on if nobody is listening any more."""
     with contextlib.suppress(OSError):
         print(printable(message), file=sys.stderr, flush=True)
+
+
+@contextlib.contextmanager
+def progress(title: str, total: int) -> Iterator[Callable[[str], None]]:
+    """Gives a function to call after each of `total` steps. A log gets a line for each quarter.
+
+    Nothing is drawn between calls, so that no thread of ours competes with a measurement.
+    """
+    from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
+    console = Terminal(stderr=True)
+    bar = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(20),
+        TimeRemainingColumn(),
+        TextColumn("{task.fields[step]}", markup=False),
+        console=console,
+        auto_refresh=False,
+        transient=True,
+    )
+    task = bar.add_task(printable(title), total=total, step="")
+    done = 0
+
+    def advance(step: str) -> None:
+        nonlocal done
+        done += 1
+        if console.is_interactive:
+            with contextlib.suppress(OSError):
+                bar.update(task, completed=done, step=printable(step), refresh=True)
+        elif done == 1 or 4 * done % total < 4:
+            note(f"{title}, {done} of {total}")
+
+    with bar if console.is_interactive else contextlib.nullcontext():
+        yield advance

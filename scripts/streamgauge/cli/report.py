@@ -1,0 +1,32 @@
+"""`streamgauge report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from streamgauge.measure.run import default_folder
+from streamgauge.render import notices
+from streamgauge.render.subject import check_room, subjects
+from streamgauge.render.terminal import note
+from streamgauge.results.read import load, result_files
+
+
+def report(
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Result files, or folders of them.")
+    ],
+    output: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Default: a fresh, dated folder.")
+    ] = None,
+) -> None:
+    """Make the report from stored results, up to eight side by side."""
+    paths = [path for file in files for path in result_files(file)]
+    check_room(len(paths))
+    shown = subjects([load(path) for path in paths])
+    for line in notices.failures(shown) + notices.cautions(shown):
+        note(line)
+
+    from streamgauge.render.report import write_report
+
+    print(write_report(shown, output or default_folder()))

@@ -1,0 +1,64 @@
+"""What a reader must know before trusting the numbers."""
+
+from collections.abc import Iterator, Sequence
+
+from streamgauge.analysis.summary import mixed_revisions
+from streamgauge.render.answers import some
+from streamgauge.render.numbers import count
+from streamgauge.render.subject import CPU_NOTE, Subject
+
+_MOST_FAILURES = 5  # the table has them all
+
+
+def no_gpu(device: str, reason: str) -> str:
+    return f"No GPU is usable, so this is {device} ({CPU_NOTE}). The reason: {reason}."
+
+
+def failures(shown: Sequence[Subject]) -> list[str]:
+    """Why a run counts as not completed."""
+    return [f"{s.label}: {line}" for s in shown for line in _failures(s)]
+
+
+def cautions(shown: Sequence[Subject]) -> list[str]:
+    lines = [warning for subject in shown for warning in subject.result.warnings]
+    affected: dict[str, list[str]] = {}
+    for subject in shown:
+        for line in _cautions(subject):
+            affected.setdefault(line, []).append(subject.label)
+    lines += [f"{some(labels)}: {line}" for line, labels in affected.items()]
+    if noisy := {name: None for s in shown for name, time in s.times.items() if time.is_noisy}:
+        lines.append(f"The samples of {some(list(noisy))} lie far apart. Was the machine busy?")
+    if mixed := mixed_revisions([subject.result for subject in shown]):
+        lines.append(f"Do not compare {some(mixed)} across these files: the revisions differ.")
+    return lines
+
+
+def _failures(subject: Subject) -> Iterator[str]:
+    if reason := subject.fact("incomplete"):
+        yield f"the run is incomplete: {reason}"
+    if reason := subject.fact("checks_error"):
+        yield f"the checks could not run: {reason}"
+    failed = [case for case in subject.result.cases.values() if case.errors]
+    for case in failed[:_MOST_FAILURES]:
+        yield f"{case.name} failed: {case.errors[0]}"
+    if rest := failed[_MOST_FAILURES:]:
+        yield f"{count(len(rest), 'more case')} failed."
+
+
+def _cautions(subject: Subject) -> Iterator[str]:
+    if reason := subject.fact("why_no_gpu"):
+        yield f"measured because no GPU was usable; {reason}."
+    if subject.sample_count == 1:
+        yield "each case was measured once, so its uncertainty is unknown."
+    elif subject.sample_count and not subject.result.sample_is_process:
+        yield "all repetitions come from one process, so the ranges understate the uncertainty."
+    if subject.fact("build_type").lower() == "debug":
+        yield "this is a Debug build, which is slower than a release."
+    if subject.fact("CUDA_LAUNCH_BLOCKING") == "1" and not subject.result.on_cpu:
+        yield "CUDA_LAUNCH_BLOCKING=1 made every launch wait for its kernel."
+    throttle = subject.fact("gpu_throttle_reasons")
+    if any(word in throttle for word in ("slowdown", "thermal", "power")):
+        yield f"the GPU was throttled ({throttle})."
+    others = subject.fact("gpu_other_processes")
+    if others.isdecimal() and int(others):
+        yield "other processes were using the GPU."

@@ -1,0 +1,107 @@
+"""A result as a report shows it: under a name that tells it from the others on the page."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from streamgauge.analysis import summary
+from streamgauge.analysis.answers import ErrorCurve, error_curves
+from streamgauge.analysis.summary import Summary
+from streamgauge.errors import StreamgaugeError
+from streamgauge.render import numbers
+from streamgauge.results.model import Result
+
+CPU_NOTE = "CPU threads, not a GPU"
+MOST_SUBJECTS = 8  # as many as there are colours that can be told apart
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    result: Result
+    label: str
+    position: int  # picks its colour and marker in every figure
+    times: Mapping[str, Summary]
+    curves: Mapping[str, ErrorCurve]
+
+    def fact(self, key: str) -> str:
+        return _fact(self.result, key)
+
+    @property
+    def flagged(self) -> str:
+        """The label, with the warning that a CPU back end must carry."""
+        return f"{self.label} ({CPU_NOTE})" if self.result.on_cpu else self.label
+
+    @property
+    def sample_count(self) -> int:
+        return max((time.count for time in self.times.values()), default=0)
+
+    @property
+    def samples(self) -> str:
+        """What a median was taken over."""
+        if self.result.sample_is_process:
+            return numbers.count(self.sample_count, "process")
+        return f"{numbers.count(self.sample_count, 'repetition')} in one process"
+
+    @property
+    def origin(self) -> str:
+        """The hardware, the time and the code, in one line."""
+        driver, commit = self.fact("driver_version"), self.fact("commit")
+        edited = " with local changes" if self.fact("dirty") == "true" else ""
+        parts = (
+            self.fact("device_name"),
+            driver and f"driver {driver}",
+            self.fact("date")[:16].replace("T", " "),
+            commit not in ("", "unknown") and f"commit {commit[:8]}{edited}",
+            f"medians of {self.samples}",
+        )
+        return " · ".join(part for part in parts if part)
+
+
+def check_room(count: int) -> None:
+    if count > MOST_SUBJECTS:
+        raise StreamgaugeError(
+            f"a report holds at most {MOST_SUBJECTS} devices side by side, not {count}; name fewer"
+        )
+
+
+def subjects(results: Sequence[Result]) -> list[Subject]:
+    check_room(len(results))
+    return [
+        Subject(result, label, position, summary.times(result), error_curves(result))
+        for position, (result, label) in enumerate(zip(results, _labels(results), strict=True))
+    ]
+
+
+def cpu_caption(shown: Sequence[Subject]) -> str:
+    labels = [subject.label for subject in shown if subject.result.on_cpu]
+    if len(labels) == len(shown) > 2:
+        return f"All: {CPU_NOTE}."
+    return f"{', '.join(labels)}: {CPU_NOTE}." if labels else ""
+
+
+def _labels(results: Sequence[Result]) -> list[str]:
+    """The device; among namesakes, with the first thing that is different for each of them."""
+    names = [_fact(r, "device") or PurePath(r.source).name for r in results]
+    labels = list(names)
+    for name, uses in Counter(names).items():
+        if uses == 1:
+            continue
+        twins = {i: r for i, r in enumerate(results) if names[i] == name}
+        options = [
+            *([_fact(r, key) for r in twins.values()] for key in ("host_name", "device_name")),
+            [_fact(r, "driver_version") for r in twins.values()],
+            [_fact(r, "commit")[:8] for r in twins.values()],
+            [PurePath(r.source).parent.name for r in twins.values()],
+            [PurePath(r.source).name for r in twins.values()],
+            [f"file {i + 1}" for i in twins],
+        ]
+        marks = next(marks for marks in options if len(set(marks) - {""}) == uses)
+        for i, mark in zip(twins, marks, strict=True):
+            labels[i] = f"{name} [{mark}]"
+    return labels
+
+
+def _fact(result: Result, key: str) -> str:
+    value = result.context.get(key)
+    return "" if value is None else str(value)

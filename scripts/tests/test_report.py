@@ -1,0 +1,217 @@
+"""What a report says about known numbers."""
+
+import json
+from xml.etree import ElementTree
+
+import pytest
+from invented_results import case, error_cases, result, suite
+from typer.testing import CliRunner
+
+from streamgauge.analysis.summary import Summary, summarize
+from streamgauge.cli import app
+from streamgauge.render import answers, family_figures, notices, run_tables
+from streamgauge.render.report import write_report
+from streamgauge.render.subject import CPU_NOTE, subjects
+from streamgauge.results.model import Case, Check, Sample
+
+
+def one(*cases, **more):
+    return subjects([result(cases, **more)])[0]
+
+
+def words(svg):
+    texts = ElementTree.parse(svg).iter("{http://www.w3.org/2000/svg}text")
+    return " ".join("".join(text.itertext()) for text in texts)
+
+
+def test_the_range_drops_the_outer_tenths():
+    assert summarize([3, 1, 2]) == Summary(2, 1, 3, 3)
+    assert summarize([1000, *range(1, 10)]) == Summary(5.5, 2, 9, 10)
+    assert summarize([90, 100, 120]).spread == 0.15
+    assert summarize([5]).spread is None
+    assert summarize([0, 0]).spread is None
+
+
+def test_the_first_screen_answers_with_the_run_s_numbers():
+    (subject,) = subjects([suite()])
+    assert [question.answer(subject).sentence for question in answers.QUESTIONS] == [
+        "Unknown: the checks were not run.",
+        "1.20 ns on an idle stream, 1.40 ns on a busy stream.",
+        "200 ns for an untimed event, 2.50 µs for a timed event.",
+        "260 ns to enqueue on a pending event.",
+        "6.20 µs for an empty launch and a stream synchronize.",
+        "2.30 µs more for each record: 2.50 µs timed against 200 ns untimed.",
+        "20.0 µs by events behind a gate.",
+        "2.00 µs more than stream order: a launch takes 3.00 µs in a chain across two streams, "
+        "1.00 µs on one, 9.00 µs through the host.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("errors", "expected"),
+    [
+        ({1000: 10, 5000: 500, 20_000: 500}, "20.0 µs"),  # 1 µs passes only by luck
+        ({1000: -500, 5000: -250}, "5.00 µs"),
+        ({1000: 0, 5000: 0}, "1.00 µs (the shortest tried)"),
+        ({1000: 0, 5000: -1000}, "none (5.00 µs is off by 20%)"),
+    ],
+)
+def test_the_shortest_interval_holds_for_all_longer_ones(errors, expected):
+    assert answers.shortest(one(*error_cases("gated", errors)).curves["gated"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("hop", "opening"),
+    [
+        ([case("wait/hop", 101)], "Not clear, because the ranges overlap"),
+        ([case("wait/hop", 80)], "20.0 ns less than stream order"),
+        ([Case("wait/hop", skip="no gates")], "Unknown: wait/hop was skipped (no gates)."),
+        ([Case("wait/hop", errors=("boom",))], "Unknown: wait/hop failed."),
+        ([], "Unknown: wait/hop was not measured."),
+    ],
+)
+def test_an_answer_claims_no_more_than_the_data(hop, opening):
+    assert answers.hop(one(case("wait/same_stream", 100), *hop)).sentence.startswith(opening)
+
+
+@pytest.mark.parametrize(
+    ("device", "runtime", "sentence"),
+    [
+        ("pass", "skip", "Yes. Device rules: 1 passed. Runtime rules: 1 skipped."),
+        ("pass", "fail", "No: r failed. Device rules: 1 passed. Runtime rules: 1 failed."),
+        ("inconclusive", "pass", "None failed, but not all were decided. Device rules: 1 incon"),
+        ("skip", "observed", "Unknown: no rule could be decided."),
+    ],
+)
+def test_device_and_runtime_rules_count_apart(device, runtime, sentence):
+    checks = [Check("d", "device", device), Check("r", "runtime", runtime)]
+    assert answers.rules(one(checks=checks)).sentence.startswith(sentence)
+
+
+def test_failed_rules_come_first_and_in_full(tmp_path):
+    checks = [Check("a", "device", "pass"), Check("b", "device", "fail", "gate <A>\nnot pending")]
+    page = write_report([one(checks=checks)], tmp_path).read_text()
+    assert "<pre>gate &lt;A&gt;\nnot pending</pre>" in page
+    assert [row[0].text for row in run_tables.rules([one(checks=checks)]).rows] == ["b", "a"]
+
+
+def test_scattered_samples_get_a_range_and_a_warning():
+    subject = one(Case("a/b", (Sample(500), Sample(600), Sample(18_000))))
+    (row,) = run_tables.cases_of(subject).rows
+    assert [cell.text for cell in row] == ["a/b", "600 ns", "noisy", "500 ns to 18.0 µs"]
+    assert "a/b lie far apart" in notices.cautions([subject])[0]
+
+
+@pytest.mark.parametrize(
+    ("key", "fine", "bad", "caution"),
+    [
+        ("gpu_throttle_reasons", "idle", "power cap", "throttled (power cap)"),
+        ("gpu_other_processes", "0", "2", "other processes"),
+        ("CUDA_LAUNCH_BLOCKING", "unset", "1", "every launch wait"),
+        ("build_type", "Release", "Debug", "Debug build"),
+        ("repetition", "process", None, "understate"),
+    ],
+)
+def test_what_spoils_a_measurement_is_said(key, fine, bad, caution):
+    def cautions(value):
+        return notices.cautions([one(case("a/b", 1), device_kind="gpu", **{key: value})])
+
+    assert cautions(fine) == []
+    assert caution in cautions(bad)[0]
+
+
+def test_namesakes_are_told_apart():
+    machines = [result([], host_name="a"), result([], host_name="b"), result([], device="cuda:0")]
+    assert [s.label for s in subjects(machines)] == ["host:0 [a]", "host:0 [b]", "cuda:0"]
+    assert [s.label for s in subjects([result([])] * 2)] == ["host:0 [file 1]", "host:0 [file 2]"]
+
+
+@pytest.mark.parametrize("devices", [1, 2])
+def test_every_figure_and_table_of_a_cpu_says_so(tmp_path, devices):
+    results = [suite(), suite(3, device="cuda:0", device_kind="gpu")][:devices]
+    page = write_report(subjects(results), tmp_path).read_text()
+    figures = {svg.stem: words(svg) for svg in tmp_path.glob("*.svg")}
+    assert len(figures) == len(list(tmp_path.glob("*.png"))) == page.count("<img") == 5
+    assert all(CPU_NOTE in text for text in figures.values())
+    tables = page.split('<div class="table"')[1:]
+    assert [CPU_NOTE in table.partition("<table>")[0] for table in tables] == [True, True]
+    assert CPU_NOTE in (tmp_path / "report.md").read_text()
+    if devices == 1:
+        assert "The timing flag adds 2.30 µs to a record" in figures["timing"]
+        assert (
+            "20.0 µs or more is timed within 5% by events behind a gate" in figures["timing-error"]
+        )
+    else:
+        assert (
+            "20.0 µs or more is timed within 5% by events behind a gate on host:0"
+            in figures["timing-error-gated"]
+        )
+        assert "3.00\N{MULTIPLICATION SIGN} as long on cuda:0 as on host:0" in figures["sync"]
+
+
+def test_a_gpu_is_not_called_a_cpu(tmp_path):
+    gpu = one(case("a/b", 1), device="cuda:0", device_kind="gpu")
+    assert CPU_NOTE not in write_report([gpu], tmp_path).read_text() + words(tmp_path / "a.svg")
+
+
+def test_revisions_are_not_compared(tmp_path):
+    shown = subjects([result([case("a/b", 10**n, revision=n)]) for n in (1, 2)])
+    assert notices.cautions(shown) == [
+        "Do not compare a/b across these files: the revisions differ."
+    ]
+    write_report(shown, tmp_path)
+    assert "as long" not in words(tmp_path / "a.svg")
+
+
+@pytest.mark.parametrize("name", ["f/{}", "f{}/x", "f{}"])
+def test_five_hundred_cases_make_few_and_short_figures(name):
+    panels = family_figures.panels([one(*(case(name.format(n), n) for n in range(500)))])
+    assert len({panel.name for panel in panels}) == len(panels) == 16
+    assert {len(panel.cases) for panel in panels} == {24}
+
+
+@pytest.mark.filterwarnings("error")
+def test_absurd_numbers_still_draw(tmp_path):
+    times = [
+        case("zero/a", 0),
+        case("wide/a", 1e-320),
+        case("wide/b", 1e308),
+        case("tiny/a", 1e-320),
+    ]
+    errors = error_cases("gated", {1e-320: 1e300, 1e300: 0, 0: 1})
+    write_report([one(*times, *errors)], tmp_path)
+    assert {svg.stem for svg in tmp_path.glob("*.svg")} == {"zero", "wide", "tiny", "timing-error"}
+
+
+def test_markdown_fits_a_comment(tmp_path):
+    write_report([one(*(Case(f"{'<a>' * 60}{n}", skip="no") for n in range(500)))], tmp_path)
+    markdown = (tmp_path / "report.md").read_text()
+    assert 40_000 < len(markdown) < 65_536
+    assert "index.html has them all" in markdown
+
+
+def test_names_stay_text(tmp_path):
+    names = ["../../x/$\\bad{$", "../../x/<script>alert(1)</script>", "../../x/a|b\x1b漢"]
+    rows = [{"name": name, "real_time": 1, "time_unit": "us"} for name in names]
+    (tmp_path / "in.json").write_text(json.dumps({"benchmarks": rows}))
+    out = tmp_path / "deep/down/out"
+    done = CliRunner().invoke(app, ["report", str(tmp_path / "in.json"), f"--output={out}"])
+    assert (done.exit_code, done.stdout.splitlines()[-1]) == (0, str(out / "index.html"))
+    assert {path.parent for path in tmp_path.rglob("*.svg")} == {out}
+    assert "$\\bad{$" in words(out / "unnamed.svg")
+    page = (out / "index.html").read_text()
+    assert "&lt;script&gt;alert(1)" in page
+    assert "<script>alert" not in page
+    assert "a|b\\x1b漢" in page
+    assert "What streams and events cost is unknown" in page
+    assert "its uncertainty is unknown" in page
+    assert "a\\|b" in (out / "report.md").read_text()
+
+
+@pytest.mark.parametrize(("count", "message"), [(1, "cannot be read"), (9, "at most 8 devices")])
+def test_report_refuses_in_one_line(tmp_path, count, message):
+    files = [str(tmp_path / "absent.json")] * count
+    done = CliRunner().invoke(app, ["report", *files, f"--output={tmp_path / 'out'}"])
+    assert (done.exit_code, done.output.count("\n")) == (2, 1)
+    assert message in done.output
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,83 @@
+"""The report in headless Chromium."""
+
+import shutil
+
+import pytest
+from invented_results import SUITE, case, result
+
+from streamgauge.render.report import write_report
+from streamgauge.render.subject import subjects
+from streamgauge.results.model import Case
+
+pytestmark = pytest.mark.browser
+
+HOSTILE = "x/<img src=missing.png onerror=console.error(1)>"
+
+
+@pytest.fixture(scope="module")
+def index(tmp_path_factory):
+    """Eight devices and 500 cases, moved away from its figures' files."""
+    times = SUITE | {HOSTILE: 5} | {f"x/{n}": 7.0 * n for n in range(1, 489)}
+    results = [
+        result(
+            [Case("x/skipped", skip="no gates"), *(case(n, d * ns) for n, ns in times.items())],
+            device=f"host:{d}",
+        )
+        for d in range(1, 9)
+    ]
+    written = write_report(subjects(results), tmp_path_factory.mktemp("report"))
+    return written.rename(tmp_path_factory.mktemp("alone") / "index.html")
+
+
+@pytest.fixture
+def page(index):
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert chromium, "install Chromium, or leave these tests out with -m 'not browser'"
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page(offline=True)
+        complaints, requests = [], []
+        page.on("pageerror", lambda error: complaints.append(error))
+        page.on("console", lambda message: complaints.append(message.text))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(index.as_uri())
+        yield page
+        browser.close()
+    assert complaints == []
+    assert [url for url in requests if not url.startswith("data:")] == [index.as_uri()]
+
+
+def names(page):
+    return page.locator("#cases tbody tr:not([hidden]) td:first-child").all_text_contents()
+
+
+def test_sorts_by_value_and_filters(page):
+    assert len(names(page)) == 500
+    header = page.locator("#cases").get_by_role("button", name="host:1")
+    header.click()
+    assert names(page)[:4] == [
+        "timing/empty_pair",
+        "query/stream/idle",
+        "query/stream/busy",
+        HOSTILE,
+    ]
+    assert names(page)[-2:] == ["wait/through_host", "x/skipped"]
+    header.press("Enter")
+    assert (names(page)[0], names(page)[-1]) == ("wait/through_host", "x/skipped")
+
+    page.get_by_label("Filter cases").fill("STREAM query")
+    assert names(page) == ["query/stream/busy", "query/stream/idle"]
+    assert page.locator("#cases tbody tr:visible").count() == 2
+    assert page.locator("#cases output").text_content() == "2 of 500 rows"
+    page.get_by_label("Filter cases").fill("")
+    assert len(names(page)) == 500
+
+
+def test_fits_a_phone(page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    widths = page.evaluate("[...document.images].map(i => i.naturalWidth && i.width)")
+    assert len(widths) == 16
+    assert all(320 <= width <= 360 for width in widths)

@@ -1,0 +1,231 @@
+"""`streamgauge run`, `check` and `devices` against binaries that misbehave on cue."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from importlib.metadata import version
+
+import pytest
+from staged_binaries import CASES, Stage
+from typer.testing import CliRunner
+
+from streamgauge.cli import app
+from streamgauge.measure import binaries
+from streamgauge.measure.run import DEFAULT, QUICK, Run, default_folder
+from streamgauge.results.read import load
+
+COMMAND = [sys.executable, "-m", "streamgauge"]
+
+
+@pytest.fixture
+def stage(tmp_path, monkeypatch):
+    monkeypatch.setenv("STREAMGAUGE_BIN", str(tmp_path / "bin"))
+    monkeypatch.chdir(tmp_path)
+    return lambda **script: Stage(tmp_path / "bin", **script)
+
+
+def run(*flags):
+    return CliRunner().invoke(
+        app, ["run", "--quick", "--output=out", *flags], catch_exceptions=False
+    )
+
+
+def counts(path):
+    return {name: (len(c.samples), len(c.errors)) for name, c in load(path).cases.items()}
+
+
+def test_a_run_leaves_results_and_a_report(stage, tmp_path):
+    staged = stage(skip={"a/two": "no gates"})
+    done = run()
+    assert done.exit_code == 0
+    assert "No GPU is usable, so this is host:0" in done.output
+    assert "The reason: cuda: no driver." in done.output
+    assert "host:0 (CPU threads, not a GPU), 3 processes" in done.stdout
+    assert done.stdout.splitlines()[-1] == "out/index.html"
+    names = {path.name for path in (tmp_path / "out").iterdir()}
+    assert names == {"host-0.json", "a.svg", "a.png", "report.md", "index.html"}
+    result = load(tmp_path / "out/host-0.json")
+    assert result.sample_is_process
+    assert "incomplete" not in result.context
+    assert result.cases["a/two"].skip == "no gates"
+    assert [check.id for check in result.checks] == ["order.fifo"]
+    asked = [what for _, what in staged.log if what != "start"]
+    assert asked[0] == "check"
+    assert sorted(asked[1:]) == ["a/one"] * 3 + ["a/three"] * 3
+
+
+def test_each_sample_is_a_fresh_process_with_its_own_order(stage, tmp_path):
+    names = [f"a/{n}" for n in range(20)]
+    staged = stage(cases=names)
+    each = Run("host", QUICK)
+    assert len(list(each.measure(tmp_path))) == 60
+    for case in load(each.path).cases.values():
+        assert len({sample.counters["pid"] for sample in case.samples}) == 3
+    asked = [what for _, what in staged.log if what != "start"]
+    assert len({tuple(asked[i : i + 20]) for i in (0, 20, 40)} | {tuple(names)}) == 4
+    document = json.loads(each.path.read_text())
+    rows = document["benchmarks"][:3]
+    assert [(r["repetitions"], r["repetition_index"]) for r in rows] == [(3, 0), (3, 1), (3, 2)]
+    clocks = [(document["context"] | drift)["clock"] for drift in document["processes"]]
+    assert clocks == [str(row["pid"]) for row in rows]
+
+
+def test_devices_get_a_file_each_and_earlier_results_stay(stage, tmp_path):
+    staged = stage()
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/host-0.json").write_text("earlier")
+    done = run("--device=host", "--device=host:0", "--device=host:1", "--no-check", "--processes=1")
+    assert done.exit_code == 0
+    names = sorted(path.name for path in tmp_path.glob("out/*.json"))
+    assert names == ["host-0.json", "host-0_2.json", "host-1.json"]
+    assert (tmp_path / "out/host-0.json").read_text() == "earlier"
+    assert "check" not in [what for _, what in staged.log]
+
+
+@pytest.mark.parametrize(
+    ("fault", "kept", "message"),
+    [
+        (["crash", 2], (1, 1), "a/two failed: crashed (Killed): free(): invalid pointer"),
+        (["hang", 2], (1, 1), "a/two failed: hung: no answer within"),
+        (["error", 1], (0, 2), "a/two failed: the gate timed out"),
+    ],
+)
+def test_a_bad_case_is_named_and_the_rest_kept(stage, tmp_path, fault, kept, message):
+    staged = stage(faults={"a/two": fault})
+    done = run("--case-timeout=2")
+    assert done.exit_code == 2
+    assert message in done.stdout
+    assert message in (tmp_path / "out/index.html").read_text()
+    assert counts(tmp_path / "out/host-0.json") == {
+        "a/one": (3, 0),
+        "a/two": kept,
+        "a/three": (3, 0),
+    }
+    assert not staged.survivors()
+
+
+def test_a_process_is_not_trusted_after_a_failed_case(stage, tmp_path):
+    staged = stage(faults={name: ["error", 1] for name in CASES})
+    list(Run("host", QUICK).measure(tmp_path))
+    pids = [pid for pid, what in staged.log if what != "start"]
+    assert len(set(pids)) == len(pids) == 6
+
+
+def test_a_device_that_vanishes_keeps_its_rows(stage, tmp_path):
+    stage(faults={"start": ["refuse", 3]})
+    done = run()
+    assert done.exit_code == 2
+    assert "the run is incomplete: the driver is gone" in done.stdout
+    assert counts(tmp_path / "out/host-0.json") == dict.fromkeys(CASES, (1, 0))
+
+
+def test_a_failed_rule_is_a_finding(stage):
+    stage(checks=[{"id": "event.rerecord", "subject": "device", "status": "fail"}])
+    done = run()
+    assert done.exit_code == 1
+    assert "No: event.rerecord failed." in done.stdout
+
+
+def test_a_crashed_checker_does_not_cost_the_measurements(stage, tmp_path):
+    stage(faults={"check": ["crash", 1]})
+    done = run()
+    assert done.exit_code == 2
+    assert "the checks could not run" in done.stdout
+    assert counts(tmp_path / "out/host-0.json") == dict.fromkeys(CASES, (3, 0))
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--device=host", "--device=cuda"], "no CUDA driver found; use --device host"),
+        (["--device=host", "--filter=zzz"], "the filter matches no case"),
+        (
+            ["--device=host", "--output=bin/log"],
+            "cannot write bin/log: it is not a folder; choose another --output",
+        ),
+    ],
+)
+def test_bad_input_is_one_line_before_any_work(stage, tmp_path, flags, message):
+    staged = stage()
+    done = run(*flags)
+    assert (done.exit_code, done.output) == (2, f"streamgauge: {message}\n")
+    assert {what for _, what in staged.log} <= {"start"}
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_finished_rows_survive_a_signal(stage, tmp_path, number):
+    staged = stage(faults={"a/two": ["gate", 3]})
+    command = ["env", "--default-signal", *COMMAND, "run", "--output=out"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        staged.wait_for_gate()
+        process.send_signal(number)
+        said = process.communicate(timeout=60)[1]
+    asked = [what for _, what in staged.log]
+    if number == signal.SIGKILL:  # keeps whole processes, and cannot reach a grandchild
+        os.kill(int(staged.log[-1][0]), signal.SIGKILL)
+        expected = dict.fromkeys(CASES, (2, 0))
+    else:
+        assert process.returncode == 128 + number
+        assert said.endswith("saved out/host-0.json\nstreamgauge: interrupted\n")
+        expected = {name: (asked.count(name), 0) for name in CASES} | {"a/two": (2, 0)}
+    assert counts(tmp_path / "out/host-0.json") == expected
+    assert load(tmp_path / "out/host-0.json").context["incomplete"] == "it was interrupted"
+    assert not staged.survivors()
+
+
+def test_a_closed_pipe_is_quiet_and_costs_nothing(stage, tmp_path):
+    stage()
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [*COMMAND, "run", "--quick", "--output=out"]
+    assert subprocess.run(command, stdout=writer, stderr=writer).returncode == 141
+    assert (tmp_path / "out/index.html").exists()
+    listed = subprocess.run([*COMMAND, "devices"], stdout=writer, stderr=subprocess.PIPE)
+    assert (listed.returncode, listed.stderr) == (141, b"")
+    os.close(writer)
+
+
+@pytest.mark.parametrize(("pace", "most"), [(DEFAULT, 45), (QUICK, 3)])
+@pytest.mark.parametrize("cases", [1, 43, 200, 1000])
+def test_the_budget_holds_as_the_suite_grows(pace, most, cases):
+    assert 0.001 <= pace.seconds_per_case(cases) <= (most + 1e-9) / (cases * pace.processes)
+
+
+def test_the_default_folder_depends_on_the_checkout(tmp_path, monkeypatch):
+    monkeypatch.setattr(binaries, "ROOT", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    assert default_folder().resolve().parent == tmp_path / "streamgauge-results"
+    (tmp_path / "CMakeLists.txt").touch()
+    assert default_folder().parent == tmp_path / "reports/local"
+
+
+def test_check_passes_on_its_flags_and_exit_status(stage):
+    stage(checks=[{"id": "x", "status": "fail"}])
+    flags = ["--format=json", "--filter=x y", "--seed=0", "--allow-faults"]
+    done = subprocess.run([*COMMAND, "check", *flags], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert json.loads(done.stdout)["arguments"] == ["--device=host:0", *flags]
+    assert "No GPU is usable" in done.stderr
+
+
+def test_devices_says_what_is_missing(stage):
+    stage()
+    words = " ".join(CliRunner().invoke(app, ["devices"]).stdout.split())
+    assert "host:0 (default) CPU threads, not a GPU Fake Unavailable: cuda: no driver" in words
+
+
+def test_the_version_is_the_package_s():
+    assert (
+        CliRunner().invoke(app, ["--version"]).stdout == f"streamgauge {version('streamgauge')}\n"
+    )
+
+
+def test_help_loads_nothing_slow():
+    command = [sys.executable, "-X", "importtime", "-m", "streamgauge", "--help"]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "typer" in imports
+    assert "matplotlib" not in imports
+    assert "scipy" not in imports

@@ -1,0 +1,80 @@
+"""Numbers read well, and names stay text."""
+
+import html
+import math
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from streamgauge.render import escape, numbers
+from streamgauge.render.table import Cell, Column, Table, to_csv, to_markdown, to_terminal
+from streamgauge.render.terminal import Terminal
+
+
+@pytest.mark.parametrize(
+    ("ns", "text"),
+    [
+        (1.2, "1.20 ns"),
+        (1.4, "1.40 ns"),
+        (0.0123, "0.0123 ns"),
+        (0, "0 ns"),
+        (9.996, "10.0 ns"),
+        (999.4, "999 ns"),
+        (999.6, "1.00 µs"),
+        (-43_000, "-43.0 µs"),
+        (1.234e13, "12,300 s"),
+        (1e308, "1e+299 s"),
+        (math.nan, "n/a"),
+        (None, "n/a"),
+    ],
+)
+def test_durations_have_three_digits(ns, text):
+    assert numbers.duration(ns) == text
+
+
+def test_other_numbers():
+    assert [numbers.duration(ns, trim=True) for ns in (100, 1500, 1e4)] == [
+        "100 ns",
+        "1.5 µs",
+        "10 µs",
+    ]
+    shares = [numbers.percent(x, signed=True) for x in (0.052, -0.31, -1e-6, 0.0999)]
+    assert shares == ["+5.2%", "-31%", "+0.0%", "+10%"]
+    assert [numbers.count(n, "process") for n in (1, 2)] == ["1 process", "2 processes"]
+
+
+def test_the_terminal_obeys_nothing_in_a_name(capsys):
+    Terminal().print(to_terminal(Table([Column("[red]")], [[Cell("\x1b[2J[/b]:x:\u202e\n.")]])))
+    out = capsys.readouterr().out
+    assert "[red]" in out
+    assert r"\x1b[2J[/b]:x:\u202e ." in out
+
+
+def test_csv_holds_no_formula_and_keeps_negative_numbers():
+    rows = [[Cell(name), Cell("-1 ns", -1.0)] for name in ("=1+1", "\t@x", "-2", "a,b")]
+    text = to_csv(Table([Column("+name"), Column("ns", numeric=True)], rows))
+    assert text.splitlines() == ["'+name,ns", "'=1+1,-1.0", "' @x,-1.0", "'-2,-1.0", '"a,b",-1.0']
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=300)
+@given(st.text("ab1 \\`*_[]()<>|~&$#!-+=.:/@;", min_size=1, max_size=12).filter(str.strip))
+@example("BM_sort<int>|$x$")
+@example("![a](b)")
+@example("1. a")
+@example("---")
+def test_markdown_shows_exactly_the_name(name):
+    render = MarkdownIt().enable(["table", "strikethrough"]).render
+    expected = html.escape(name.strip(), quote=False)
+    assert render(escape.markdown(name)).replace("\u2060", "") == f"<p>{expected}</p>\n"
+    table = render(to_markdown(Table([Column("Case")], [[Cell(name)]])))
+    assert f"<td>{expected}</td>" in table.replace("\u2060", "")
+
+
+def test_markdown_mentions_nobody():
+    assert "@team" not in escape.markdown("@team")
+
+
+def test_long_labels_keep_both_ends():
+    assert escape.figure_label("abcdefghijklmnop", 9) == "abcd…mnop"
