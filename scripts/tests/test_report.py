@@ -180,7 +180,8 @@ def test_absurd_numbers_still_draw(tmp_path):
     ]
     errors = error_cases("gated", {1e-320: 1e300, 1e300: 0, 0: 1})
     write_report([one(*times, *errors)], tmp_path)
-    assert {svg.stem for svg in tmp_path.glob("*.svg")} == {"zero", "wide", "tiny", "timing-error"}
+    drawn = {svg.stem for svg in tmp_path.glob("*.svg")}
+    assert drawn == {"zero", "wide", "tiny", "timing", "timing-error"}
 
 
 def test_markdown_fits_a_comment(tmp_path):

@@ -140,6 +140,7 @@ def test_a_crashed_checker_does_not_cost_the_measurements(stage, tmp_path):
     ("flags", "message"),
     [
         (["--device=host", "--device=cuda"], "no CUDA driver found; use --device host"),
+        (["--device="], "--device is empty; `streamgauge devices` lists the names"),
         (["--device=host", "--filter=zzz"], "the filter matches no case"),
         (
             ["--device=host", "--output=bin/log"],

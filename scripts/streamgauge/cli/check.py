@@ -33,9 +33,9 @@ def check(
 ) -> None:
     """Check that streams and events behave. Exits with 1 if a rule fails."""
     checker = binaries.find(binaries.CHECK)
-    if device is None:
+    if not device:
         device, _ = default_device()
     options = {"device": device, "format": form.value, "filter": pattern, "seed": seed}
-    flags = [f"--{name}={value}" for name, value in options.items() if value is not None]
+    flags = [f"--{name}={value}" for name, value in options.items() if value not in (None, "")]
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and exec would pass that on
     os.execv(checker, [checker, *flags, *(["--allow-faults"] if allow_faults else [])])

@@ -9,7 +9,7 @@ from streamgauge.render.terminal import Terminal, note
 
 
 def devices() -> None:
-    """List the devices that can be measured, and why a back end is missing."""
+    """List the devices, and why a back end is missing."""
     inventory = list_devices()
     rows = [
         [

@@ -44,7 +44,7 @@ def run(
         typer.Option(metavar="SECONDS", min=0.001, max=86400, help="Until a case counts as hung."),
     ] = CASE_LIMIT,
 ) -> None:
-    """Check the rules, measure every case, and write the results and a report."""
+    """Check the rules, measure every case, and write a report."""
     why_no_gpu = None
     if not devices:
         device, why_no_gpu = default_device()

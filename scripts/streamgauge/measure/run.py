@@ -52,8 +52,10 @@ class Run:
         case_limit: float = CASE_LIMIT,
         why_no_gpu: str | None = None,
     ) -> None:
+        if not device:  # the binary would take the next flag for its name
+            raise StreamgaugeError("--device is empty; `streamgauge devices` lists the names")
         self._command = [binaries.find(binaries.BENCH), f"--device={device}"]
-        if pattern is not None:
+        if pattern:
             self._command.append(f"--filter={pattern}")
         with Server(self._command) as server:
             self.device = server.device

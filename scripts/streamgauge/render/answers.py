@@ -74,8 +74,10 @@ def costs(phrases: dict[str, str], subject: Subject) -> Answer:
     ]
     if not found:
         return _unknown(subject, list(phrases))
-    first = subject.times.get(next(iter(phrases)))
-    return Answer(f"{', '.join(found)}.", duration(first.median) if first else "unknown")
+    first = next(iter(phrases))
+    time = subject.times.get(first)
+    brief = duration(time.median) if time else subject.why_no_time(first)
+    return Answer(f"{', '.join(found)}.", brief)
 
 
 def timing_flag(subject: Subject) -> Answer:
@@ -132,11 +134,10 @@ def _more(ns: float) -> str:
 def _unknown(subject: Subject, needed: Sequence[str]) -> Answer:
     name = next(name for name in needed if name not in subject.times)
     case = subject.result.cases.get(name)
-    if case and case.skip:
-        return Answer(f"Unknown: {name} was skipped ({case.skip}).", "skipped", "muted")
+    fate = "was not measured"
     if case:
-        return Answer(f"Unknown: {name} failed.", "failed", "muted")
-    return Answer(f"Unknown: {name} was not measured.", "not measured", "muted")
+        fate = "failed" if case.errors else f"was skipped ({case.skip})"
+    return Answer(f"Unknown: {name} {fate}.", subject.why_no_time(name), "muted")
 
 
 _QUERY = {

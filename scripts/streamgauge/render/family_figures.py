@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -45,10 +46,10 @@ def panels(shown: Sequence[Subject]) -> list[Panel]:
     families: dict[str, list[str]] = {family: [] for family in _LEADING}
     for name in dict.fromkeys(n for s in shown for n in s.times if n not in elsewhere):
         families.setdefault(name.partition("/")[0], []).append(name)
-    if sum(map(bool, families.values())) > _MOST_FIGURES:
-        lone = [names[0] for names in families.values() if len(names) == 1]
-        families = {family: names for family, names in families.items() if len(names) > 1}
-        families[""] = [*families.get("", ()), *lone]
+    lone = [f for f, names in families.items() if len(names) == 1 and f not in _LEADING]
+    if len(lone) > 3:  # one figure, not many with a dot each
+        mixed = [families.pop(family)[0] for family in lone]
+        families.setdefault("", []).extend(mixed)
     size = min(24, 56 // len(shown))
     parts = [
         (start, order, family, names[start : start + size])
@@ -75,20 +76,23 @@ def draw(shown: Sequence[Subject], panel: Panel) -> style.Picture:
         0.62 + pitch * len(names),
         [key(subject) for subject in present] if len(shown) > 1 else [],
     )
-    axes.set_autoscale_on(False)
+    beside = partial(axes.text, 1.02, transform=axes.get_yaxis_transform(), va="center", size=9)
     marks = []
     for slot, subject in enumerate(present):
         shift = (slot - (len(present) - 1) / 2) * 0.16 / pitch
         rows = [(y + shift, t) for y, n in enumerate(panel.cases) if (t := subject.times.get(n))]
         ys, colour = [y for y, _ in rows], style.COLOURS[subject.position]
-        lows, highs = [t.low for _, t in rows], [t.high for _, t in rows]
+        lows, medians, highs = zip(
+            *(map(style.plottable, (t.low, t.median, t.high)) for _, t in rows), strict=True
+        )
         axes.hlines(ys, lows, highs, colour, linewidth=3.5, alpha=0.45)
-        medians = [t.median for _, t in rows]
         axes.plot(medians, ys, style.MARKERS[subject.position], color=colour, clip_on=False)
+        for y, name in enumerate(panel.cases):
+            if time := subject.times.get(name):
+                beside(y + shift, duration(time.median))
+            else:
+                beside(y + shift, subject.why_no_time(name), color=style.MUTED)
         marks += rows
-    beside = axes.get_yaxis_transform()
-    for y, time in marks:
-        axes.text(1.02, y, duration(time.median), transform=beside, va="center", size=9)
     for y in range(0, len(names), 2):
         axes.axhspan(y - 0.5, y + 0.5, color="#f6f8fa", zorder=0, linewidth=0)
     axes.set_yticks(range(len(names)), names)
@@ -148,7 +152,7 @@ def _title(present: Sequence[Subject], panel: Panel, *, named: bool) -> str:
         if not (gap := widest_gap([subject.times for subject in present], comparable)):
             return f"{family}: no clear difference can be shown between the devices"
         slow, fast = (figure_label(present[i].label, 36) for i in (gap.slowest, gap.fastest))
-        widest = "Widest gap: " if len(panel.cases) > 1 else ""
+        widest = "Widest clear gap: " if len(panel.cases) > 1 else ""
         case = figure_label(gap.case, 48)
         return f"{widest}{case} takes {ratio(gap.ratio)} as long on {slow} as on {fast}"
     times = present[0].times

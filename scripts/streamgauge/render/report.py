@@ -5,6 +5,9 @@ from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 
+from rich.padding import Padding
+from rich.text import Text
+
 from streamgauge.render import error_figures, family_figures, notices, page, run_tables, style
 from streamgauge.render.answers import QUESTIONS
 from streamgauge.render.escape import markdown, printable
@@ -58,7 +61,8 @@ def print_summary(shown: Sequence[Subject]) -> None:
         for question in QUESTIONS:
             if (answer := question.answer(subject)).is_known:
                 terminal.print(question.text, style="bold")
-                terminal.print(f"  {printable(answer.sentence)}", style=TONE_STYLES[answer.tone])
+                sentence = Text(printable(answer.sentence), TONE_STYLES[answer.tone])
+                terminal.print(Padding.indent(sentence, 2))
     terminal.print()
     for lines, tone in ((notices.cautions(shown), "warn"), (notices.failures(shown), "bad")):
         for line in lines:

@@ -16,7 +16,6 @@ _STATUSES: dict[Status, Tone] = {  # in the order of the rows
     "pass": "good",
     "skip": "muted",
 }
-_ABSENT = Cell("absent", tone="muted")
 
 
 def glance(shown: Sequence[Subject]) -> Table:
@@ -47,7 +46,7 @@ def cases_of(subject: Subject) -> Table:
     most = subject.sample_count
     rows = []
     for name, case in subject.result.cases.items():
-        median, spread = _no_time(case), Cell("")
+        median, spread = _no_time(subject, name), Cell("")
         notes = [case.skip] if case.skip else _counters(case)
         if time := subject.times.get(name):
             median = Cell(duration(time.median), time.median)
@@ -103,10 +102,9 @@ def _columns(shown: Sequence[Subject], *, numeric: bool = False) -> list[Column]
 
 
 def _time_and_spread(subject: Subject, name: str) -> Cell:
-    if not (case := subject.result.cases.get(name)):
-        return _ABSENT
     if not (time := subject.times.get(name)):
-        return _no_time(case)
+        return _no_time(subject, name)
+    case = subject.result.cases[name]
     text = f"{duration(time.median)} {_spread(time)}".rstrip()
     if case.errors:
         return Cell(text, time.median, "bad", count(len(case.errors), "failure"))
@@ -115,8 +113,9 @@ def _time_and_spread(subject: Subject, name: str) -> Cell:
     return Cell(text, time.median, detail="\n".join(_counters(case)))
 
 
-def _no_time(case: Case) -> Cell:
-    return Cell("failed", tone="bad") if case.errors else Cell("skipped", tone="muted")
+def _no_time(subject: Subject, name: str) -> Cell:
+    why = subject.why_no_time(name)
+    return Cell(why, tone="bad" if why == "failed" else "muted")
 
 
 def _spread(time: Summary) -> str:
@@ -138,6 +137,6 @@ def _counters(case: Case) -> list[str]:
 
 def _outcome(check: Check | None) -> Cell:
     if not check:
-        return _ABSENT
+        return Cell("absent", tone="muted")
     detail = "" if check.status == "fail" else check.detail  # a failure's is too long for a cell
     return Cell(check.status, tone=_STATUSES[check.status], detail=detail)

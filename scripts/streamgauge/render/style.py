@@ -96,7 +96,7 @@ def canvas(title: str, subtitle: str, height: float, legend: Sequence[Line2D] = 
 
 
 def plottable(value: float) -> float:
-    """An axis limit that matplotlib can compute with, whatever a file holds."""
+    """A time that matplotlib can compute with, whatever a file holds."""
     return min(max(value, 1e-6), 1e18)
 
 

@@ -27,6 +27,10 @@ class Subject:
     def fact(self, key: str) -> str:
         return _fact(self.result, key)
 
+    def why_no_time(self, name: str) -> str:
+        case = self.result.cases.get(name)
+        return "absent" if not case else "failed" if case.errors else "skipped"
+
     @property
     def flagged(self) -> str:
         """The label, with the warning that a CPU back end must carry."""
