@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from streamgauge.cli import check, compare, devices, duel, report, run
 from streamgauge.errors import StreamgaugeError
 from streamgauge.render.terminal import note
 from streamgauge.version import VERSION
@@ -50,6 +51,12 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(run.run)
+app.command()(report.report)
+app.command()(compare.compare)
+app.command()(duel.duel)
+app.command()(check.check)
+app.command()(devices.devices)
 
 
 def _print_version(wanted: bool) -> None:
