@@ -22,7 +22,6 @@ _NOT_COUNTERS = {
     *("repetitions", "repetition_index", "threads", "iterations"),
     *("real_time", "cpu_time", "time_unit", "aggregate_name", "aggregate_unit"),
 }
-_RATES = ("bytes_per_second", "items_per_second")
 _MAX_DEPTH = 16
 
 
@@ -119,8 +118,6 @@ def _case(name: str, kinds: Mapping[str, list[Row]], entry: Row) -> Case:
         else:
             errors.append(f"its time is {sample.real_ns}")
     counters = tuple(map(_counter, _objects(entry, "counters")))
-    if samples and not entry:
-        counters = tuple(Counter(r, "1/s", "higher") for r in _RATES if r in samples[0].counters)
     revision = entry.get("revision")
     if revision is not None and type(revision) is not int:
         raise ValueError(f"the revision of {name!r} is not a whole number")

@@ -1,0 +1,110 @@
+"""How often `compare` raises a false alarm between default runs, and how often it catches 25%.
+
+Each run is a folder in --scratch. Run again to resume, or with more runs to extend.
+"""
+
+import argparse
+import itertools
+import os
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import plant
+
+from streamgauge.analysis.comparison import Comparison
+from streamgauge.analysis.stored import compare
+from streamgauge.results.model import Result
+from streamgauge.results.read import load, result_files
+
+
+def default_run(binary: Path, device: str, folder: Path) -> Result:
+    if not folder.exists():
+        staged = folder.with_suffix(".part")
+        shutil.rmtree(staged, ignore_errors=True)
+        (staged / "bin").mkdir(parents=True)
+        (staged / "bin" / "streamgauge-bench").symlink_to(binary.absolute())
+        command = [sys.executable, "-m", "streamgauge", "run", "--device", device, "--no-check"]
+        subprocess.run(
+            [*command, "--output", str(staged)],
+            env=os.environ | {"STREAMGAUGE_BIN": str(staged / "bin")},
+            stdout=subprocess.DEVNULL,
+            check=False,  # a run in which a case failed counts like any other
+        )
+        result_files(staged)
+        staged.rename(folder)
+    return load(result_files(folder)[0])
+
+
+def scaled(run: Result, factor: float) -> Result:
+    cases = {
+        name: replace(
+            case, samples=tuple(replace(s, real_ns=s.real_ns * factor) for s in case.samples)
+        )
+        for name, case in run.cases.items()
+    }
+    return replace(run, cases=cases)
+
+
+def rate(title: str, outcomes: Iterable[bool]) -> None:
+    counts = Counter(outcomes)
+    share = counts[True] / max(counts.total(), 1)
+    print(f"| {title} | {counts[True]:,} of {counts.total():,} | {share:.1%} |")
+
+
+def report(plain: list[Result], planted: list[Result]) -> None:
+    def compared(pairs: Iterable[tuple[Result, Result]]) -> list[Comparison]:
+        return [compare([base], [new]) for base, new in pairs]
+
+    identical = compared(itertools.combinations(plain, 2))
+    rows = [row for each in identical for row in each.rows if row.verdict != "missing"]
+    counters = [row for each in identical for row in each.counters]
+    alarms = ("slower", "faster", "error")
+    print("| Between two default runs | Count | Share |\n|---|---|---|")
+    rate("Identical code: rows with a false alarm", (row.verdict in alarms for row in rows))
+    rate("Identical code: counters with one", (row.verdict in alarms for row in counters))
+    rate("Identical code: rows called `same`", (row.verdict == "same" for row in rows))
+    rate("Identical code: fails `--fail-on-regression`", (bool(c.regressions) for c in identical))
+
+    slower = compared((a, scaled(b, 1.25)) for a, b in itertools.permutations(plain, 2))
+    rows = [row for each in slower for row in each.rows if row.compared]
+    title = "25% added to the measured samples: caught"
+    rate(title, (row.verdict == "slower" for row in rows))
+    for family in sorted({row.name.partition("/")[0] for row in rows}):
+        own = (row for row in rows if row.name.startswith(f"{family}/"))
+        rate(f"{title} in `{family}/`", (row.verdict == "slower" for row in own))
+
+    rows = [row for each in compared(itertools.product(plain, planted)) for row in each.rows]
+    for case in plant.PLANTS:
+        own = (row for row in rows if row.name == case)
+        rate(f"25% planted in the code of `{case}`: caught", (r.verdict == "slower" for r in own))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scratch", type=Path, required=True, help="for builds and runs")
+    parser.add_argument("--runs", type=int, default=8, help="of the unchanged binary")
+    parser.add_argument("--planted", type=int, default=3, help="runs of the slowed binary")
+    parser.add_argument("--device", default="host:0")
+    parser.add_argument("--build-only", action="store_true")
+    options = parser.parse_args()
+    binaries = plant.binary(options.scratch), plant.binary(options.scratch, list(plant.PLANTS), 25)
+    if options.build_only:
+        return
+    runs: tuple[list[Result], list[Result]] = [], []
+    for index in range(max(options.runs, options.planted)):
+        for binary, wanted, done in zip(
+            binaries, (options.runs, options.planted), runs, strict=True
+        ):
+            if index < wanted:
+                folder = options.scratch / "runs" / options.device / f"{binary.name}-{index}"
+                done.append(default_run(binary, options.device, folder))
+    report(*runs)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,27 @@
+"""The verdicts of a duel: each pair of fresh processes is one sample."""
+
+from collections.abc import Mapping
+
+from streamgauge.analysis import changes, intervals
+from streamgauge.analysis.comparison import Comparison, Side
+from streamgauge.analysis.verdicts import Criteria, judge
+from streamgauge.results.duel import ALPHA, Duel
+from streamgauge.results.model import Better
+
+
+def decide(
+    duel: Duel, *, margin: float = 0.02, directions: Mapping[str, Better] | None = None
+) -> Comparison:
+    """ALPHA is split evenly over the rows. Holm's method gains little, and has no intervals."""
+    rows, counters = judge(
+        [duel.base],
+        [duel.new],
+        lambda m, count: intervals.paired(m.base[0], m.new[0], duel.pairs, ALPHA / count),
+        Criteria(margin, directions or {}),
+    )
+    base, new = (Side(side.source, 1, duel.pairs, side.on_cpu) for side in (duel.base, duel.new))
+    differences = changes.differences([duel.base], [duel.new])
+    warnings = duel.base.warnings + duel.new.warnings
+    return Comparison(
+        base, new, duel.mode, margin, rows, counters, differences, (), warnings, duel.seconds
+    )

@@ -1,0 +1,168 @@
+"""Pairs up the cases of two sides and gives each a verdict, whatever makes the intervals."""
+
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from streamgauge.analysis.comparison import Reason, Row, Verdict
+from streamgauge.analysis.intervals import Estimate, Values, typical
+from streamgauge.errors import StreamgaugeError
+from streamgauge.results.model import Better, Case, Counter, Result
+
+_VAST = 30.0  # a log ratio beyond this comes from a value of zero
+
+
+@dataclass(frozen=True, slots=True)
+class Criteria:
+    margin: float  # a fraction
+    directions: Mapping[str, Better]  # of counters, over what the files declare
+    by_ratio_alone: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Metric:
+    """The time of a case or one of its counters: the values of each side, run by run."""
+
+    name: str
+    counter: Counter | None
+    base: list[Values]
+    new: list[Values]
+
+
+Estimator = Callable[[Metric, int], Estimate]  # also told how many metrics are being judged
+
+
+def judge(
+    base: Sequence[Result], new: Sequence[Result], estimator: Estimator, criteria: Criteria
+) -> tuple[tuple[Row, ...], tuple[Row, ...]]:
+    """The rows of times and the rows of counters, each with the largest ratio first."""
+    rows: list[Row] = []
+    metrics: list[Metric] = []
+    threads_differ = len({_divides_by_threads(run) for run in (*base, *new)}) > 1
+    for name in dict.fromkeys(name for run in (*base, *new) for name in run.cases):
+        old, now = ([run.cases[name] for run in side if name in run.cases] for side in (base, new))
+        if obstacle := _obstacle(name, old, now, threads_differ):
+            rows.append(obstacle)
+            continue
+        metrics.append(Metric(name, None, _values(old), _values(now)))
+        for counter in _directed(old + now, criteria.directions):
+            metric = Metric(name, counter, _values(old, counter), _values(now, counter))
+            if metric.base and metric.new:
+                metrics.append(metric)
+            else:
+                reason: Reason = "added" if metric.new else "removed"
+                rows.append(Row(name, "missing", reason=reason, counter=counter))
+    _require_counters(criteria.directions, (*base, *new))
+    rows += [_row(metric, estimator, len(metrics), criteria) for metric in metrics]
+    rows.sort(key=_order)
+    return tuple(r for r in rows if not r.counter), tuple(r for r in rows if r.counter)
+
+
+def verdict(shift: float, low: float, high: float, margin: float) -> Verdict:
+    """A change needs an interval that leaves out 1 and a ratio beyond the margin. All in logs."""
+    limit = math.log1p(margin) + 1e-12  # exactly on the margin is inside it
+    if low > 0 and shift > limit:
+        return "slower"
+    if high < 0 and shift < -limit:
+        return "faster"
+    return "same" if -limit <= low and high <= limit else "inconclusive"
+
+
+def _row(metric: Metric, estimator: Estimator, comparisons: int, criteria: Criteria) -> Row:
+    row = Row(metric.name, "inconclusive", counter=metric.counter)
+    if any(run.min() < 0 for run in metric.base + metric.new):
+        return replace(row, reason="zero or negative", detail="a negative value has no ratio")
+    estimate = estimator(metric, comparisons)
+    shift, interval = estimate.shift, estimate.interval
+    row = replace(row, base=estimate.base, new=estimate.new)
+    if estimate.base and estimate.new and abs(shift) < _VAST:
+        row = replace(row, ratio=math.exp(shift))
+    else:
+        row = replace(row, reason="zero or negative", detail="zero has no ratio")
+    if criteria.by_ratio_alone:
+        low = high = shift
+    elif interval is None:
+        return replace(row, reason="too few processes", detail="")
+    else:
+        low, high = interval.low, interval.high
+        if max(-low, high) >= _VAST:
+            row = replace(row, reason="zero or negative", detail=row.detail or "too scattered")
+        elif row.ratio:
+            detectable = math.expm1(interval.detectable(criteria.margin))
+            row = replace(row, low=math.exp(low), high=math.exp(high), detectable=detectable)
+    if metric.counter and metric.counter.better == "higher":
+        shift, low, high = -shift, -high, -low
+    return replace(row, verdict=verdict(shift, low, high, criteria.margin))
+
+
+def _obstacle(name: str, base: list[Case], new: list[Case], threads_differ: bool) -> Row | None:
+    """The row of a case that cannot be compared."""
+    old, now = _values(base), _values(new)
+    base_error, new_error = (next((e for c in side for e in c.errors), "") for side in (base, new))
+    base_skip, new_skip = (next((c.skip for c in side if c.skip), "") for side in (base, new))
+    revisions = sorted({case.revision for case in base + new if case.revision is not None})
+    reason: Reason
+    if new_error:
+        worse = not base_error or (old and not now)
+        reason, detail = "newly fails" if worse else "still fails", new_error
+    elif base_error and now:
+        reason, detail = "no longer fails", base_error
+    elif not new or not base:
+        reason, detail = "removed" if base else "added", ""
+    elif not now:
+        reason, detail = "skipped in new" if old or base_error else "skipped in both", new_skip
+    elif not old:
+        reason, detail = "skipped in base", base_skip
+    elif len(revisions) > 1:
+        reason = "not comparable"
+        detail = f"revisions {' and '.join(map(str, revisions))} measure different things"
+    elif threads_differ and re.search(r"/threads:(?!1$)\d+$", name):
+        reason = "not comparable"
+        detail = "Google Benchmark 1.9.0 changed the time that a threaded case reports"
+    else:
+        return None
+    failed = reason.endswith("fails")
+    before, after = (typical(side) if side else None for side in (old, now))
+    outcome: Verdict = "error" if failed else "missing"
+    return Row(name, outcome, before, after, reason=reason, detail=detail)
+
+
+def _values(runs: Sequence[Case], counter: Counter | None = None) -> list[Values]:
+    """Each run's times or counter values; a run that lacks the counter anywhere has none."""
+    if counter is None:
+        return [np.array([s.real_ns for s in case.samples]) for case in runs if case.samples]
+    values = [
+        np.array([sample.counters[counter.name] for sample in case.samples])
+        for case in runs
+        if case.samples and all(counter.name in sample.counters for sample in case.samples)
+    ]
+    return [np.abs(run) for run in values] if counter.better == "zero" else values
+
+
+def _directed(cases: Sequence[Case], directions: Mapping[str, Better]) -> list[Counter]:
+    reported = {name for case in cases for sample in case.samples for name in sample.counters}
+    counters = {counter.name: counter for case in cases for counter in case.counters}
+    for name, better in directions.items():
+        counters[name] = Counter(name, counters[name].unit if name in counters else "", better)
+    return [c for c in counters.values() if c.better != "neither" and c.name in reported]
+
+
+def _require_counters(directions: Mapping[str, Better], runs: Sequence[Result]) -> None:
+    samples = [sample for run in runs for case in run.cases.values() for sample in case.samples]
+    for name, better in directions.items():
+        if better != "neither" and not any(name in sample.counters for sample in samples):
+            raise StreamgaugeError(f"no case reports a counter {name!r}; check its spelling")
+
+
+def _divides_by_threads(run: Result) -> bool:
+    """Whether the library is older than 1.9.0. Those before 1.8.4 do not give their version."""
+    version = re.match(r"v?(\d{1,4})\.(\d{1,4})", str(run.context.get("library_version")))
+    return version is None or (int(version[1]), int(version[2])) < (1, 9)
+
+
+def _order(row: Row) -> tuple[bool, float]:
+    unknown = math.inf if row.verdict == "slower" else 0
+    return not row.compared, -(row.ratio or unknown)

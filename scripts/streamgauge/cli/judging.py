@@ -1,0 +1,96 @@
+"""The options and the ending that commands which give verdicts share."""
+
+import math
+from enum import Enum
+from pathlib import Path
+from typing import Annotated, Any, get_args
+
+import typer
+
+from streamgauge.analysis.comparison import Comparison
+from streamgauge.errors import StreamgaugeError
+from streamgauge.render.terminal import note
+from streamgauge.results.model import Better
+
+
+class Format(str, Enum):
+    text = "text"
+    markdown = "markdown"
+    csv = "csv"
+    json = "json"
+
+
+FormatOption = Annotated[Format, typer.Option("--format", help="Of standard output.")]
+Output = Annotated[Path | None, typer.Option(metavar="DIR", help="Write an HTML report there.")]
+Margin = Annotated[str, typer.Option(metavar="PCT", help="Smaller changes do not count.")]
+Counters = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--counter",
+        metavar="NAME=BETTER",
+        help="Also judge this counter; BETTER is lower, higher, zero or neither. Repeatable.",
+    ),
+]
+FailOnRegression = Annotated[
+    bool,
+    typer.Option(
+        "--fail-on-regression",
+        help="Exit 1 if anything is slower or newly fails, or no case can be compared.",
+    ),
+]
+FailOnInconclusive = Annotated[
+    bool,
+    typer.Option("--fail-on-inconclusive", help="The same, and on undecided or vanished cases."),
+]
+
+
+def fraction(flag: str, percent: str) -> float:
+    try:
+        if 0 <= (value := float(percent.removesuffix("%"))) < math.inf:
+            return value / 100
+    except ValueError:
+        pass
+    raise StreamgaugeError(f"{flag} {percent} is not a percentage; give one such as 5 or 2.5%")
+
+
+def directions(counters: list[str] | None) -> dict[str, Better]:
+    chosen: dict[str, Any] = {}
+    for counter in counters or ():
+        name, _, better = counter.rpartition("=")
+        if not name or better not in get_args(Better):
+            raise StreamgaugeError(
+                f"--counter {counter} lacks a direction; give NAME=lower, higher, zero or neither"
+            )
+        chosen[name] = better
+    return chosen
+
+
+def conclude(
+    comparison: Comparison,
+    form: Format,
+    output: Path | None,
+    fail_on_regression: bool,
+    fail_on_inconclusive: bool,
+) -> None:
+    """Shows the comparison, and exits with 1 if it does not pass the gate that was asked for."""
+    from streamgauge.render import comparison as render
+
+    for warning in comparison.warnings:
+        note(f"warning: {warning}")
+    try:
+        index = render.write_report(comparison, output) if output else None
+    finally:  # a full disk must not cost the measurement
+        if form is Format.text:
+            render.print_text(comparison)
+        elif form is Format.markdown:
+            print(render.as_markdown(comparison), end="")
+        else:
+            print((render.as_csv if form is Format.csv else render.as_json)(comparison), end="")
+    if index:
+        note(str(index))
+    failures = comparison.regressions if fail_on_regression or fail_on_inconclusive else []
+    failures += comparison.doubts if fail_on_inconclusive else []
+    if failures:
+        more = f"; and {len(failures) - 5} more" if failures[5:] else ""
+        note(f"failed: {'; '.join(failures[:5])}{more}")
+        raise typer.Exit(1)

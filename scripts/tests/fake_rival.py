@@ -1,0 +1,49 @@
+"""Stands for one side of a duel: `fake_rival.py SCRIPT FLAGS`, where SCRIPT is JSON.
+
+Its "times" are invented; "crash" or "error" in place of a number makes the case do that. With a
+"kind" it serves as our binary does. It appends what it does to the file "log".
+"""
+
+import json
+import os
+import re
+import sys
+
+SCRIPT = json.loads(sys.argv[1])
+FLAGS = dict(argument.partition("=")[::2] for argument in sys.argv[2:])
+TIMES = SCRIPT["times"]
+
+
+def log(what):
+    with open(SCRIPT["log"], "a") as file:  # noqa: PTH123
+        print(SCRIPT["side"], os.getpid(), what, file=file)
+
+
+def measured(name):
+    log("measure")
+    if TIMES[name] == "crash":
+        os._exit(9)
+    row = {"name": f"{name}/real_time", "run_type": "iteration", "time_unit": "us"}
+    if TIMES[name] == "error":
+        row |= {"error_occurred": True, "error_message": "no premise"}
+    else:
+        row["real_time"] = TIMES[name] * float(os.environ.get("SCALE", 1))
+    return json.dumps({"context": {"scale": os.environ.get("SCALE", "1")}, "benchmarks": [row]})
+
+
+if "--help" in FLAGS:
+    print("--serve" if "kind" in SCRIPT else "benchmark [--benchmark_list_tests]")
+elif "--serve" in FLAGS:
+    cases = [{"name": name, "revision": SCRIPT.get("revised", {}).get(name, 1)} for name in TIMES]
+    log("start")
+    greeting = {"protocol": 1, "device": "x:0", "device_kind": SCRIPT["kind"], "cases": cases}
+    print(json.dumps(greeting), flush=True)
+    for line in sys.stdin:
+        print(measured(line.split()[0]), flush=True)
+    log("stop")
+elif "--benchmark_list_tests" in FLAGS:
+    print(*(f"{name}/real_time" for name in TIMES), sep="\n")
+else:
+    (chosen,) = (n for n in TIMES if re.search(FLAGS["--benchmark_filter"], f"{n}/real_time"))
+    with open(FLAGS["--benchmark_out"], "w") as out:  # noqa: PTH123
+        out.write(measured(chosen))

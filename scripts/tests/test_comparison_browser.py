@@ -1,0 +1,30 @@
+"""A comparison's report in headless Chromium. `page` fails on any error or network request."""
+
+import pytest
+from result_documents import failed, processes, run
+from test_report_browser import HOSTILE, names, page  # noqa: F401
+
+from streamgauge.analysis.stored import compare
+from streamgauge.render.comparison import write_report
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.fixture(scope="module")
+def index(tmp_path_factory):
+    times = {HOSTILE: 20} | {f"x/{n}": 90 + 3 * n for n in range(498)}
+    base = run(*(processes(name, 100) for name in times))
+    new = run([failed("x/broken")], *(processes(name, time) for name, time in times.items()))
+    return write_report(compare([base], [new]), tmp_path_factory.mktemp("comparison"))
+
+
+def test_sorts_by_ratio_and_filters_by_verdict(page):  # noqa: F811
+    assert names(page)[:2] == ["x/497", "x/496"]
+    page.locator("#cases").get_by_role("button", name="Ratio").click()
+    assert (names(page)[:2], names(page)[-2:]) == ([HOSTILE, "x/0"], ["x/497", "x/broken"])
+    page.get_by_label("Filter cases").fill("faster")
+    assert names(page) == [HOSTILE, "x/0"]
+
+    page.set_viewport_size({"width": 360, "height": 740})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.evaluate("[...document.images].filter(i => i.naturalWidth).length") == 2

@@ -1,0 +1,267 @@
+"""The reader: every form gives the right values, and anything else one line."""
+
+import gzip
+import json
+import math
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from result_documents import failed, row, text
+
+from streamgauge.analysis.stored import compare
+from streamgauge.errors import StreamgaugeError
+from streamgauge.render.comparison import as_csv, as_json
+from streamgauge.results import read
+from streamgauge.results.document import identity
+from streamgauge.results.model import Check, Counter
+
+JSON = text([row("a/µ/real_time", 1.5, "us", hits=7), row("b<int, 2>", 1234.5)], device="host:0")
+CSV = """2026-01-02T03:04:05+00:00
+Running ./bench
+Run on (2 X 2445.43 MHz CPU s)
+Load Average: 0.46, 0.56, 0.29
+device: host:0
+name,iterations,real_time,cpu_time,time_unit,bytes_per_second,items_per_second,label,\
+error_occurred,error_message,"hits"
+"a/µ/real_time",1000,1.5,1.5,us,,,,,,7
+"b<int, 2>",1000,1234.5,1234.5,ns,,,,,,
+"""
+SPREADSHEET = """Running ./bench;;;;;;;;;;
+device: host:0;;;;;;;;;;
+name;iterations;real_time;cpu_time;time_unit;bytes_per_second;items_per_second;label;\
+error_occurred;error_message;hits
+a/µ/real_time;1000;1,5;1,5;us;;;;;;7
+b<int, 2>;1000;1,2345E+03;1234,5;ns;;;;;;
+;;;;;;;;;;
+"""
+FORMS = {
+    "json": JSON,
+    "one line": json.dumps(json.loads(JSON), sort_keys=True, ensure_ascii=False),
+    "amid text": f'$ ./bench {{x}}\n{{"log": 1}}\n{JSON}\nDone: [ok] {{\n',
+    "csv": CSV,
+    "semicolons": SPREADSHEET,
+    "tabs": SPREADSHEET.replace(";", "\t"),
+    "grouped": SPREADSHEET.replace("1,2345E+03", "1.234,5"),
+    "quoted commas": CSV.replace("1.5", '"1,5"').replace("1234.5", '"1234,5"'),
+}
+PACKINGS = {
+    "utf-8": str.encode,
+    "bom": lambda s: s.encode("utf-8-sig"),
+    "powershell": lambda s: s.replace("\n", "\r\n").encode("utf-16"),
+    "big-endian": lambda s: s.encode("utf-16-be"),
+    "gzip": lambda s: gzip.compress(s.encode(), mtime=0),
+}
+
+
+def times(result):
+    return {name: [s.real_ns for s in case.samples] for name, case in result.cases.items()}
+
+
+def parse(content):
+    return read.parse(content, "f.json")
+
+
+@pytest.mark.parametrize("packing", PACKINGS)
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_values(tmp_path, form, packing):
+    (path := tmp_path / "result").write_bytes(PACKINGS[packing](FORMS[form]))
+    result = read.load(path)
+    assert times(result) == {"a/µ": [1500], "b<int, 2>": [1234.5]}
+    assert result.cases["a/µ"].samples[0].counters == {"hits": 7}
+    assert (result.context["device"], result.warnings) == ("host:0", ())
+
+
+@pytest.mark.parametrize(
+    ("name", "short"),
+    [
+        ("q/idle/iterations:1/manual_time", "q/idle"),
+        ("BM/5/min_time:0.010/repeats:1/process_time/real_time/threads:2", "BM/5/threads:2"),
+        ("BM/real_time/8", "BM/real_time/8"),
+    ],
+)
+def test_identity(name, short):
+    assert identity(name) == short
+
+
+def test_runs_that_differ_only_by_suffix_stay_apart():
+    result = parse(text([row("a", 1), row("a/real_time", 2), row("b/real_time", 3)]))
+    assert times(result) == {"a": [1], "a/real_time": [2], "b": [3]}
+
+
+def test_aggregates_count_only_where_there_are_no_repetitions():
+    def aggregate(name, kind, time):
+        return row(f"{name}_{kind}", time, run_name=name, run_type="aggregate", aggregate_name=kind)
+
+    rows = [row("a", 1), row("a", 3), aggregate("a", "mean", 2), aggregate("a", "cv", 0.7)]
+    rows += [aggregate("b", kind, t) for kind, t in (("mean", 6), ("median", 5), ("max", 9))]
+    rows += [{"name": "c_BigO", "run_type": "aggregate", "big_o": "N"}, {"name": "c_RMS"}]
+    assert times(parse(text(rows))) == {"a": [1, 3], "b": [5]}
+
+
+def test_old_aggregates_are_told_from_cases_with_such_names():
+    listed = [("a", 1, 9), ("a", 3, 9), ("a_mean", 2, 2), ("a_stddev", 1, 2), ("a_max", 3, 2)]
+    listed += [("a_fast", 4, 70), ("running_mean", 5, 9), ("b_mean", 6, 2), ("b_stddev", 1, 2)]
+    rows = [{"name": name, "real_time": t, "iterations": n} for name, t, n in listed]
+    assert times(parse(text(rows))) == {"a": [1, 3], "a_fast": [4], "running_mean": [5], "b": [6]}
+
+
+@pytest.mark.parametrize("spelling", ["NaN", "-Infinity", "nan", "-nan", "inf", "null"])
+def test_a_time_that_is_no_number_fails_its_case_alone(spelling):
+    content = text([row("a", 77), row("b", 2, rate=77)]).replace("77", spelling)
+    result = parse(content)
+    assert times(result) == {"a": [], "b": [2]}
+    assert result.cases["a"].errors
+    assert result.cases["b"].samples[0].counters == {}
+
+
+def test_an_old_windows_path():
+    assert times(parse(text([row("a", 1)], executable="X").replace("X", r"C:\old\b.exe"))) == {
+        "a": [1]
+    }
+
+
+def test_failures_and_skips_have_no_time():
+    header = CSV[CSV.index("name,") : CSV.index('"a/')]
+    lines = '"a",,,,,,,,true,"broke"\n"b",,,,,,,,false,"later"\n"c_BigO",,2,2,N,,,,,\n'
+    document = text([failed("a", "broke"), row("b", 0, skipped=True, skip_message="later")])
+    for content in (document, header + lines, header + lines.replace("false", "FALSCH")):
+        found = [(c.name, c.samples, c.errors, c.skip) for c in parse(content).cases.values()]
+        assert found == [("a", (), ("broke",), None), ("b", (), (), "later")]
+
+
+def test_our_own_keys():
+    counter = {"name": "error_ns", "unit": "ns", "better": "zero"}
+    cases = [{"name": "a", "revision": 2, "counters": [counter]}, {"name": "b", "skip": "no gates"}]
+    top = {"cases": cases, "checks": [{"id": "fifo", "subject": "device", "status": "fail"}]}
+    result = parse(text([row("a/iterations:1", 1), row("a/iterations:9", 2)], top=top))
+    assert times(result) == {"a": [1, 2], "b": []}
+    assert (result.cases["a"].revision, result.cases["b"].skip) == (2, "no gates")
+    assert result.cases["a"].counters == (Counter("error_ns", "ns", "zero"),)
+    assert result.checks == (Check("fifo", "device", "fail"),)
+
+
+def test_a_file_cut_anywhere_gives_exactly_its_whole_rows():
+    content = text([row(name, 125, label="} ] {") for name in "abc"])
+    ends = [match.end() for match in re.finditer(r"\n    \}", content)]
+    for cut in range(len(content)):
+        whole = "abc"[: sum(end <= cut for end in ends)]
+        for tail in ("", "Segmentation fault\n"):
+            if not whole:
+                with pytest.raises(StreamgaugeError):
+                    parse(content[:cut] + tail)
+                continue
+            result = parse(content[:cut] + tail)
+            assert times(result) == {name: [125] for name in whole}
+            assert f"f.json: is truncated; read its {len(whole)} whole rows" in result.warnings
+
+
+def test_a_cut_csv_and_a_cut_archive(tmp_path):
+    result = parse(CSV[: CSV.index("34.5")])
+    assert (times(result), len(result.warnings)) == ({"a/µ": [1500]}, 1)
+    packed = gzip.compress(JSON.encode(), compresslevel=0)
+    (path := tmp_path / "cut.json.gz").write_bytes(packed[:-60])
+    assert (times(read.load(path)), len(read.load(path).warnings)) == ({"a/µ": [1500]}, 1)
+
+
+def test_output_between_rows():
+    result = parse(JSON.replace("    },", "    }step [2] done\n,"))
+    assert len(result.cases) == 2
+    assert "between its rows" in result.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (" \n", "is empty"),
+        ("index,value\n0,1\n", "is not Google Benchmark's"),
+        ("[1]", "is not Google Benchmark's"),
+        ('{"a": 1}', 'no "benchmarks"'),
+        ('{"benchmarks": [3]}', "not a list of objects"),
+        (text([row("a", 1, "min")]), "time_unit 'min'"),
+        (text([row("a", "fast")]), "no number"),
+        (text([row("a", 10**400)]), "too large"),
+        (text([], streamgauge_format="2"), "upgrade"),
+        (JSON.replace("1.5", "1..5", 1), "damaged at line 11"),
+        (JSON + JSON, "more than one run"),
+        (JSON[:-60] + JSON, "damaged|more than one run"),
+        (CSV + CSV, "second run"),
+        (CSV.replace("1.5,1.5", "1,5,1,5"), "line 7 has more cells"),
+        (SPREADSHEET.replace("1234,5", "12.34"), "line 5: '12.34'"),
+        ("[" * 100_000, "nested too deeply"),
+        ('{"benchmarks": [], "context": {"a": ' + "[" * 99 + "]" * 99 + "}}", "nested too deeply"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_refusals_name_the_file_and_the_cause(content, cause):
+    with pytest.raises(StreamgaugeError, match=f"^f.json: .*({cause})"):
+        parse(content)
+
+
+@pytest.mark.parametrize("packing", ["utf-8", "gzip"])
+def test_the_size_limit_applies_unpacked(tmp_path, monkeypatch, packing):
+    monkeypatch.setattr(read, "MAX_BYTES", 2**20)
+    (path := tmp_path / "large").write_bytes(PACKINGS[packing](JSON + " " * 2**20))
+    with pytest.raises(StreamgaugeError, match="over 1 MB"):
+        read.load(path)
+
+
+def test_folders_and_absent_files(tmp_path):
+    with pytest.raises(StreamgaugeError, match="holds no result file"):
+        read.result_files(tmp_path)
+    with pytest.raises(StreamgaugeError, match="No such file"):
+        read.load(tmp_path / "absent")
+    for name in ("b.JSON", "a.csv.gz", "index.html", "._b.json"):
+        (tmp_path / name).touch()
+    assert [path.name for path in read.result_files(tmp_path)] == ["a.csv.gz", "b.JSON"]
+
+
+def assert_usable_or_refused(load):
+    try:
+        result = load()
+    except StreamgaugeError as error:
+        message = str(error)
+    else:
+        assert all(0 <= t < math.inf for each in times(result).values() for t in each)
+        comparison = compare([result], [parse(JSON)]), compare([result], [result])
+        message = "".join(as_json(c).replace("\n", "") + repr(as_csv(c)) for c in comparison)
+    assert message.encode()
+    assert "\n" not in message
+
+
+FUZZ = settings(derandomize=True, database=None, deadline=None, max_examples=300)
+EDITS = st.lists(
+    st.tuples(st.integers(0, 999), st.integers(0, 9), st.binary(max_size=4)), max_size=4
+)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from(["", "\ud800", "a"]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.just("name"), inner),
+    max_leaves=3,
+)
+
+
+@FUZZ
+@given(st.sampled_from(list(FORMS.values())), st.sampled_from(list(PACKINGS)), EDITS)
+def test_fuzzed_bytes(tmp_path_factory, form, packing, edits):
+    data = bytearray(PACKINGS[packing](form))
+    for at, length, insert in edits:
+        at %= len(data)
+        data[at : at + length] = insert
+    (path := tmp_path_factory.getbasetemp() / "fuzzed").write_bytes(data)
+    assert_usable_or_refused(lambda: read.load(path))
+
+
+@FUZZ
+@given(st.data())
+def test_fuzzed_values(data):
+    counter = {"name": "hits", "unit": "", "better": "zero"}
+    case = {"name": "a", "revision": 1, "skip": None, "description": "", "counters": [counter]}
+    check = {"id": "x", "subject": "device", "status": "pass", "detail": ""}
+    rows = [row("a", 1, hits=2), row("a", 2, hits=3), row("b", 1, run_type="aggregate")]
+    context = {"repetition": "process", "library_version": "v1.9.0", "streamgauge_format": "1"}
+    document = {"context": context, "benchmarks": rows, "cases": [case], "checks": [check]}
+    for _ in range(data.draw(st.integers(1, 3))):
+        parent = data.draw(st.sampled_from([counter, case, check, context, document, *rows]))
+        parent[data.draw(st.sampled_from(list(parent)))] = data.draw(VALUES)
+    assert_usable_or_refused(lambda: parse(json.dumps(document)))
