@@ -42,8 +42,12 @@ elif "--serve" in FLAGS:
         print(measured(line.split()[0]), flush=True)
     log("stop")
 elif "--benchmark_list_tests" in FLAGS:
-    print(*(f"{name}/real_time" for name in TIMES), sep="\n")
+    print(f"Welcome, {SCRIPT['side']}", *(f"{name}/real_time" for name in TIMES), sep="\n")
 else:
-    (chosen,) = (n for n in TIMES if re.search(FLAGS["--benchmark_filter"], f"{n}/real_time"))
+    matches = [n for n in TIMES if re.search(FLAGS["--benchmark_filter"], f"{n}/real_time")]
+    if not matches:
+        print("Failed to match any benchmarks against regex", file=sys.stderr)
+        sys.exit(0)
+    (chosen,) = matches
     with open(FLAGS["--benchmark_out"], "w") as out:  # noqa: PTH123
         out.write(measured(chosen))

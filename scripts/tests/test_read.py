@@ -42,6 +42,8 @@ FORMS = {
     "amid text": f'$ ./bench {{x}}\n{{"log": 1}}\n{JSON}\nDone: [ok] {{\n',
     "csv": CSV,
     "semicolons": SPREADSHEET,
+    "moved columns": "device: host:0\nhits,time_unit,real_time,name\n7,us,1.5,a/µ\n"
+    ',ns,1234.5,"b<int, 2>"\n',
     "tabs": SPREADSHEET.replace(";", "\t"),
     "grouped": SPREADSHEET.replace("1,2345E+03", "1.234,5"),
     "quoted commas": CSV.replace("1.5", '"1,5"').replace("1234.5", '"1234,5"'),
@@ -186,6 +188,7 @@ def test_output_between_rows():
         (JSON.replace("1.5", "1..5", 1), "damaged at line 11"),
         (JSON + JSON, "more than one run"),
         (JSON[:-60] + JSON, "damaged|more than one run"),
+        (CSV.replace("1000,1.5", "1000,"), "'a/µ' has no number"),
         (CSV + CSV, "second run"),
         (CSV.replace("1.5,1.5", "1,5,1,5"), "line 7 has more cells"),
         (SPREADSHEET.replace("1234,5", "12.34"), "line 5: '12.34'"),

@@ -106,4 +106,4 @@ def _floor_warning(rows: Sequence[Row], margin: float) -> list[str]:
     ]
     if not moved:
         return []
-    return [f"the machine changed: its floor moved ({', '.join(moved)}), so other cases may have"]
+    return [f"the machine changed: its floor moved, {' and '.join(moved)}"]

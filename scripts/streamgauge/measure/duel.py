@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from streamgauge.errors import StreamgaugeError
-from streamgauge.measure.rivals import Live, OneShot, Rival, serves
+from streamgauge.measure.rivals import NOT_A_CASE, Live, OneShot, Rival, serves
 from streamgauge.measure.schedule import Costs, schedule
 from streamgauge.results.duel import Duel, Mode, fewest_pairs
 from streamgauge.results.model import Better, Result
@@ -72,7 +72,10 @@ def duel(
             if now - reported > 5:
                 say(f"pair {done} of {plan.pairs}")
                 reported = now
-    sides = [Result(r.label, r.context, cases) for r, cases in zip(rivals, bout.cases, strict=True)]
+    sides = [
+        Result(rival.label, rival.context, {n: c for n, c in cases.items() if c.skip != NOT_A_CASE})
+        for rival, cases in zip(rivals, bout.cases, strict=True)
+    ]
     return Duel(sides[0], sides[1], mode, done, time.monotonic() - began)
 
 

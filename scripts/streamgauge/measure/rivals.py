@@ -16,6 +16,7 @@ from streamgauge.results.document import identities, to_result
 from streamgauge.results.model import Case, Result
 from streamgauge.results.read import load
 
+NOT_A_CASE = "a line that the program printed beside its list of cases"
 _PROCESS_LIMIT = 600.0  # seconds; one iteration of a foreign case may be long
 
 
@@ -116,7 +117,7 @@ class OneShot:
         if ending.status and not (case and case.errors):
             return Case(name, errors=(str(ending),))
         if case is None and "Failed to match" in ending.stderr:
-            return Case(name, skip="listed, but not a benchmark")
+            return Case(name, skip=NOT_A_CASE)
         return case or Case(name, errors=("wrote no Google Benchmark result",))
 
 

@@ -12,7 +12,7 @@ MAX_PAIRS = 2000
 _PAIRS: Mapping[Mode, int] = {"slices": 64, "processes": 150, "cases": 100}
 _SLICES = 6
 _ROUND = 0.004  # seconds; a case whose round of two slices takes longer gets fewer rounds
-_PER_CASE = 2.2  # seconds that a duel without a budget allows itself, for at least 5 cases
+_PER_CASE = 2.0  # seconds that a duel without a budget allows itself, for at least 5 cases
 _RESERVE = 0.85  # the share of a budget that is planned
 _SPARE_PAIRS = 6  # beyond the fewest, so that one stray pair does not undo a verdict
 

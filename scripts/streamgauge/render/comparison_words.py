@@ -52,7 +52,9 @@ def summary(comparison: Comparison) -> list[str]:
             f"Margin {margin}. All intervals hold together with 99% confidence."
         )
     if comparison.detectable:
-        median, noisiest = map(numbers.percent, comparison.detectable)
+        median, noisiest = (
+            numbers.percent(size) if size < 10 else "over 1,000%" for size in comparison.detectable
+        )
         lines.append(
             f"Smallest detectable slowdown: {median}"
             + ("." if median == noisiest else f" in the median case, {noisiest} in the noisiest.")

@@ -4,12 +4,15 @@ import csv
 import io
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-_HEADER = re.compile(r'^[ ,;\t"]*name"? *([,;\t|]).*\breal_time\b.*$', re.IGNORECASE | re.MULTILINE)
+_HEADER = re.compile(
+    r"^(?=.*\bname\b)(?=.*\breal_time\b)[^,;\t|\n]*([,;\t|])",
+    re.IGNORECASE | re.MULTILINE,
+)
 _TEXT_COLUMNS = {"name", "time_unit", "label", "error_occurred", "error_message", ""}
 _FALSE = {"false", "falsch", "faux", "falso", "onwaar", "0"}  # spreadsheets translate it
-_NON_FINITE = re.compile(r"-?(nan|inf)", re.IGNORECASE)
 
 _Number = Callable[[str], float | None]
 
@@ -41,25 +44,12 @@ def read_csv(text: str) -> tuple[dict[str, Any], list[str]] | None:
         if any(cells[len(columns) :]) and delimiter == "," and cells[1].isdigit():
             raise ValueError(f"line {line} has more cells than the header; quote decimal commas")
         record = {column: cell for column, cell in zip(columns, cells, strict=False) if cell}
-        if record.keys() & {"real_time", "error_occurred"}:
+        if "real_time" in record or "cpu_time" in record or "error_occurred" in record:
             records.append((line, record))
     number = _notation(records)
     rows = [_row(record, number) for _, record in records]
     warnings = [f"is truncated; read its {len(rows)} whole rows"] if cut else []
     return {"context": _context(preamble, delimiter), "benchmarks": rows}, warnings
-
-
-def _numbers(decimal: str, grouping: str) -> _Number:
-    digits = rf"(?:\d{{1,3}}(?:[{grouping}]\d{{3}})+|\d+)" if grouping else r"\d+"
-    valid = re.compile(rf"[-+]?{digits}(?:[{decimal}]\d+)?(?:[eE][-+]?\d+)?").fullmatch
-    plain = str.maketrans(decimal, ".", grouping)
-
-    def number(cell: str) -> float | None:
-        if valid(cell):
-            return float(cell.translate(plain))
-        return float("nan") if _NON_FINITE.match(cell) else None
-
-    return number
 
 
 def _notation(records: list[tuple[int, dict[str, str]]]) -> _Number:
@@ -68,13 +58,24 @@ def _notation(records: list[tuple[int, dict[str, str]]]) -> _Number:
     spaces = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
     obstacles = []
     for decimal, grouping in ((".", ""), (",", ""), (".", "," + spaces), (",", "." + spaces)):
-        number = _numbers(decimal, grouping)
-        obstacle = next((time for time in times if number(time[1]) is None), None)
+        digits = rf"(?:\d{{1,3}}(?:[{grouping}]\d{{3}})+|\d+)" if grouping else r"\d+"
+        valid = re.compile(
+            rf"[-+]?(?:{digits}(?:[{decimal}]\d+)?(?:e[-+]?\d+)?|nan|inf)", re.I | re.A
+        )
+        obstacle = next((time for time in times if not valid.fullmatch(time[1])), None)
         if obstacle is None:
-            return number
+            return partial(_number, valid, decimal, grouping)
         obstacles.append(obstacle)
     line, cell = max(obstacles)
     raise ValueError(f"line {line}: {cell[:40]!r} is not a number in the notation of the others")
+
+
+def _number(valid: re.Pattern[str], decimal: str, grouping: str, cell: str) -> float | None:
+    if not valid.fullmatch(cell):
+        return None
+    for mark in grouping:
+        cell = cell.replace(mark, "")
+    return float(cell.replace(decimal, "."))
 
 
 def _row(record: dict[str, str], number: _Number) -> dict[str, Any]:
@@ -83,10 +84,10 @@ def _row(record: dict[str, str], number: _Number) -> dict[str, Any]:
     }
     row.setdefault("time_unit", "")
     flag = row.pop("error_occurred", None)
-    if "real_time" not in row and flag.lower() in _FALSE:
-        row.update(skipped=True, skip_message=row.get("error_message"))
-    elif flag is not None and flag.lower() not in _FALSE:
+    if flag is not None and flag.lower() not in _FALSE:
         row["error_occurred"] = True
+    elif flag is not None and "real_time" not in row:
+        row.update(skipped=True, skip_message=row.get("error_message"))
     return row
 
 

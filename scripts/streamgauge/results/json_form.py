@@ -23,7 +23,8 @@ def read_json(text: str) -> tuple[dict[str, Any], list[str]] | None:
         pass
     else:
         return (whole, []) if isinstance(whole, dict) else None
-    text = _C_NON_FINITE.sub(r"\1NaN", text)
+    if "nan" in text or "inf" in text:
+        text = _C_NON_FINITE.sub(r"\1NaN", text)
     text = _EXECUTABLE.sub(lambda path: re.sub(r"\\+", "/", path[0]), text, count=1)
     start = _START.search(text)
     if start is None:
@@ -52,7 +53,7 @@ def _members(text: str, at: int) -> tuple[dict[str, Any], list[str], int]:
                     raise
                 whole = False
                 break
-    if not (whole and text[at:].lstrip().startswith("}")):
+    if not (whole and text[at:].lstrip(", \t\r\n").startswith("}")):
         warnings.append(f"is truncated; read its {len(document['benchmarks'])} whole rows")
     return document, warnings, at
 
