@@ -9,6 +9,11 @@ add_custom_target(streamgauge_commit
           -P "${PROJECT_SOURCE_DIR}/cmake/commit.cmake"
   BYPRODUCTS build.cpp COMMENT "Reading the commit" VERBATIM)
 
+add_library(streamgauge_program STATIC harness/program.cpp "${CMAKE_CURRENT_BINARY_DIR}/build.cpp")
+target_link_libraries(streamgauge_program PUBLIC streamgauge::runtime fmt::fmt)
+
+# ---- streamgauge-bench
+
 # Cases register themselves, so they are objects: a linker would drop them from an archive.
 add_library(streamgauge_cases OBJECT
   cases/floor.cpp
@@ -23,14 +28,12 @@ add_library(streamgauge_harness STATIC
   harness/case.cpp
   harness/catalogue.cpp
   harness/machine.cpp
-  harness/program.cpp
   harness/reporter.cpp
   harness/runner.cpp
   harness/serve.cpp
-  harness/stopwatch.cpp
-  "${CMAKE_CURRENT_BINARY_DIR}/build.cpp")
+  harness/stopwatch.cpp)
 target_link_libraries(streamgauge_harness
-  PUBLIC streamgauge::runtime fmt::fmt
+  PUBLIC streamgauge_program
   PRIVATE benchmark::benchmark nlohmann_json::nlohmann_json)
 
 if(STREAMGAUGE_HAS_CUDA)
@@ -49,6 +52,59 @@ target_link_libraries(streamgauge_bench_main
 
 add_executable(streamgauge-bench)
 target_link_libraries(streamgauge-bench PRIVATE streamgauge_bench_main streamgauge_cases)
+
+# ---- streamgauge-check
+
+# Rules are tried in this order.
+add_library(streamgauge_rules OBJECT
+  semantics/order.cpp
+  semantics/copy.cpp
+  semantics/stream.cpp
+  semantics/default_stream.cpp
+  semantics/priority.cpp
+  semantics/event.cpp
+  semantics/wait.cpp
+  semantics/elapsed.cpp
+  semantics/device.cpp
+  semantics/two_devices.cpp
+  semantics/current.cpp
+  semantics/host_function.cpp
+  semantics/error.cpp
+  semantics/random/rule.cpp)
+if(STREAMGAUGE_HAS_CUDA)
+  target_sources(streamgauge_rules PRIVATE
+    semantics/cuda/defaults.cpp
+    semantics/cuda/blocking.cpp
+    semantics/cuda/capture.cpp
+    semantics/cuda/ipc.cpp
+    semantics/cuda/error.cpp)
+endif()
+target_link_libraries(streamgauge_rules PUBLIC streamgauge_checker)
+
+add_library(streamgauge_checker STATIC
+  checker/blocked_call.cpp
+  checker/channel.cpp
+  checker/child.cpp
+  checker/handles.cpp
+  checker/main.cpp
+  checker/report.cpp
+  checker/rule.cpp
+  checker/supervisor.cpp
+  checker/trial.cpp
+  checker/worker.cpp
+  semantics/random/execution.cpp
+  semantics/random/model.cpp
+  semantics/random/program.cpp)
+target_link_libraries(streamgauge_checker
+  PUBLIC streamgauge_program PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_executable(streamgauge-check)
+target_link_libraries(streamgauge-check PRIVATE streamgauge_rules)
+
+# Nothing in these is timed, and optimising them would double the time to a first result.
+foreach(target streamgauge_program streamgauge_bench_main streamgauge_rules streamgauge_checker)
+  target_compile_options(${target} PRIVATE -O0)
+endforeach()
 
 if(STREAMGAUGE_TESTS)
   add_subdirectory(tests)

@@ -15,7 +15,7 @@ install(FILES "${PROJECT_BINARY_DIR}/streamgauge-config.cmake"
 if(NOT STREAMGAUGE_BENCHMARKS)
   return()
 endif()
-set(programs streamgauge-bench)
+set(programs streamgauge-bench streamgauge-check)
 install(TARGETS ${programs})
 
 if(STREAMGAUGE_TESTS)

@@ -1,0 +1,80 @@
+// The runtime's handles as rules use them: the same calls, each told to the trial first, so that a
+// failure can print the sequence that led to it.
+#pragma once
+
+#include <streamgauge/streamgauge.h>
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace streamgauge::check {
+
+class Trial;
+class Event;
+
+template <class Handle>
+class Named {
+ public:
+  Named(Trial& trial, std::string name, Handle handle)
+      : trial_{&trial}, name_{std::move(name)}, handle_{std::move(handle)} {}
+
+  const std::string& name() const noexcept { return name_; }
+  // For calls that need not appear in the sequence.
+  const Handle& raw() const { return handle_.value(); }
+  Trial& trial() const noexcept { return *trial_; }
+
+  bool query() const;
+  void synchronize() const;
+  void destroy();
+
+ private:
+  Trial* trial_;
+  std::string name_;
+  std::optional<Handle> handle_;
+};
+
+class Stream : public Named<streamgauge::Stream> {
+ public:
+  using Named::Named;
+
+  // Appends to the trial's log.
+  void mark(int value) const;
+  void spin(std::chrono::microseconds length) const;
+  void launch(const std::string& what, const probe::Work& work) const;
+  void enqueue(const std::string& what, Task function) const;
+  void wait(const Event& event) const;
+  void wait(const Stream& other) const;
+};
+
+class Event : public Named<streamgauge::Event> {
+ public:
+  using Named::Named;
+
+  void record(const Stream& stream) const;
+};
+
+Duration elapsed(const Event& start, const Event& stop);
+
+// Skips the rule on a device without gates. If it times out, that decides the rule.
+class Gate {
+ public:
+  explicit Gate(const Stream& stream);
+  ~Gate();
+  Gate(const Gate&) = delete;
+  Gate& operator=(const Gate&) = delete;
+
+  const std::string& name() const noexcept { return name_; }
+  void open();
+  // Returns once the stream is running the gate.
+  void await_entry() const;
+
+ private:
+  const Stream& stream_;
+  Trial& trial_;
+  std::string name_;
+  streamgauge::Gate gate_;
+};
+
+}  // namespace streamgauge::check

@@ -1,0 +1,93 @@
+// streamgauge-check: tries the rules on one device.
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+#include <iostream>
+#include <stdexcept>
+#include <string>
+
+#include "checker/report.h"
+#include "checker/rule.h"
+#include "checker/supervisor.h"
+#include "harness/build.h"
+#include "harness/program.h"
+
+namespace streamgauge::check {
+namespace {
+
+constexpr const char* program = "streamgauge-check";
+
+struct Options {
+  Settings settings;
+  std::string filter;
+  std::string format = "text";
+  double patience = std::chrono::duration<double>{settings.patience}.count();
+  bool list = false;
+  bool peer = false;
+};
+
+void declare(CLI::App& app, Options& options) {
+  Settings& settings = options.settings;
+  app.set_version_flag("--version", bench::build.version);
+  app.add_option("--device", settings.device, "Such as cuda:1 or host; by default a GPU if any");
+  app.add_option("--filter", options.filter, "Only the rules whose ids hold this expression");
+  app.add_flag("--list", options.list, "Describe the rules");
+  app.add_flag("--allow-faults", settings.allow_faults, "Also the rules that fault the GPU");
+  app.option_defaults()->always_capture_default();
+  app.add_option("--format", options.format, "Of standard output")
+      ->check(CLI::IsMember({"text", "json"}));
+  app.add_option("--seed", settings.seed, "Of the first random program")
+      ->check(CLI::NonNegativeNumber);
+  app.add_option("--operations", settings.operations, "In all random programs together")
+      ->check(CLI::PositiveNumber);
+  app.add_option("--patience", options.patience,
+                 "Seconds until a gate gives way; a hang is 3 times that")
+      ->check(CLI::Range(0.01, 3600.0));
+  app.add_flag("--peer", options.peer, "Be the second process of the filtered rule")->group("");
+}
+
+int run(int argc, char** argv) {
+  CLI::App app{"Checks that one device's streams and events behave.", program};
+  Options options;
+  declare(app, options);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    return app.exit(help);
+  }
+  options.settings.patience =
+      std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double>{options.patience});
+
+  const auto rules = find_rules(options.filter);
+  if (options.list) {
+    std::cout << as_table(rules);
+    return bench::exit_fine;
+  }
+
+  // Unless the user chose otherwise: a lazy load can deadlock behind a gate, and streams that share
+  // a hardware queue hold each other up.
+  setenv("CUDA_MODULE_LOADING", "EAGER", 0);
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
+
+  if (options.peer && rules.front().peer != nullptr) {
+    rules.front().peer(bench::use_device(options.settings.device));
+    return bench::exit_fine;
+  }
+
+  const Findings findings = supervise(rules, options.settings);
+  std::cout << (options.format == "json" ? as_json(findings) : as_text(findings));
+  if (findings.trouble) throw std::runtime_error{*findings.trouble};
+  const bool failed = std::ranges::any_of(findings.rules, [](const Finding& finding) {
+    return finding.outcome.status == Status::fail;
+  });
+  return failed ? bench::exit_finding : bench::exit_fine;
+}
+
+}  // namespace
+}  // namespace streamgauge::check
+
+int main(int argc, char** argv) {
+  namespace check = streamgauge::check;
+  return streamgauge::bench::run_program(check::program, [&] { return check::run(argc, argv); });
+}

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "checker/outcome.h"
+#include "checker/rule.h"
+
+namespace streamgauge::check {
+
+struct Finding {
+  Rule rule;
+  Outcome outcome;
+};
+
+struct Findings {
+  std::string device;
+  std::vector<Finding> rules;
+  std::optional<std::string> trouble;  // what went wrong outside any rule
+};
+
+// Tries the rules in a worker process, and in a new one after a rule fails, crashes or hangs.
+// Throws if the device cannot be used at all. The caller must not have used a device or started a
+// thread.
+Findings supervise(std::span<const Rule> rules, const Settings& settings);
+
+}  // namespace streamgauge::check

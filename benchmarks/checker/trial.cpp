@@ -1,0 +1,214 @@
+#include "checker/trial.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <chrono>
+#include <exception>
+#include <future>
+#include <list>
+#include <thread>
+
+#include "checker/blocked_call.h"
+
+namespace streamgauge::check {
+namespace {
+
+// Not a std::exception, so that nothing in a rule catches it by accident.
+struct Ending {
+  Outcome outcome;
+};
+
+[[noreturn]] void end(Status status, std::string detail) {
+  throw Ending{{status, std::move(detail)}};  // NOLINT(bugprone-std-exception-baseclass)
+}
+
+Outcome stall(Device device, const std::string& expected, const std::string& happened) {
+  const auto excuse = device.lacks(Capability::overlap);
+  if (!excuse) return {Status::fail, mismatch(expected, happened)};
+  return {Status::inconclusive, mismatch(expected, happened + ", but " + *excuse)};
+}
+
+std::string describe(const Trial::Marks& marks) {
+  return marks.empty() ? "no mark has run"
+                       : fmt::format("the log reads {}", fmt::join(marks, ", "));
+}
+
+}  // namespace
+
+Outcome Trial::run(const Rule& rule, Venue& venue) {
+  if (!rule.only_on.empty() && rule.only_on != venue.device.backend().name()) {
+    return {Status::skip, fmt::format("it is about {}'s own API", rule.only_on)};
+  }
+  if (rule.faults && !venue.settings.allow_faults) {
+    return {Status::skip, "it faults the GPU on purpose; opt in with --allow-faults"};
+  }
+  try {
+    return Trial{rule, venue}.decide();
+  } catch (const std::exception& error) {
+    return {Status::fail, mismatch("no error", error.what())};
+  }
+}
+
+Outcome Trial::decide() {
+  Outcome outcome;
+  try {
+    rule_.run(*this);
+    outcome.detail = remark_;
+  } catch (const Ending& ending) {
+    outcome = ending.outcome;
+  } catch (const Error& error) {
+    if (error.cause() != Cause::gate_timeout && !gate_timed_out_) throw;
+    note_gate_timeout();
+  }
+  // Whatever was seen after a gate gave way is void.
+  if (gate_timed_out_) {
+    return stall(device(), "every step returns while a gate is shut",
+                 "one blocked until the gate timed out");
+  }
+  if (outcome.status != Status::fail && outcome.status != Status::inconclusive && !rule_.faults) {
+    step("drain the devices");  // so that leftover work and failures cannot reach the next rule
+    for (const Device used : used_) synchronize(used);
+  }
+  return outcome;
+}
+
+Device Trial::other_device() const {
+  Backend& backend = device().backend();
+  if (backend.device_count() < 2) skip("it needs two devices");
+  return {backend, (device().index() + 1) % backend.device_count()};
+}
+
+void Trial::need(Capability capability) const {
+  const auto reason =
+      capability == Capability::gates ? venue_.no_gates : device().lacks(capability);
+  if (reason) skip(*reason);
+}
+
+Stream Trial::stream(Device device, StreamOptions options) {
+  if (options.blocking) need(Capability::blocking_streams);
+  const std::string name{next_stream_++};
+  step(fmt::format("create {}stream {} on {}{}", options.blocking ? "blocking " : "", name,
+                   device.name(),
+                   options.priority != 0 ? fmt::format(", priority {}", options.priority) : ""));
+  used_.push_back(device);
+  return {*this, name, streamgauge::Stream{device, options}};
+}
+
+Stream Trial::default_stream(Device device) {
+  used_.push_back(device);
+  return {*this, device.name() + "'s default stream", streamgauge::default_stream(device)};
+}
+
+Event Trial::event(Timing timing, Waiting waiting) { return event(device(), timing, waiting); }
+
+Event Trial::event(Device device, Timing timing, Waiting waiting) {
+  const std::string name{next_event_++};
+  step(fmt::format("create {}{}event {} on {}", timing == Timing::on ? "timed " : "",
+                   waiting == Waiting::block ? "blocking " : "", name, device.name()));
+  return {*this, name, streamgauge::Event{device, timing, waiting}};
+}
+
+std::string Trial::announce_gate(const Stream& stream) {
+  need(Capability::gates);
+  auto name = fmt::format("gate {}", ++gates_);
+  step(fmt::format("shut {} on {}", name, stream.name()));
+  return name;
+}
+
+void Trial::synchronize_device() const {
+  step("synchronize " + device().name());
+  synchronize(device());
+}
+
+void Trial::on_another_thread(const std::function<void()>& body) const {
+  step("on another thread:");
+  std::async(std::launch::async, body).get();
+  step("back on the first thread:");
+}
+
+void Trial::expect(bool holds, const std::string& expected, const std::string& happened) {
+  if (!holds) end(Status::fail, mismatch(expected, happened));
+}
+
+void Trial::expect_marks(const Marks& marks) const {
+  const Marks seen = log_.entries();
+  expect(seen == marks, describe(marks), describe(seen));
+}
+
+void Trial::expect_nothing_ran() const {
+  within_reach([&] { return !log_.entries().empty(); });
+  expect_marks({});
+}
+
+void Trial::expect_blocks(Gate& gate, const Marks& marks, const std::function<void()>& call,
+                          int threads) const {
+  std::list<BlockedCall> calls;
+  bool early = false;
+  for (int i = 0; i < threads; ++i) {
+    step("on another thread:");
+    auto& started = calls.emplace_back([&] {
+      call();
+      expect_marks(marks);
+    });
+    early |= started.has_returned();
+  }
+  gate.open();
+  for (auto& each : calls) each.join();
+  expect(!early, "the call waits until " + gate.name() + " opens", "it returned before");
+}
+
+Error Trial::expect_error(const std::function<void()>& call) {
+  try {
+    call();
+  } catch (const Error& error) {
+    return error;
+  }
+  end(Status::fail, mismatch("the call fails", "it succeeded"));
+}
+
+Error Trial::expect_error(Cause cause, const std::function<void()>& call) {
+  Error error = expect_error(call);
+  expect(error.cause() == cause, "the error names this fault", error.what());
+  return error;
+}
+
+void Trial::observe(const std::string& what) { end(Status::observed, what); }
+
+void Trial::skip(const std::string& reason) { end(Status::skip, reason); }
+
+void Trial::stalled(const std::string& expected, const std::string& happened) const {
+  auto [status, detail] = stall(device(), expected, happened);
+  end(status, std::move(detail));
+}
+
+void Trial::step(const std::string& text) const {
+  venue_.channel.send({Message::Kind::step, text});
+}
+
+void Trial::forget_steps() const { venue_.channel.send({Message::Kind::forget}); }
+
+bool Trial::poll(const std::function<bool()>& condition, bool briefly) const {
+  const auto deadline = std::chrono::steady_clock::now() + settings().patience / (briefly ? 20 : 2);
+  for (;; std::this_thread::yield()) {
+    const bool last_chance = std::chrono::steady_clock::now() > deadline;
+    if (condition()) return true;
+    if (last_chance) return false;
+  }
+}
+
+bool Trial::within_reach(const std::function<bool()>& condition) const {
+  if (!device().lacks(Capability::settle)) {
+    settle(device());
+    return condition();
+  }
+  // Hundreds of launch latencies. Too few looks could pass a slow, broken device, but could never
+  // fail a sound one; and rules check the order of marks afterwards as well.
+  const auto enough = std::chrono::steady_clock::now() + std::chrono::milliseconds{2};
+  while (std::chrono::steady_clock::now() < enough) {
+    if (condition()) return true;
+  }
+  return condition();
+}
+
+}  // namespace streamgauge::check

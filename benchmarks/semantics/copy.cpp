@@ -1,0 +1,63 @@
+// Memory operations in streams.
+#include <algorithm>
+#include <span>
+#include <string>
+
+#include "checker/trial.h"
+
+namespace streamgauge::check {
+namespace {
+
+constexpr std::size_t bytes = 1 << 16;
+
+void expect_filled(const Buffer& buffer, std::uint8_t value) {
+  const auto wrong = std::ranges::count_if(std::span{buffer.data(), buffer.size()},
+                                           [&](std::byte b) { return b != std::byte{value}; });
+  Trial::expect(wrong == 0, "every byte is " + std::to_string(value),
+                std::to_string(wrong) + " are not");
+}
+
+STREAMGAUGE_RULE("copy.order", "Fills and copies take their turns in a stream.") {
+  const Buffer on_device{t.device(), bytes};
+  const Buffer on_host{t.device(), bytes, Memory::host};
+  const auto a = t.stream();
+  a.launch("a fill with 1", probe::Fill{on_device.data(), 1, bytes});
+  a.launch("a fill with 2", probe::Fill{on_device.data(), 2, bytes});
+  a.launch("a copy to the host", probe::Copy{on_host.data(), on_device.data(), bytes});
+  a.launch("a fill with 3", probe::Fill{on_device.data(), 3, bytes});
+  a.synchronize();
+  expect_filled(on_host, 2);
+}
+
+STREAMGAUGE_RULE("copy.async", "A copy to pinned memory returns at once and waits for its turn.") {
+  const Buffer on_device{t.device(), bytes};
+  const Buffer on_host{t.device(), bytes, Memory::host};
+  std::ranges::fill(std::span{on_host.data(), bytes}, std::byte{1});
+  const auto a = t.stream();
+  a.launch("a fill with 2", probe::Fill{on_device.data(), 2, bytes});
+  Gate gate{a};
+  a.launch("a copy to the host", probe::Copy{on_host.data(), on_device.data(), bytes});
+  t.expect_pending(a);
+  expect_filled(on_host, 1);
+  gate.open();
+  a.synchronize();
+  expect_filled(on_host, 2);
+}
+
+STREAMGAUGE_RULE("copy.across-streams", "A wait makes one stream's writes visible to another.") {
+  const Buffer on_device{t.device(), bytes};
+  const Buffer on_host{t.device(), bytes, Memory::host};
+  const auto [a, b] = t.streams<2>();
+  a.launch("a fill with 1", probe::Fill{on_device.data(), 1, bytes});
+  Gate gate{a};
+  a.launch("a fill with 2", probe::Fill{on_device.data(), 2, bytes});
+  b.wait(a);
+  b.launch("a copy to the host", probe::Copy{on_host.data(), on_device.data(), bytes});
+  t.expect_pending(b);
+  gate.open();
+  b.synchronize();
+  expect_filled(on_host, 2);
+}
+
+}  // namespace
+}  // namespace streamgauge::check

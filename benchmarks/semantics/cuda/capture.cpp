@@ -1,0 +1,213 @@
+// Streams and events while a CUDA graph is being captured.
+#include <fmt/core.h>
+
+#include "semantics/cuda/native.h"
+
+namespace streamgauge::check {
+namespace {
+
+// A capture in progress on a stream. However the rule ends, the stream is an ordinary one again.
+class Capture {
+ public:
+  explicit Capture(const Stream& stream) : t{stream.trial()}, stream_{native(stream)} {
+    t.step("begin a capture on " + stream.name());
+    Answer{cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal)}.succeeds();
+  }
+  ~Capture() {
+    if (!ended_) cuda::forget(cudaStreamEndCapture(stream_, &graph_));
+    if (executable_ != nullptr) cuda::forget(cudaGraphExecDestroy(executable_));
+    if (graph_ != nullptr) cuda::forget(cudaGraphDestroy(graph_));
+  }
+  Capture(const Capture&) = delete;
+  Capture& operator=(const Capture&) = delete;
+
+  Answer end() {
+    t.step("end the capture");
+    ended_ = true;
+    return Answer{cudaStreamEndCapture(stream_, &graph_)};
+  }
+  bool has_graph() const noexcept { return graph_ != nullptr; }
+
+  // Ends the capture, and makes its graph ready to launch.
+  void instantiate() {
+    end().succeeds();
+    STREAMGAUGE_CALL(cudaGraphInstantiate(&executable_, graph_, 0)).succeeds();
+    STREAMGAUGE_CALL(cudaGraphUpload(executable_, stream_)).succeeds();
+  }
+  void launch() const { STREAMGAUGE_CALL(cudaGraphLaunch(executable_, stream_)).succeeds(); }
+
+ private:
+  const Trial& t;
+  cudaStream_t stream_;
+  bool ended_ = false;
+  cudaGraph_t graph_ = nullptr;
+  cudaGraphExec_t executable_ = nullptr;
+};
+
+STREAMGAUGE_RULE("cap.defers", "Captured work runs when its graph is launched, and not before.",
+                 .only_on = on_cuda) {
+  const auto a = t.stream();
+  Capture capture{a};
+  a.mark(1);
+  capture.instantiate();
+  a.synchronize();
+  t.expect_marks({});
+  capture.launch();
+  a.synchronize();
+  t.expect_marks({1});
+}
+
+STREAMGAUGE_RULE("cap.fork",
+                 "A wait on a captured event draws its stream, in order, into the capture.",
+                 .only_on = on_cuda) {
+  const auto [a, b] = t.streams<2>();
+  const auto [e, f] = t.events<2>();
+  Capture capture{a};
+  a.mark(1);
+  e.record(a);
+  b.wait(e);
+  auto status = cudaStreamCaptureStatusNone;
+  STREAMGAUGE_CALL(cudaStreamIsCapturing(native(b), &status)).succeeds();
+  t.expect(status == cudaStreamCaptureStatusActive, "B is being captured", "it is not");
+  b.mark(2);
+  f.record(b);
+  a.wait(f);
+  a.mark(3);
+  capture.instantiate();
+  capture.launch();
+  a.synchronize();
+  t.expect_marks({1, 2, 3});
+}
+
+STREAMGAUGE_RULE("cap.join", "A capture cannot end while a forked stream has not rejoined.",
+                 .only_on = on_cuda) {
+  const auto [a, b] = t.streams<2>();
+  const auto e = t.event();
+  Capture capture{a};
+  e.record(a);
+  b.wait(e);
+  b.launch("nothing", probe::Empty{});
+  t.remark(capture.end().fails());
+}
+
+STREAMGAUGE_RULE("cap.origin", "A capture cannot end on another stream than it began on.",
+                 .only_on = on_cuda) {
+  const auto [a, b] = t.streams<2>();
+  const auto e = t.event();
+  const Capture capture{a};
+  e.record(a);
+  b.wait(e);
+  cudaGraph_t graph = nullptr;
+  t.remark(STREAMGAUGE_CALL(cudaStreamEndCapture(native(b), &graph)).fails());
+}
+
+STREAMGAUGE_RULE("cap.no-query",
+                 "A capturing stream, its device and its events cannot be queried or synchronized.",
+                 .only_on = on_cuda) {
+  const auto a = t.stream();
+  const auto e = t.event();
+  const auto refusal = [&](auto call) {
+    const Capture capture{a};  // one for each, since a refusal spoils it
+    e.record(a);
+    return t.expect_error(call).native_code();
+  };
+  const int of_stream = refusal([&] { a.query(); });
+  refusal([&] { a.synchronize(); });
+  const int of_event = refusal([&] { e.query(); });
+  refusal([&] { e.synchronize(); });
+  const int of_device = refusal([&] { t.synchronize_device(); });
+  t.remark(fmt::format("error {} for the stream, {} for the event, {} for the device", of_stream,
+                       of_event, of_device));
+}
+
+STREAMGAUGE_RULE("cap.isolation", "A capturing stream cannot wait on work outside the capture.",
+                 .only_on = on_cuda) {
+  const auto [a, b] = t.streams<2>();
+  const auto e = t.event();
+  b.mark(1);
+  e.record(b);
+  const Capture capture{a};
+  t.remark(STREAMGAUGE_CALL(cudaStreamWaitEvent(native(a), native(e), 0)).fails());
+}
+
+STREAMGAUGE_RULE("cap.merge", "A capturing stream cannot wait on another capture's event.",
+                 .only_on = on_cuda) {
+  const auto [a, b] = t.streams<2>();
+  const auto e = t.event();
+  const Capture first{a};
+  const Capture second{b};
+  e.record(b);
+  t.remark(STREAMGAUGE_CALL(cudaStreamWaitEvent(native(a), native(e), 0)).fails());
+}
+
+STREAMGAUGE_RULE("cap.external",
+                 "With the External flags, a graph waits on and records ordinary events.",
+                 .only_on = on_cuda) {
+  const auto [a, b] = t.streams<2>();
+  const auto [e, f] = t.events<2>();
+  Capture capture{a};
+  STREAMGAUGE_CALL(cudaStreamWaitEvent(native(a), native(e), cudaEventWaitExternal)).succeeds();
+  a.mark(2);
+  STREAMGAUGE_CALL(cudaEventRecordWithFlags(native(f), native(a), cudaEventRecordExternal))
+      .succeeds();
+  capture.instantiate();
+  Gate gate{b};
+  b.mark(1);
+  e.record(b);
+  capture.launch();
+  t.expect_pending(f);
+  gate.open();
+  f.synchronize();
+  t.expect_marks({1, 2});
+}
+
+STREAMGAUGE_RULE("cap.legacy",
+                 "The legacy stream cannot be captured, nor used while a blocking stream is.",
+                 .only_on = on_cuda) {
+  const auto a = t.stream({.blocking = true});
+  const auto e = t.event();
+  const auto of_use = [&] {
+    const Capture capture{a};
+    return STREAMGAUGE_CALL(cudaEventRecord(native(e), cudaStreamLegacy)).fails();
+  }();
+  const auto mode = cudaStreamCaptureModeThreadLocal;
+  t.remark(fmt::format("{} to capture it, {} to use it",
+                       STREAMGAUGE_CALL(cudaStreamBeginCapture(cudaStreamLegacy, mode)).fails(),
+                       of_use));
+}
+
+STREAMGAUGE_RULE("cap.invalid",
+                 "A spoilt capture ends without a graph, and its stream works again.",
+                 .only_on = on_cuda) {
+  const auto a = t.stream();
+  Capture capture{a};
+  t.expect_error([&] { a.query(); });
+  t.remark(capture.end().fails());
+  t.expect(!capture.has_graph(), "no graph", "there is one");
+  a.mark(1);
+  a.synchronize();
+  t.expect_marks({1});
+}
+
+STREAMGAUGE_RULE("cap.thread",
+                 "Unless it is relaxed, a capture must end on the thread that began it.",
+                 .only_on = on_cuda) {
+  const auto a = t.stream();
+  const Capture capture{a};
+  t.on_another_thread([&] {
+    set_current_device(t.device());
+    cudaGraph_t graph = nullptr;
+    t.remark(STREAMGAUGE_CALL(cudaStreamEndCapture(native(a), &graph)).fails());
+  });
+}
+
+STREAMGAUGE_RULE("cap.host-function",
+                 "A host function is refused in a capture, which could rerun it.",
+                 .subject = Subject::runtime, .only_on = on_cuda) {
+  const auto a = t.stream();
+  const Capture capture{a};
+  t.expect_error(Cause::misuse, [&] { a.enqueue("does nothing", [] {}); });
+}
+
+}  // namespace
+}  // namespace streamgauge::check

@@ -1,0 +1,54 @@
+// Stream priorities. How they affect scheduling is a hint, so no rule asserts that.
+#include <fmt/core.h>
+
+#include "checker/trial.h"
+
+namespace streamgauge::check {
+namespace {
+
+void expect_priority(const Stream& stream, int expected) {
+  const int priority = stream.raw().priority();
+  Trial::expect(priority == expected, fmt::format("{} has priority {}", stream.name(), expected),
+                fmt::format("it has {}", priority));
+}
+
+STREAMGAUGE_RULE("prio.range",
+                 "Smaller priorities are more urgent, and the default of 0 is in range.") {
+  const auto [least, greatest] = t.device().priority_range();
+  const auto range = fmt::format("the least urgent is {}, the most urgent {}", least, greatest);
+  t.expect(greatest <= 0 && 0 <= least, "most urgent <= 0 <= least urgent", range);
+  expect_priority(t.stream(), 0);
+  t.remark(range);
+}
+
+STREAMGAUGE_RULE("prio.kept", "A stream reports the priority that it was given.") {
+  t.need(Capability::priorities);
+  const auto [least, greatest] = t.device().priority_range();
+  for (const int priority : {least, (least + greatest) / 2, greatest}) {
+    expect_priority(t.stream({.priority = priority}), priority);
+  }
+}
+
+STREAMGAUGE_RULE("prio.clamp", "A priority out of range is clamped, not refused.") {
+  const auto [least, greatest] = t.device().priority_range();
+  expect_priority(t.stream({.priority = 1000}), least);
+  expect_priority(t.stream({.priority = -1000}), greatest);
+}
+
+STREAMGAUGE_RULE("prio.waits", "An urgent stream still honours its wait on a less urgent one.") {
+  t.need(Capability::priorities);
+  const auto [least, greatest] = t.device().priority_range();
+  const auto a = t.stream({.priority = least});
+  const auto b = t.stream({.priority = greatest});
+  Gate gate{a};
+  a.mark(1);
+  b.wait(a);
+  b.mark(2);
+  t.expect_nothing_ran();
+  gate.open();
+  b.synchronize();
+  t.expect_marks({1, 2});
+}
+
+}  // namespace
+}  // namespace streamgauge::check

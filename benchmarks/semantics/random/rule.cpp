@@ -1,0 +1,71 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+
+#include "checker/trial.h"
+#include "semantics/random/execution.h"
+
+namespace streamgauge::check {
+namespace {
+
+using random::Program;
+using random::Violation;
+
+random::Model model_of(const Trial& t, const Program& program) {
+  return interpret(program, {t.has_gates(), !t.device().lacks(Capability::overlap)});
+}
+
+// Tells the supervisor first, so that a crash or a hang still shows the seed and the program.
+void announce(const Trial& t, const Program& program, std::uint64_t seed) {
+  const auto model = model_of(t, program);
+  auto text = fmt::format("from the program of --seed={}:", seed);
+  for (std::size_t place = 0; place < program.size(); ++place) {
+    if (model.steps[place].active)
+      text += fmt::format("\n  #{} {}", place, describe(program[place]));
+  }
+  t.forget_steps();
+  t.step(text + "\n  open all gates, and synchronize the device");
+}
+
+std::optional<Violation> attempt(const Trial& t, const Program& program, std::uint64_t seed) {
+  announce(t, program, seed);
+  return execute(program, model_of(t, program), t.device(), t.settings().patience);
+}
+
+void shrink_and_fail(const Trial& t, const Program& program, std::uint64_t seed,
+                     Violation violation) {
+  constexpr int tries = 3;  // a race need not show every time
+  const auto deadline = std::chrono::steady_clock::now() + 3 * t.settings().patience;
+  const auto still_fails = [&](const Program& shorter) {
+    for (int i = 0; i < tries && std::chrono::steady_clock::now() < deadline; ++i) {
+      if (const auto found = attempt(t, shorter, seed); found && found->stall == violation.stall) {
+        violation = *found;
+        return true;
+      }
+    }
+    return false;
+  };
+  announce(t, shrink(program, still_fails), seed);
+  if (violation.stall) t.stalled(violation.expected, violation.happened);
+  t.expect(false, violation.expected, violation.happened);
+}
+
+STREAMGAUGE_RULE(
+    "random.programs",
+    "Random launches, records, waits, queries and destroys, over four streams and three "
+    "threads, keep to the happens-before order.") {
+  const auto& settings = t.settings();
+  std::int64_t performed = 0;
+  for (auto seed = settings.seed; performed < settings.operations; ++seed) {
+    const Program program = random::generate(seed, random::longest_program);
+    if (const auto violation = attempt(t, program, seed))
+      shrink_and_fail(t, program, seed, *violation);
+    performed += std::ranges::count(model_of(t, program).steps, true, &random::Step::active);
+  }
+  t.remark(fmt::format("{} operations from seed {}", performed, settings.seed));
+}
+
+}  // namespace
+}  // namespace streamgauge::check
