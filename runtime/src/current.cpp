@@ -1,10 +1,12 @@
 // Each thread's current device and streams.
+#include <pthread.h>
 #include <streamgauge/device.h>
 #include <streamgauge/error.h>
 #include <streamgauge/guard.h>
 #include <streamgauge/stream.h>
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "backends.h"
@@ -14,7 +16,20 @@ namespace {
 
 // The back end knows the index, so that CUDA's own current device stays the only one.
 thread_local Backend* current_backend = nullptr;
-thread_local std::vector<Stream> current_streams;  // at most one for each device
+
+// At most one for each device. Not a thread_local vector: the main thread's would be destroyed
+// before the statics that may still use it, whereas a key's destructor does not run at exit.
+std::vector<Stream>& current_streams() {
+  using Streams = std::vector<Stream>;
+  thread_local Streams* streams = nullptr;
+  static const pthread_key_t owner = [] {
+    pthread_key_t key{};
+    pthread_key_create(&key, [](void*) { delete std::exchange(streams, nullptr); });
+    return key;
+  }();
+  if (streams == nullptr) pthread_setspecific(owner, streams = new Streams);
+  return *streams;
+}
 
 Backend& first_usable_backend() {
   for (const auto& name : backend_names()) {
@@ -43,17 +58,19 @@ void set_current_device(Device device) {
 }
 
 Stream current_stream(Device device) {
-  const auto found = std::ranges::find(current_streams, device, &Stream::device);
-  if (found != current_streams.end()) return *found;
-  return current_streams.emplace_back(default_stream(device));
+  auto& streams = current_streams();
+  const auto found = std::ranges::find(streams, device, &Stream::device);
+  if (found != streams.end()) return *found;
+  return streams.emplace_back(default_stream(device));
 }
 
 void set_current_stream(const Stream& stream) {
-  const auto found = std::ranges::find(current_streams, stream.device(), &Stream::device);
-  if (found != current_streams.end()) {
+  auto& streams = current_streams();
+  const auto found = std::ranges::find(streams, stream.device(), &Stream::device);
+  if (found != streams.end()) {
     *found = stream;
   } else {
-    current_streams.push_back(stream);
+    streams.push_back(stream);
   }
 }
 

@@ -6,9 +6,12 @@
 #include <algorithm>
 #include <cstddef>
 #include <list>
+#include <map>
+#include <memory>
 #include <mutex>
 #include <new>
 #include <span>
+#include <utility>
 
 #include "shared_word.h"
 
@@ -76,7 +79,7 @@ class Pool {
 };
 
 struct Pools {
-  explicit Pools(Device owner) : device{owner}, gates{owner}, logs{owner}, scratch{owner, 2} {
+  explicit Pools(Device device) : gates{device}, logs{device}, scratch{device, 2} {
     auto* const gate = gates.take();
     auto* const log = logs.take();
     publish(gate->open, 1);
@@ -90,18 +93,24 @@ struct Pools {
     stream.synchronize();
   }
 
-  Device device;
   Pool<probe::GateState> gates;
   Pool<probe::LogState> logs;
   Buffer scratch;
 };
 
 Pools& pools_of(Device device) {
+  struct Entry {
+    std::mutex mutex;
+    std::unique_ptr<Pools> pools;
+  };
   static auto* const mutex = new std::mutex;
-  static auto* const all = new std::list<Pools>;
-  const std::scoped_lock lock{*mutex};
-  const auto found = std::ranges::find(*all, device, &Pools::device);
-  return found != all->end() ? *found : all->emplace_back(device);
+  static auto* const entries = new std::map<std::pair<Backend*, int>, Entry>;
+  std::unique_lock lock{*mutex};
+  Entry& entry = (*entries)[{&device.backend(), device.index()}];
+  lock.unlock();  // warming up may destroy closures, and they may own logs
+  const std::scoped_lock entry_lock{entry.mutex};
+  if (!entry.pools) entry.pools = std::make_unique<Pools>(device);
+  return *entry.pools;
 }
 
 }  // namespace

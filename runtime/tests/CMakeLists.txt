@@ -1,3 +1,5 @@
+add_compile_options(-O0)
+
 add_library(streamgauge_runtime_tests OBJECT
   device_test.cpp
   event_test.cpp

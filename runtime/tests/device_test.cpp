@@ -2,7 +2,10 @@
 #include <streamgauge/immediate/hooks.h>
 
 #include <cstdint>
+#include <cstdlib>
 #include <limits>
+#include <memory>
+#include <thread>
 
 #include "on_device.h"
 
@@ -83,6 +86,28 @@ TEST(Synchronize, LeavesTheCurrentDeviceAlone) {
   synchronize(Device{"immediate"});
   synchronize(0);
   EXPECT_EQ(current_device().name(), "host:1");
+}
+
+TEST(CurrentStreamDeathTest, IsStillThereAtExit) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto exit_with_a_current_stream = [] {
+    const Stream stream{Device{"immediate"}};
+    static const auto id = stream.id();
+    set_current_stream(stream);
+    std::atexit([] { std::_Exit(current_stream(Device{"immediate"}).id() == id ? 7 : 1); });
+  };
+  EXPECT_EXIT((exit_with_a_current_stream(), std::exit(0)), testing::ExitedWithCode(7), "");
+}
+
+TEST(CurrentStream, IsReleasedWhenItsThreadEnds) {
+  std::weak_ptr<StreamInterface> watch;
+  std::thread{[&] {
+    const Device device{"immediate"};
+    const auto stream = device.backend().make_stream(device, {});
+    watch = stream;
+    set_current_stream(Stream{stream});
+  }}.join();
+  EXPECT_TRUE(watch.expired());
 }
 
 using DeviceTest = OnDevice;

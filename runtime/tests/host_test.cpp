@@ -55,6 +55,17 @@ TEST(Host, WorkerEndsOnceItsStreamIsDroppedAndDrained) {
   EXPECT_NO_THROW(synchronize(Device{"host"}));
 }
 
+TEST(Host, ClosuresDestructorCannotWaitForItsOwnStream) {
+  const Stream stream{Device{"host"}};
+  bool refused = false;
+  const auto on_destruction = [&](void*) {
+    refused = fails(Cause::misuse, "inside a host function", [&] { stream.synchronize(); });
+  };
+  stream.enqueue([owned = std::shared_ptr<void>{nullptr, on_destruction}] {});
+  stream.synchronize();
+  EXPECT_TRUE(refused);
+}
+
 TEST(Host, SettleRunsAllThatCanRunAndNoMore) {
   const Device device{"host"};
   const Stream a{device};

@@ -36,8 +36,9 @@ class Stream {
     stream_->wait(*other.stream_);
   }
 
-  // Runs a host function in stream order. It may not call the runtime. If it throws, the next query
-  // or synchronize of this stream or its device reports that once, and later work still runs.
+  // Runs a host function in stream order. It may not call the runtime, and its closure's destructor
+  // may not synchronize. If it throws, the next query or synchronize of this stream or its device
+  // reports that once, and later work still runs.
   void enqueue(Task function) const {
     if (!function) throw_empty_task();
     stream_->enqueue(std::move(function));

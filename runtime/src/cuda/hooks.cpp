@@ -75,8 +75,12 @@ void* Hooks::allocate(int index, std::size_t bytes, Memory memory) {
   return pointer;
 }
 
-void Hooks::release(int /*index*/, void* pointer, Memory memory) noexcept {
-  forget(memory == Memory::device ? cudaFree(pointer) : cudaFreeHost(pointer));
+void Hooks::release(int index, void* pointer, Memory memory) noexcept {
+  try {
+    const DeviceScope scope{index};
+    forget(memory == Memory::device ? cudaFree(pointer) : cudaFreeHost(pointer));
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the memory went with the device
+  }
 }
 
 }  // namespace streamgauge::cuda

@@ -1,6 +1,8 @@
 #include "host_function.h"
 
 #include <atomic>
+#include <list>
+#include <mutex>
 #include <utility>
 
 namespace streamgauge::cuda {
@@ -9,35 +11,58 @@ namespace {
 struct Call {
   std::shared_ptr<TaskRunner> runner;
   Task function;
-  Call* next = nullptr;
 };
 
-// A stack that the callback pushes to without allocating, and that is only ever emptied whole.
-std::atomic<Call*> finished{nullptr};
+// One call, in a list of its own so that the callback can pass it on without allocating.
+using Parcel = std::list<Call>;
+
+struct Finished {
+  std::mutex mutex;
+  std::list<Call> calls;
+  std::atomic<int> count{0};  // of those, and of the ones that are being destroyed
+  // Held while destroying, so that a synchronize cannot return while another thread is still at its
+  // closures. Recursive, because a closure may own a stream.
+  std::recursive_mutex destroying;
+};
+
+Finished& finished() {
+  static auto* const instance = new Finished;  // never destroyed: callbacks may outlive main
+  return *instance;
+}
 
 void CUDART_CB run(void* data) {
-  auto* const call = static_cast<Call*>(data);
-  call->runner->run(call->function);
-  call->next = finished.load();
-  while (!finished.compare_exchange_weak(call->next, call)) {
-  }
+  const std::unique_ptr<Parcel> parcel{static_cast<Parcel*>(data)};
+  parcel->front().runner->run(parcel->front().function);
+  const std::scoped_lock lock{finished().mutex};
+  finished().calls.splice(finished().calls.end(), *parcel);
+  ++finished().count;
 }
 
 }  // namespace
 
 cudaError_t launch_host_function(cudaStream_t stream, std::shared_ptr<TaskRunner> runner,
                                  Task&& function) {
-  auto* const call = new Call{std::move(runner), std::move(function)};
-  const auto status = cudaLaunchHostFunc(stream, run, call);
-  if (status != cudaSuccess) delete call;
+  auto parcel = std::make_unique<Parcel>();
+  parcel->push_back({std::move(runner), std::move(function)});
+  Parcel* const data = parcel.release();
+  const auto status = cudaLaunchHostFunc(stream, run, data);
+  if (status != cudaSuccess) delete data;
   return status;
 }
 
-void destroy_finished_closures() {
-  if (finished.load() == nullptr) return;
-  for (Call* call = finished.exchange(nullptr); call != nullptr;) {
-    delete std::exchange(call, call->next);
+void destroy_finished_closures(const TaskRunner* only) {
+  auto& [mutex, calls, count, destroying] = finished();
+  if (count == 0) return;
+  const std::scoped_lock turn{destroying};
+  std::list<Call> doomed;
+  {
+    const std::scoped_lock lock{mutex};
+    for (auto next = calls.begin(); next != calls.end();) {
+      const auto call = next++;
+      if (only == nullptr || call->runner.get() == only) doomed.splice(doomed.end(), calls, call);
+    }
   }
+  for (; !doomed.empty(); --count) doomed.pop_front();
 }
 
 }  // namespace streamgauge::cuda

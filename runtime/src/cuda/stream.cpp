@@ -27,6 +27,7 @@ Stream::Stream(int device, cudaStream_t handle, std::shared_ptr<TaskRunner> runn
     : handle_{handle}, device_{device}, runner_{std::move(runner)} {}
 
 Stream::Stream(int device, StreamOptions options) : Stream{device, nullptr, make_runner(device)} {
+  destroy_finished_closures();  // or those of destroyed streams could pile up
   const DeviceScope scope{device};
   const unsigned flags = options.blocking ? cudaStreamDefault : cudaStreamNonBlocking;
   check(cudaStreamCreateWithPriority(&handle_, flags, options.priority),
@@ -62,7 +63,7 @@ Stream::~Stream() {
 void Stream::synchronize() const {
   TaskRunner::refuse_inside("synchronize");
   check(call(cudaStreamSynchronize), "cudaStreamSynchronize");
-  destroy_finished_closures();
+  destroy_finished_closures(runner_.get());
   runner_->report();
 }
 
@@ -74,7 +75,6 @@ void Stream::wait(const Stream& other) const {
 
 void Stream::enqueue(Task&& function) const {
   TaskRunner::refuse_inside("enqueue");
-  destroy_finished_closures();
   auto capture = cudaStreamCaptureStatusNone;
   check(call([&](cudaStream_t s) { return cudaStreamIsCapturing(s, &capture); }),
         "cudaStreamIsCapturing");
@@ -83,6 +83,7 @@ void Stream::enqueue(Task&& function) const {
                 "cannot capture a host function in a graph, which could run it after its closure "
                 "is gone; use cudaLaunchHostFunc with data that you keep alive"};
   }
+  destroy_finished_closures(runner_.get());
   check(call([&](cudaStream_t s) { return launch_host_function(s, runner_, std::move(function)); }),
         "cudaLaunchHostFunc");
 }

@@ -94,9 +94,7 @@ void Timeline::work() {
       available = submitted_.value();
     }
     if (next == end_) return completed_.advance_to(next);
-    Task& task = queue_.pop();
-    runner_->run(task);
-    task.reset();  // whoever sees it complete may rely on its captures being gone
+    runner_->run_and_destroy(queue_.pop());  // whoever sees it complete finds its captures gone
     completed_.advance_to(next);
   }
 }

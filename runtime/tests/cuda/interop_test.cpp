@@ -57,6 +57,19 @@ TEST_P(CudaTest, FollowsAndKeepsTheDeviceThatAnotherLibrarySet) {
   EXPECT_EQ(current_device().name(), "cuda:1");
 }
 
+TEST_P(CudaTest, StreamLeavesAnotherStreamsClosuresAlone) {
+  const Stream a{device()};
+  const Stream b{device()};
+  const auto owned = std::make_shared<int>();  // as a Buffer would be, which may block when freed
+  a.enqueue([owned] {});
+  b.wait(a);
+  b.enqueue([] {});
+  b.synchronize();
+  EXPECT_EQ(owned.use_count(), 2);
+  a.synchronize();
+  EXPECT_EQ(owned.use_count(), 1);
+}
+
 TEST_P(CudaTest, DescribesTheCard) {
   const DeviceInfo info = device().info();
   ASSERT_EQ(info.facts.at(0).first, "gpu_uuid");

@@ -26,6 +26,14 @@ class TaskRunner : public std::enable_shared_from_this<TaskRunner> {
     running = false;
   }
 
+  // For a worker that destroys closures itself, where a destructor could wait for its own stream.
+  void run_and_destroy(Task& task) noexcept {
+    run(task);
+    running = true;
+    task.reset();
+    running = false;
+  }
+
   // Throws one Error (task_failed) for all unreported exceptions, with the first nested in it.
   void report() {
     // Relaxed: a caller that must see a failure has already acquired its task's completion.

@@ -6,7 +6,8 @@
 namespace streamgauge::cuda {
 
 // Makes a device CUDA's current one for a scope. It asks every time, because another library may
-// share the thread, and switches only if it must, because switching creates a context.
+// share the thread, and switches only if it must, because switching creates a context. So
+// does switching back: a new thread that works on another GPU than 0 should make it current first.
 class DeviceScope {
  public:
   explicit DeviceScope(int device) : device_{device} {

@@ -38,8 +38,9 @@ class Stream {
   void wait(const Event& event) const;
   void wait(const Stream& other) const;
 
-  // The closure is destroyed by a later enqueue or synchronize, never in CUDA's callback, where its
-  // destructor could not call CUDA. Throws Error (misuse) while the stream is being captured.
+  // The closure is never destroyed in CUDA's callback, where its destructor could not call CUDA,
+  // but by this stream's next enqueue or synchronize, a device synchronize or a stream's creation.
+  // Throws Error (misuse) while the stream is being captured.
   void enqueue(Task&& function) const;
 
   void launch(probe::Empty work) const;
