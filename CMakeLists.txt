@@ -16,7 +16,7 @@ if(STREAMGAUGE_TESTS)
   enable_testing()
   include(GoogleTest)
   function(streamgauge_add_test target)
-    gtest_discover_tests(${target} TEST_PREFIX ${target}: DISCOVERY_MODE PRE_TEST
+    gtest_discover_tests(${target} ${ARGN} TEST_PREFIX ${target}: DISCOVERY_MODE PRE_TEST
                          DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
   endfunction()
 endif()

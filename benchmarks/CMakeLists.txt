@@ -86,7 +86,6 @@ add_library(streamgauge_checker STATIC
   checker/channel.cpp
   checker/child.cpp
   checker/handles.cpp
-  checker/main.cpp
   checker/report.cpp
   checker/rule.cpp
   checker/supervisor.cpp
@@ -96,14 +95,17 @@ add_library(streamgauge_checker STATIC
   semantics/random/model.cpp
   semantics/random/program.cpp)
 target_link_libraries(streamgauge_checker
-  PUBLIC streamgauge_program PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+  PUBLIC streamgauge_program PRIVATE nlohmann_json::nlohmann_json)
+
+add_library(streamgauge_check_main OBJECT checker/main.cpp)
+target_link_libraries(streamgauge_check_main PUBLIC streamgauge_checker CLI11::CLI11)
 
 add_executable(streamgauge-check)
-target_link_libraries(streamgauge-check PRIVATE streamgauge_rules)
+target_link_libraries(streamgauge-check PRIVATE streamgauge_check_main streamgauge_rules)
 
 # Nothing in these is timed, and optimising them would double the time to a first result.
-foreach(target streamgauge_program streamgauge_bench_main streamgauge_rules streamgauge_checker)
-  target_compile_options(${target} PRIVATE -O0)
+foreach(target bench_main check_main checker rules)
+  target_compile_options(streamgauge_${target} PRIVATE -O0)
 endforeach()
 
 if(STREAMGAUGE_TESTS)

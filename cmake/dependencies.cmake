@@ -33,7 +33,7 @@ if(STREAMGAUGE_BENCHMARKS)
 endif()
 
 if(STREAMGAUGE_TESTS)
-  streamgauge_dependency(GTest 1.11
+  streamgauge_dependency(GTest 1.12
     https://github.com/google/googletest/archive/refs/tags/v1.14.0.tar.gz
     8ad598c73ad796e0d8280b082cebd82a630d73e73cd3c70057938a6501bba5d7)
 endif()

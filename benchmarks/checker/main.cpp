@@ -11,6 +11,7 @@
 #include "checker/rule.h"
 #include "checker/supervisor.h"
 #include "harness/build.h"
+#include "harness/command_line.h"
 #include "harness/program.h"
 
 namespace streamgauge::check {
@@ -51,11 +52,7 @@ int run(int argc, char** argv) {
   CLI::App app{"Checks that one device's streams and events behave.", program};
   Options options;
   declare(app, options);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success& help) {
-    return app.exit(help);
-  }
+  if (!bench::parse(app, argc, argv)) return bench::exit_fine;
   options.settings.patience =
       std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double>{options.patience});
 

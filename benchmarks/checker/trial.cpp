@@ -123,7 +123,10 @@ void Trial::synchronize_device() const {
 
 void Trial::on_another_thread(const std::function<void()>& body) const {
   step("on another thread:");
-  std::async(std::launch::async, body).get();
+  std::async(std::launch::async, [&] {
+    set_current_device(device());  // or CUDA would make a context on GPU 0
+    body();
+  }).get();
   step("back on the first thread:");
 }
 
@@ -148,6 +151,7 @@ void Trial::expect_blocks(Gate& gate, const Marks& marks, const std::function<vo
   for (int i = 0; i < threads; ++i) {
     step("on another thread:");
     auto& started = calls.emplace_back([&] {
+      set_current_device(device());
       call();
       expect_marks(marks);
     });

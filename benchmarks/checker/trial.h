@@ -62,7 +62,7 @@ class Trial {
 
   Log& log() noexcept { return log_; }
   void synchronize_device() const;
-  // Runs `body` to its end on a new thread.
+  // Runs `body` to its end on a new thread, with the trial's device current.
   void on_another_thread(const std::function<void()>& body) const;
 
   // Expectations. Each fails the rule unless it holds.

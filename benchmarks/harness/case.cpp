@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstddef>
+#include <iterator>
 #include <stdexcept>
 #include <utility>
 
@@ -14,6 +16,7 @@ namespace {
 constexpr double warm_up_share = 0.2;
 constexpr double fewest_samples = 3;
 constexpr double most_samples = 1e6;
+constexpr std::size_t samples_to_outlast_noise = 200;
 
 // A case's range always holds one open range for its phase.
 void enter_phase(const char* phase) {
@@ -72,6 +75,11 @@ Duration Case::sample(int operations, const std::function<Duration()>& take) {
   std::vector<Duration> costs(plan_.samples.value_or(0));
   if (on_start_) on_start_(std::ssize(costs) * operations);
   std::ranges::generate(costs, take);
+
+  // A difference of two times can come out negative when a few samples meet a burst of noise.
+  while (median(costs) < Duration::zero() && costs.size() < samples_to_outlast_noise) {
+    std::generate_n(std::back_inserter(costs), costs.size(), take);
+  }
 
   enter_phase("tear down");
   cost_ = median(std::move(costs));

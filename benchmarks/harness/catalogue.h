@@ -20,6 +20,8 @@ struct CounterSpec {
   std::string name;
   std::string unit;
   std::string better;  // "lower", "higher", "zero" or "neither"
+
+  bool operator==(const CounterSpec&) const = default;
 };
 
 struct CaseSpec {

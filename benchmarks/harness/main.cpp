@@ -11,6 +11,7 @@
 
 #include "harness/build.h"
 #include "harness/catalogue.h"
+#include "harness/command_line.h"
 #include "harness/machine.h"
 #include "harness/program.h"
 #include "harness/reporter.h"
@@ -77,8 +78,19 @@ void add_context(Device device) {
   }
 }
 
+// Google Benchmark's CSV writer takes its columns from the first row, and aborts at a new one.
+void require_same_columns(const std::vector<CaseSpec>& cases) {
+  for (const auto& spec : cases) {
+    if (spec.counters == cases.front().counters) continue;
+    throw std::invalid_argument{
+        fmt::format("CSV cannot hold both {} and {}, whose counters differ; use JSON, or --filter",
+                    cases.front().name, spec.name)};
+  }
+}
+
 int measure(const Options& options, const std::vector<CaseSpec>& cases, Device device) {
   const Duration budget = parse_seconds(options.min_time);
+  if (options.format == "csv" || options.out_format == "csv") require_same_columns(cases);
   for (const auto& spec : cases) {
     if (const auto why = spec.skip(device))
       fmt::print(stderr, "Skipping {}: {}.\n", spec.name, *why);
@@ -100,11 +112,7 @@ int run(int argc, char** argv) {
   CLI::App app{"Measures what streams and events cost on one device.", program};
   Options options;
   declare(app, options);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success& help) {
-    return app.exit(help);
-  }
+  if (!parse(app, argc, argv)) return exit_fine;
   start_google_benchmark(options, app.remaining());
 
   if (options.list_devices) {
@@ -113,7 +121,8 @@ int run(int argc, char** argv) {
   }
   const auto cases = find_cases(options.filter);
   if (options.list) {
-    for (const auto& spec : cases) fmt::print("{:<32}{}\n", spec.name, spec.description);
+    fmt::print("| Case | One operation |\n|---|---|\n");  // also the table in docs/cases.md
+    for (const auto& spec : cases) fmt::print("| `{}` | {} |\n", spec.name, spec.description);
     return exit_fine;
   }
 

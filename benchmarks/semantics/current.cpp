@@ -40,7 +40,6 @@ STREAMGAUGE_RULE(
     .subject = Subject::runtime) {
   const auto a = t.stream(t.other_device());
   t.on_another_thread([&] {
-    set_current_device(t.device());
     t.step("make A current");
     set_current_stream(a.raw());
     expect_current(a);

@@ -93,7 +93,10 @@ STREAMGAUGE_RULE("stream.sync-late-work",
                  "Whether a blocked synchronize covers work that is added meanwhile is open.") {
   const auto a = t.stream();
   Gate first{a};
-  BlockedCall call{[&] { a.synchronize(); }};
+  BlockedCall call{[&] {
+    set_current_device(t.device());
+    a.synchronize();
+  }};
   Gate second{a};
   first.open();
   const bool returned = t.poll([&] { return call.has_returned(); }, /*briefly=*/true);

@@ -53,10 +53,7 @@ STREAMGAUGE_RULE("xdev.sync", "A stream can be synchronized while another device
   const auto a = t.stream(t.other_device());
   Gate gate{a};
   a.mark(1);
-  t.expect_blocks(gate, {1}, [&] {
-    set_current_device(t.device());
-    a.synchronize();
-  });
+  t.expect_blocks(gate, {1}, [&] { a.synchronize(); });
 }
 
 STREAMGAUGE_RULE("xdev.elapsed", "There is no time between events of two devices.") {

@@ -143,12 +143,14 @@ STREAMGAUGE_RULE("wait.own-event", "A stream can wait on its own pending event."
 STREAMGAUGE_RULE("wait.fan-in", "A stream with two waits honours both, whichever is met first.") {
   for (const bool first_is_met : {true, false}) {
     const auto [a, b, c] = t.streams<3>();
-    Gate gate{first_is_met ? b : a};
+    Gate sooner{first_is_met ? a : b};
+    Gate later{first_is_met ? b : a};
     c.wait(a);
     c.wait(b);
     c.launch("nothing", probe::Empty{});
+    sooner.open();
     t.expect_pending(c);
-    gate.open();
+    later.open();
     t.expect_completes(c);
   }
 }

@@ -42,6 +42,14 @@ TEST(Case, ReportsTheMedianOfWhatFollowsTheWarmUp) {
   EXPECT_EQ(counters.at("extra"), -4);
 }
 
+TEST(Case, SamplesOnThroughABurstOfNegativeDifferences) {
+  int burst = 0;
+  const auto spec =
+      spec_of([&](Case& c) { c.sample(1, [&] { return burst-- > 0 ? -9ns : 4ns; }); });
+  Plan plan{1us, 3};
+  EXPECT_EQ(Case::run(spec, Device{"immediate"}, plan, [&](std::int64_t) { burst = 5; }).cost, 4ns);
+}
+
 TEST(Case, ThatReadsZeroStillEnds) {
   Plan plan{1ms};
   const auto spec = spec_of([](Case& c) { c.sample(1, [] { return 0ns; }); });

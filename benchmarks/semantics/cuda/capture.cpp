@@ -195,7 +195,6 @@ STREAMGAUGE_RULE("cap.thread",
   const auto a = t.stream();
   const Capture capture{a};
   t.on_another_thread([&] {
-    set_current_device(t.device());
     cudaGraph_t graph = nullptr;
     t.remark(STREAMGAUGE_CALL(cudaStreamEndCapture(native(a), &graph)).fails());
   });

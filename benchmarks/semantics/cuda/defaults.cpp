@@ -40,10 +40,8 @@ Stream per_thread(Trial& t) {
 STREAMGAUGE_RULE("perthread.distinct", "cudaStreamPerThread is another stream in each thread.",
                  .only_on = on_cuda) {
   const std::uint64_t here = per_thread(t).raw().id();
-  t.on_another_thread([&] {
-    set_current_device(t.device());
-    t.expect(per_thread(t).raw().id() != here, "the ids differ", "they are equal");
-  });
+  t.on_another_thread(
+      [&] { t.expect(per_thread(t).raw().id() != here, "the ids differ", "they are equal"); });
 }
 
 STREAMGAUGE_RULE("perthread.blocks", "cudaStreamPerThread waits for the legacy default stream.",

@@ -76,7 +76,7 @@ class Execution {
       case Action::synchronize_event: return drain(place, event.value());
       case Action::destroy_stream: return stream.reset();
       case Action::destroy_event: return event.reset();
-      case Action::shut: gates_.at(place).emplace(stream.value(), patience_); return;
+      case Action::shut: return shut(place, stream.value());
       case Action::open: return open(step.gate);
     }
   }
@@ -90,6 +90,12 @@ class Execution {
   void drain(std::size_t place, const Subject& subject) {
     subject.synchronize();
     verify_past(place, "returns");
+  }
+
+  void shut(std::size_t place, const Stream& stream) {
+    const std::scoped_lock lock{mutex_};
+    // Once the outcome is known, more gates could only add more timeouts.
+    if (!violation_) gates_.at(place).emplace(stream, patience_);
   }
 
   void open(std::size_t gate) {

@@ -85,13 +85,16 @@ class Interpreter {
 
   void synchronize(int place, Step& step, Slot& subject) {
     step.active = (abilities_.overlap ? shut_ & subject.past : shut_).none();
-    if (step.active) ask(place, step, subject);
+    if (!step.active) return;
+    ask(place, step, subject);
+    synchronizes_.set(place);
   }
 
   void shut(int place, Step& step, int number) {
     step.active = abilities_.gates && !gate_on_.at(number);
     if (!step.active) return;
     submit(place, step, streams_.at(number), model.gates);
+    if (!abilities_.overlap) step.after |= synchronizes_;  // or it could get in their way
     step.gate = place;
     gate_on_.at(number) = place;
     shut_.set(place);
@@ -116,6 +119,7 @@ class Interpreter {
   std::array<Slot, event_count> events_;
   std::array<std::optional<int>, stream_count> gate_on_;
   Set shut_;
+  Set synchronizes_;
 };
 
 }  // namespace

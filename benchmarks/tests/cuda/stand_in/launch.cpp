@@ -1,0 +1,89 @@
+// Kernels. nvcc's code registers each by name before main, and here its twin on the CPU runs.
+#include <streamgauge/probe.h>
+
+#include <set>
+#include <utility>
+
+#include "model.h"
+
+using stand_in::api;
+using stand_in::Call;
+using stand_in::is_set;
+namespace probe = streamgauge::probe;
+
+namespace {
+
+std::map<const void*, std::string>& kernel_names() {
+  static auto* const names = new std::map<const void*, std::string>;
+  return *names;
+}
+
+bool is_reachable(Call& call, const probe::Hold& work) {
+  return call.find(work.state, sizeof *work.state) != nullptr;
+}
+bool is_reachable(Call& call, const probe::Mark& work) {
+  return call.find(work.log, sizeof *work.log) != nullptr;
+}
+bool is_reachable(Call& /*call*/, const auto& /*work*/) { return true; }
+
+// The argument lies on the caller's stack, so it is copied now.
+template <class Work>
+std::function<void()> twin(Call& call, const void* argument) {
+  const Work work = *static_cast<const Work*>(argument);
+  if (!is_reachable(call, work)) return [] { Call::poison(cudaErrorIllegalAddress); };
+  return [work] { probe::run(work); };
+}
+
+std::function<void()> twin(Call& call, const std::string& name, const void* argument) {
+  if (name == "streamgauge_empty") return twin<probe::Empty>(call, argument);
+  if (name == "streamgauge_spin") return twin<probe::Spin>(call, argument);
+  if (name == "streamgauge_hold") return twin<probe::Hold>(call, argument);
+  if (name == "streamgauge_mark") return twin<probe::Mark>(call, argument);
+  Call::undefined("the kernel " + name + " has no twin");
+}
+
+// Lazy loading at its worst: a kernel's first launch on a device waits for all work there.
+void load(Call& call, const void* kernel) {
+  static auto* const loaded = new std::set<std::pair<int, const void*>>;
+  if (is_set("CUDA_MODULE_LOADING", "EAGER")) return;
+  if (loaded->emplace(Call::current_device(), kernel).second) call.drain_device();
+}
+
+}  // namespace
+
+cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
+                             std::size_t /*shared_bytes*/, cudaStream_t stream) {
+  return api(__func__, [&](Call& call) {
+    const auto name = kernel_names().find(kernel);
+    Call::require(name != kernel_names().end(), cudaErrorInvalidDeviceFunction);
+    Call::require(grid.x * grid.y * grid.z * block.x * block.y * block.z == 1,
+                  cudaErrorNotSupported);
+    stand_in::Stream& target = call.stream(stream);
+    Call::require(target.device == Call::current_device(), cudaErrorInvalidResourceHandle);
+    load(call, kernel);
+    const auto work = call.submit(target, twin(call, name->second, arguments[0]));
+    if (is_set("CUDA_LAUNCH_BLOCKING", "1") || is_set("STAND_IN_PROFILER", "1"))
+      call.wait_for({work});
+  });
+}
+
+// What nvcc's generated code links against. Arguments that go unused are left out.
+extern "C" {
+
+void** __cudaRegisterFatBinary() {
+  static void* handle = nullptr;
+  return &handle;
+}
+void __cudaRegisterFunction(void** /*binary*/, const char* stub, char* name) {
+  kernel_names()[stub] = name;
+}
+void __cudaRegisterFatBinaryEnd() {}
+void __cudaUnregisterFatBinary() {}
+char __cudaInitModule() { return 1; }
+
+// Only a launch by triple chevrons comes this way, and the back end has none.
+cudaError_t __cudaPopCallConfiguration() { Call::undefined("a launch by triple chevrons"); }
+cudaError_t __cudaGetKernel() { return cudaErrorNotSupported; }
+cudaError_t __cudaLaunchKernel() { return cudaErrorNotSupported; }
+
+}  // extern "C"

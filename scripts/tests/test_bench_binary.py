@@ -1,0 +1,120 @@
+"""streamgauge-bench on its own, as a node without Python uses it."""
+
+import json
+
+import pytest
+from built import BUILD, needs_cuda_build, run
+
+from streamgauge.results.read import load
+
+BRIEFLY = "--benchmark_min_time=0.002"
+
+
+def errors(done):
+    rows = json.loads(done.stdout)["benchmarks"]
+    return {row["name"].split("/iter")[0]: row.get("error_message") for row in rows}
+
+
+def test_its_file_is_a_full_input(tmp_path):
+    file = tmp_path / "bare result.json"
+    done = run(
+        "streamgauge-bench", "--device=immediate", "--filter=query/stream", BRIEFLY,
+        "--benchmark_repetitions=3", f"--benchmark_out={file}", "--benchmark_context=commit=abc",
+    )  # fmt: skip
+    assert done.returncode == 0
+    result = load(file)
+    idle, busy = result.cases["query/stream/idle"], result.cases["query/stream/busy"]
+    assert (len(idle.samples), idle.revision) == (3, 1)
+    assert "drained stream" in idle.description
+    assert "runs in the caller" in busy.skip
+    assert result.on_cpu
+    assert (result.context["device"], result.context["commit"]) == ("immediate:0", "abc")
+    assert {"cpu_model", "kernel", "compiler", "dirty"} <= result.context.keys()
+
+
+def test_default_device_is_a_gpu_or_announced():
+    done = run("streamgauge-bench", "--filter=atomic", "--benchmark_format=json", BRIEFLY)
+    on_cpu = json.loads(done.stdout)["context"]["device_kind"] == "cpu"
+    assert ("CPU threads, not a GPU" in done.stderr) == on_cpu
+
+
+@pytest.mark.parametrize(
+    ("argument", "words"),
+    [
+        ("--device=cuda", "--device host"),
+        ("--device=", "has no value"),
+        ("--device=tpu", "no back end is named 'tpu'"),
+        ("--filter=nothing", "no case matches"),
+        ("--benchmark_filter=nothing", "no case is left"),
+        ("--benchmark_min_time=10x", "not a time"),
+        ("--benchmark_out=/missing/result.json", "cannot write"),
+        ("--benchmark_format=csv", "counters differ"),
+        ("--benchmark_color=", "has no value"),
+        ("--frobnicate", "not understood"),
+    ],
+)
+def test_bad_usage_is_named(argument, words):
+    done = run("streamgauge-bench", argument, CUDA_VISIBLE_DEVICES="")
+    assert done.returncode == 2
+    assert words in done.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("fault", "broken"),
+    [
+        ("query-ignores-running", {"query/stream/busy"}),
+        ("events-always-complete", {"query/event/pending", "wait/enqueue/pending"}),
+        ("fresh-event-pending", {"query/event/never_recorded"}),
+    ],
+)
+def test_case_whose_premise_fails_gives_an_error_and_no_time(fault, broken):
+    done = run(
+        "faulty-bench", "--device=faulty", "--filter=query|enqueue", "--benchmark_format=json",
+        BRIEFLY, STREAMGAUGE_FAULT=fault,
+    )  # fmt: skip
+    assert done.returncode == 2
+    assert {name for name, error in errors(done).items() if error} == broken
+
+
+@needs_cuda_build
+def test_cuda_error_fails_its_case_and_the_rest_is_kept():
+    done = run(
+        "stand-in-bench", "--filter=query/event", "--benchmark_format=json", BRIEFLY,
+        STAND_IN_FAIL="cudaEventQuery 5 999",
+    )  # fmt: skip
+    first, *others = errors(done).values()
+    assert done.returncode == 2
+    assert "cudaEventQuery failed" in first
+    assert others == [None, None]
+
+
+@needs_cuda_build
+class TestNvtx:
+    @staticmethod
+    def calls(program, *arguments):
+        recorder = BUILD / "testing" / "libnvtx_recorder.so"
+        done = run(program, BRIEFLY, *arguments, NVTX_INJECTION64_PATH=recorder)
+        assert done.returncode == 0
+        return [line[5:] for line in done.stderr.splitlines() if line.startswith("nvtx ")]
+
+    def test_case_is_one_range_of_four_phases_however_many_samples_it_takes(self):
+        calls = self.calls("streamgauge-bench", "--device=host", "--filter=round_trip")
+        expected = ["push [streamgauge] sync/round_trip"]
+        for phase in ("set up", "warm up", "measure", "tear down"):
+            expected += [f"push [streamgauge] {phase}", "pop [streamgauge]"]
+        assert [call for call in calls if call.startswith("p")] == [*expected, "pop [streamgauge]"]
+
+    @pytest.mark.parametrize(
+        ("program", "device", "kind"),
+        [("streamgauge-bench", "host", "thread"), ("stand-in-bench", "cuda", "stream")],
+    )
+    def test_streams_and_threads_are_named(self, program, device, kind):
+        calls = self.calls(program, f"--device={device}", "--filter=hop|ping_pong")
+        named = [call.split(" ", 2) for call in calls if not call.startswith("p")]
+        assert {(what, name) for what, _, name in named} == {
+            ("thread", "streamgauge-bench"),
+            ("thread", "floor/ping_pong partner"),
+            (kind, "wait/hop a"),
+            (kind, "wait/hop b"),
+        }
+        assert len({identity for _, identity, _ in named}) == 4
