@@ -189,10 +189,12 @@ def test_a_closed_pipe_is_quiet_and_costs_nothing(stage, tmp_path):
     os.close(writer)
 
 
-@pytest.mark.parametrize(("pace", "most"), [(DEFAULT, 45), (QUICK, 3)])
+@pytest.mark.parametrize(("pace", "most"), [(DEFAULT["gpu"], 45), (DEFAULT["cpu"], 45), (QUICK, 3)])
 @pytest.mark.parametrize("cases", [1, 43, 200, 1000])
 def test_the_budget_holds_as_the_suite_grows(pace, most, cases):
-    assert 0.001 <= pace.seconds_per_case(cases) <= (most + 1e-9) / (cases * pace.processes)
+    assert (
+        0.001 <= pace.seconds_per_case(cases) <= (most + 1e-9) / (cases * pace.processes_for(cases))
+    )
 
 
 def test_the_default_folder_depends_on_the_checkout(tmp_path, monkeypatch):

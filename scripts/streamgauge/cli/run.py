@@ -32,7 +32,8 @@ def run(
         typer.Option(
             metavar="N",
             min=1,
-            help=f"Samples of each case. Default: {DEFAULT.processes}; quick: {QUICK.processes}.",
+            help=f"Samples of each case. Default: {DEFAULT['gpu'].processes} on a GPU, "
+            f"{DEFAULT['cpu'].processes} on a CPU; quick: {QUICK.processes}.",
         ),
     ] = None,
     output: Annotated[
@@ -52,7 +53,7 @@ def run(
     planned = [
         Run(
             device,
-            QUICK if quick else DEFAULT,
+            QUICK if quick else None,
             processes=processes,
             pattern=pattern,
             case_limit=case_timeout,

@@ -14,21 +14,29 @@ from streamgauge.measure.serve import CASE_LIMIT, CaseLostError, Json, Reply, Se
 from streamgauge.results import write
 from streamgauge.results.model import FORMAT
 
+WHOLE_SUITE = 50  # cases that a budget is for; beyond that, they share it
+SHORTEST = 0.001  # seconds for one case in one process
+
 
 @dataclass(frozen=True, slots=True)
 class Pace:
     """How thoroughly to measure. As the suite grows, each case's share of `budget` shrinks."""
 
     processes: int
-    longest: float  # seconds for one case in one process
     budget: float  # seconds for all cases in all processes
 
+    def processes_for(self, cases: int) -> int:
+        return max(min(self.processes, int(self.budget / (SHORTEST * max(cases, 1)))), 1)
+
     def seconds_per_case(self, cases: int) -> float:
-        return max(min(self.longest, self.budget / (self.processes * max(cases, 1))), 0.001)
+        """A few cases alone are measured just as in the whole suite, so that they compare."""
+        return max(self.budget / (self.processes * max(cases, WHOLE_SUITE)), SHORTEST)
 
 
-DEFAULT = Pace(processes=10, longest=0.07, budget=45.0)
-QUICK = Pace(processes=3, longest=0.02, budget=3.0)
+QUICK = Pace(processes=3, budget=3.0)
+# A GPU's processes start slowly and agree well. A CPU back end's start at once, and each has its
+# own luck with cores and memory, which only their number averages out.
+DEFAULT = {"gpu": Pace(processes=10, budget=35.0), "cpu": Pace(processes=100, budget=20.0)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +53,7 @@ class Run:
     def __init__(
         self,
         device: str,
-        pace: Pace,
+        pace: Pace | None = None,
         *,
         processes: int | None = None,
         pattern: str | None = None,
@@ -60,7 +68,8 @@ class Run:
         with Server(self._command) as server:
             self.device = server.device
             self.names = server.runnable
-        self.processes = processes or pace.processes
+        pace = pace or DEFAULT[server.device_kind]
+        self.processes = processes or pace.processes_for(len(self.names))
         self.path: Path | None = None
         self._cases = server.cases
         self._case_limit = case_limit
