@@ -21,7 +21,7 @@ class Child {
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
 
-  Channel& channel() noexcept { return *channel_; }
+  Channel& channel() { return channel_.value(); }
   // Waits for the end. Says how it went wrong, or nothing if it went well.
   std::optional<std::string> finish(std::chrono::nanoseconds limit);
 

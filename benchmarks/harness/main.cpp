@@ -61,6 +61,7 @@ void start_google_benchmark(const Options& options, const std::vector<std::strin
                                             "--benchmark_out_format=" + options.out_format};
   arguments.insert(arguments.end(), extras.begin(), extras.end());
   static std::vector<char*> argv;
+  argv.reserve(arguments.size());
   for (auto& argument : arguments) argv.push_back(argument.data());
   int argc = static_cast<int>(argv.size());
   // It calls this for a flag with a bad value, and would then exit with 0.

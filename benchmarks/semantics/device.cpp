@@ -64,7 +64,7 @@ STREAMGAUGE_RULE(
     .subject = Subject::runtime) {
   using Limits = std::numeric_limits<std::int64_t>;
   const std::int64_t count = t.device().backend().device_count();
-  for (const auto index : {std::int64_t{-2}, count, std::int64_t{1} << 32, Limits::min()}) {
+  for (const auto index : {std::int64_t{-2}, count, std::int64_t{0x1'0000'0000}, Limits::min()}) {
     t.step("synchronize device " + std::to_string(index));
     t.expect_error(Cause::bad_device, [&] { synchronize(index); });
   }

@@ -128,8 +128,8 @@ TEST_P(DeviceTest, SynchronizeDefaultsToTheCurrentDevice) {
 TEST_P(DeviceTest, SynchronizeRefusesABadIndex) {
   const DeviceGuard guard{device()};
   using Limits = std::numeric_limits<std::int64_t>;
-  for (const std::int64_t index :
-       {std::int64_t{-2}, std::int64_t{256}, std::int64_t{1} << 32, Limits::min(), Limits::max()}) {
+  for (const std::int64_t index : {std::int64_t{-2}, std::int64_t{256}, std::int64_t{0x1'0000'0000},
+                                   Limits::min(), Limits::max()}) {
     EXPECT_TRUE(fails(Cause::bad_device, std::to_string(index), [&] { synchronize(index); }));
   }
 }

@@ -36,7 +36,8 @@ testing::AssertionResult fails(Cause cause, std::string_view words, Call call) {
     if (error.cause() == cause && message.find(words) != std::string::npos) {
       return testing::AssertionSuccess();
     }
-    return testing::AssertionFailure() << "cause " << int(error.cause()) << ": " << message;
+    return testing::AssertionFailure()
+           << "cause " << static_cast<int>(error.cause()) << ": " << message;
   }
   return testing::AssertionFailure() << "nothing was thrown";
 }

@@ -1,7 +1,6 @@
-#include <algorithm>
+#include <array>
 #include <exception>
 #include <memory>
-#include <numeric>
 #include <stdexcept>
 #include <thread>
 #include <vector>
@@ -34,10 +33,9 @@ TEST_P(StreamTest, RunsEachThreadsFunctionsInOrderAndOneAtATime) {
     submit(0);
   }
   stream.synchronize();
-  std::ranges::stable_partition(ran, [](int i) { return i < each; });
-  std::vector<int> expected(std::size_t{2} * each);
-  std::iota(expected.begin(), expected.end(), 0);
-  EXPECT_EQ(ran, expected);
+  std::array next{0, each};
+  for (const int i : ran) ASSERT_EQ(i, next.at(i / each)++);
+  EXPECT_EQ(next, (std::array{each, 2 * each}));
 }
 
 TEST_P(StreamTest, ReleasesAClosureByTheTimeItHasSynchronized) {

@@ -18,7 +18,7 @@ class Task {
 
   template <class F>
     requires(!std::same_as<F, Task> && std::invocable<F&>)
-  Task(F function) {
+  Task(F function) {  // NOLINT(misc-explicit-constructor): so that enqueue takes a lambda
     if constexpr (fits<F>) {
       hold(std::move(function));
     } else {

@@ -6,8 +6,9 @@ namespace streamgauge::cuda {
 
 Event::Event(int device, Timing timing, Waiting waiting) : device_{device}, timing_{timing} {
   const DeviceScope scope{device};
-  const unsigned flags = (timing == Timing::off ? cudaEventDisableTiming : cudaEventDefault) |
-                         (waiting == Waiting::block ? cudaEventBlockingSync : cudaEventDefault);
+  unsigned flags = cudaEventDefault;
+  if (timing == Timing::off) flags |= cudaEventDisableTiming;
+  if (waiting == Waiting::block) flags |= cudaEventBlockingSync;
   check(cudaEventCreateWithFlags(&handle_, flags), "cudaEventCreateWithFlags");
 }
 

@@ -30,6 +30,9 @@ struct CpuHooks {
   }
 
  private:
+  friend Hooks;
+  CpuHooks() = default;
+
   static constexpr std::align_val_t alignment{256};  // as cudaMalloc gives
   static inline thread_local int current = 0;
 };

@@ -1,0 +1,23 @@
+"""The manual agrees with the product."""
+
+import re
+
+import pytest
+from built import ROOT, needs_cuda_build, run
+
+PAGES = [ROOT / "README.md", ROOT / "reports" / "README.md", *(ROOT / "docs").glob("*.md")]
+
+
+@needs_cuda_build
+@pytest.mark.parametrize(
+    ("page", "program"), [("cases.md", "streamgauge-bench"), ("rules.md", "streamgauge-check")]
+)
+def test_table_is_up_to_date(page, program):
+    table = (ROOT / "docs" / page).read_text().split("-->\n\n")[1]
+    assert table == run(program, "--list").stdout, "run scripts/update-docs"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []

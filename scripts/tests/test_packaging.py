@@ -1,0 +1,79 @@
+"""The project away from its checkout: installed for a CMake project, and as a bundle."""
+
+import os
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import pytest
+from built import BUILD, ROOT
+
+from streamgauge.results.read import load
+
+CONSUMER = """
+cmake_minimum_required(VERSION 3.25)
+project(consumer CXX)
+find_package(streamgauge REQUIRED)
+add_executable(example example.cpp)
+target_link_libraries(example PRIVATE streamgauge::runtime)
+"""
+
+
+def succeed(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=480, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_the_manuals_example_builds_against_the_installed_package(tmp_path):
+    example = (ROOT / "docs" / "runtime.md").read_text().split("```cpp\n")[1].split("```")[0]
+    (tmp_path / "example.cpp").write_text(example)
+    (tmp_path / "CMakeLists.txt").write_text(CONSUMER)
+    prefix, build = tmp_path / "prefix", tmp_path / "build"
+    succeed("cmake", "--install", BUILD, "--prefix", prefix)
+    succeed("cmake", "-GNinja", "-S", tmp_path, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}")
+    succeed("cmake", "--build", build)
+    assert succeed(build / "example").startswith("42 after ")
+
+
+@pytest.fixture(scope="module")
+def bundle(tmp_path_factory):
+    archive = Path(succeed(ROOT / "scripts" / "bundle").splitlines()[-1])
+    assert archive.stat().st_size < 40e6
+    folder = tmp_path_factory.mktemp("moved here")
+    succeed("tar", "-xf", archive, "-C", folder)
+    return folder / "streamgauge"
+
+
+def test_bundle_takes_only_the_c_library_from_the_machine(bundle):
+    for line in succeed("ldd", bundle / "bin" / "streamgauge-bench").splitlines():
+        name, _, path = line.strip().partition(" => ")
+        if path and not name.startswith(("libc.", "libm.", "libdl.", "librt.", "libpthread.")):
+            assert path.startswith(str(bundle)), line
+
+
+def test_bundles_command_line_uses_the_bundles_binaries(bundle, tmp_path):
+    # -S keeps this checkout's editable install out, and leaves the dependencies to PYTHONPATH.
+    python = tmp_path / "python"
+    python.write_text(f'#!/bin/sh\nexec "{sys.executable}" -S "$@"\n')
+    python.chmod(0o755)
+    packages = os.pathsep.join(path for path in sys.path if path.endswith("site-packages"))
+    environment = {"PYTHON": python, "PYTHONPATH": packages, "PATH": os.defpath}
+    command = [bundle / "bin" / "streamgauge", "run", "--device=host", "--quick", "--filter=floor"]
+    index = Path(succeed(*command, env=environment, cwd=tmp_path).splitlines()[-1])
+    assert (tmp_path / index).is_relative_to(tmp_path / "streamgauge-results")
+    assert load(tmp_path / index.parent / "host-0.json").checks
+
+
+def test_gpu_check_without_a_gpu_fails_and_still_leaves_its_log(bundle, tmp_path):
+    done = subprocess.run(
+        [bundle / "scripts" / "gpu-check", tmp_path],
+        env=os.environ | {"CUDA_VISIBLE_DEVICES": ""},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 2
+    with tarfile.open(done.stdout.splitlines()[-1]) as archive:
+        (log,) = (member for member in archive if member.isfile())
+        assert b"--device host" in archive.extractfile(log).read()
