@@ -1,0 +1,180 @@
+"""Which nodes or GPUs differ from their like, and in which cases."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import stdtrit
+
+from streamgauge.analysis.intervals import MOOD, Values
+from streamgauge.analysis.runs import Key, Run, distinct, outcomes, pooled, setup
+from streamgauge.analysis.steps import spread
+
+FEWEST = 3  # of two that differ, either could be the odd one
+ALPHA = 0.01  # the chance that plain noise names any member of a group
+
+_PRIOR = 8  # how many members' worth of say the group's usual spread has in that of one case
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Member:
+    """One device of one node. Its runs are samples of it."""
+
+    node: str
+    device: str
+    gpu_uuid: str | None
+    runs: Sequence[Run]
+    times: Mapping[Key, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    member: Member
+    name: str  # of a case or a rule
+    verdict: Literal["slower", "faster", "error", "rule fails"]
+    ns: float | None = None
+    typical_ns: float | None = None
+    ratio: float | None = None
+    detail: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Norm:
+    """One case across a group."""
+
+    key: Key
+    typical_ns: float
+    ratios: Mapping[Member, float]
+    tolerance: float  # the ratio beyond which a member of usual noise is named
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """One device model on one CPU model."""
+
+    name: str
+    members: Sequence[Member]
+    norms: Sequence[Norm]
+    findings: Sequence[Finding]  # failures first, then the largest ratio either way
+    oddities: Mapping[Member, Mapping[str, tuple[str, str]]]  # a fact: its own, and the usual
+    shared_failures: Sequence[str]
+
+    @property
+    def odd(self) -> dict[Member, list[Finding]]:
+        found: dict[Member, list[Finding]] = {}
+        for finding in self.findings:
+            found.setdefault(finding.member, []).append(finding)
+        return found
+
+
+@dataclass(frozen=True, slots=True)
+class Fleet:
+    groups: Sequence[Group]
+    margin: float  # a fraction
+    warnings: Sequence[str]
+
+    @property
+    def regressions(self) -> list[str]:
+        """All that fails --fail-on-regression."""
+        found = [
+            f"{member.node} {member.device}".rstrip() + " is slower or fails"
+            for group in self.groups
+            for member, findings in group.odd.items()
+            if any(finding.verdict != "faster" for finding in findings)
+        ]
+        compared = any(group.norms for group in self.groups)
+        return found if compared else [*found, "no case could be compared"]
+
+
+def survey(runs: Sequence[Run], *, margin: float = 0.10, warnings: Sequence[str] = ()) -> Fleet:
+    runs, copies = distinct(runs)
+    warnings = [*warnings, *copies]
+    if len(commits := {run.facts.get("commit") for run in runs}) > 1:
+        warnings.append(f"the results come from {len(commits)} commits, so the code differs too")
+    models: dict[str, dict[tuple[str, str], list[Run]]] = {}
+    for run in runs:
+        # Under Slurm each task calls its own GPU cuda:0, so only the UUID tells them apart.
+        device = run.facts.get("gpu_uuid") or run.facts.get("device", "")
+        place = run.facts.get("host_name", run.source), device
+        models.setdefault(run.model, {}).setdefault(place, []).append(run)
+    groups = [
+        _group(model, [_member(node, own) for (node, _), own in sorted(places.items())], margin)
+        for model, places in sorted(models.items())
+    ]
+    return Fleet(groups, margin, warnings)
+
+
+def _member(node: str, runs: Sequence[Run]) -> Member:
+    facts = runs[0].facts
+    return Member(node, facts.get("device", ""), facts.get("gpu_uuid"), runs, pooled(runs))
+
+
+def _group(name: str, members: Sequence[Member], margin: float) -> Group:
+    keys = sorted({key for member in members for key in member.times})
+    having = {key: [member for member in members if member.times.get(key)] for key in keys}
+    logs = {
+        key: np.log([member.times[key] for member in own]).clip(-300, 300)
+        for key, own in having.items()
+        if len(own) >= FEWEST
+    }
+    usual = float(np.median([spread(values) for values in logs.values()] or [0]))
+    alpha = ALPHA / max(sum(map(len, logs.values())), 1)
+
+    norms, findings = [], []
+    for key, values in logs.items():
+        centre = float(np.median(values))
+        limits = np.maximum(_limits(key, having[key], values, usual, alpha), math.log1p(margin))
+        ratios = dict(zip(having[key], np.exp(values - centre).tolist(), strict=True))
+        norm = Norm(key, math.exp(centre), ratios, math.exp(min(np.median(limits), 300)))
+        norms.append(norm)
+        for i in np.flatnonzero(np.abs(values - centre) > limits):
+            member = having[key][i]
+            times = member.times[key], norm.typical_ns, ratios[member]
+            findings.append(
+                Finding(member, key.name, "slower" if ratios[member] > 1 else "faster", *times)
+            )
+    findings.sort(key=lambda finding: -abs(math.log(finding.ratio or 1)))
+
+    failures = [failure for member in members for failure in _failures(member)]
+    failing = Counter((failure.name, failure.verdict) for failure in failures)
+    everywhere = {what for what, count in failing.items() if count == len(members)}
+    own = [failure for failure in failures if (failure.name, failure.verdict) not in everywhere]
+    shared = sorted(name for name, _ in everywhere)
+    return Group(name, members, norms, own + findings, _oddities(members), shared)
+
+
+def _limits(
+    key: Key, members: Sequence[Member], logs: Values, usual: float, alpha: float
+) -> Values:
+    """How far from the median each member may lie. A few members can agree by luck, so their
+    spread counts for no less than the group's other cases and their own processes suggest."""
+    own = np.array(
+        [max(run.scatter.get(key, 0) for run in m.runs) / math.sqrt(len(m.runs)) for m in members]
+    )
+    seen, prior = spread(logs), max(usual, math.hypot(MOOD, float(np.median(own))))
+    degrees = (len(members) - 1) / 2  # the median deviation uses about half of what they tell
+    blended = math.sqrt((degrees * seen**2 + _PRIOR * prior**2) / (degrees + _PRIOR))
+    noise = np.maximum(max(seen, blended), own) * math.sqrt(1 + 1 / len(members))
+    return np.asarray(stdtrit(degrees + _PRIOR, 1 - alpha / 2) * noise)
+
+
+def _failures(member: Member) -> Iterator[Finding]:
+    errors = {name: error for run in member.runs for name, error in run.errors.items()}
+    yield from (Finding(member, name, "error", detail=error) for name, error in errors.items())
+    for check in outcomes(member.runs).values():
+        if check.status == "fail":
+            yield Finding(member, check.id, "rule fails", detail=check.detail)
+
+
+def _oddities(members: Sequence[Member]) -> dict[Member, dict[str, tuple[str, str]]]:
+    """The facts in which a member departs from more than half of its group."""
+    setups = {member: setup(member.runs) for member in members}
+    uses = Counter(fact for facts in setups.values() for fact in facts.items())
+    usual = {key: value for (key, value), count in uses.items() if 2 * count > len(members)}
+    return {
+        member: {k: (v, usual[k]) for k, v in facts.items() if usual.get(k, v) != v}
+        for member, facts in setups.items()
+    }

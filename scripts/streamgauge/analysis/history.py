@@ -1,0 +1,178 @@
+"""Sorts runs into series, and each series by commit."""
+
+import bisect
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+
+from streamgauge.analysis.runs import Key, Run, outcomes, pooled, setup
+from streamgauge.errors import StreamgaugeError
+from streamgauge.results.ancestry import Ancestry
+from streamgauge.results.model import Status
+
+_LEAST_DIGITS = 4  # of an abbreviated commit, as in git
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Point:
+    """One commit's runs in one series. Those from a dirty tree are a point of their own."""
+
+    commit: str | None
+    position: int  # in the ancestry, or among all the commits that were measured
+    dirty: bool
+    subject: str
+    runs: Sequence[Run]
+    times: Mapping[Key, float]
+
+    @property
+    def date(self) -> datetime | None:
+        return min(filter(None, (run.date or run.committed for run in self.runs)), default=None)
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """A change of the machine or the tools, first seen at `point`."""
+
+    point: Point
+    key: str
+    before: str
+    after: str
+
+
+@dataclass(frozen=True, slots=True)
+class RuleTurn:
+    id: str
+    previous: Point | None  # None if it failed when it was first checked
+    point: Point
+    before: Status | None
+    after: Status
+    detail: str
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Series:
+    name: str
+    points: Sequence[Point]  # oldest first
+    marks: Sequence[Mark]
+    rules: Sequence[RuleTurn]
+
+    @property
+    def on_cpu(self) -> bool:
+        return self.points[-1].runs[0].on_cpu
+
+    def marks_between(self, previous: Point, point: Point) -> tuple[Mark, ...]:
+        return tuple(m for m in self.marks if rank(previous) < rank(m.point) <= rank(point))
+
+
+def rank(point: Point) -> tuple[int, bool]:
+    return point.position, point.dirty
+
+
+def arrange(
+    runs: Sequence[Run], ancestry: Ancestry | None, name: str | None
+) -> tuple[list[Series], list[str]]:
+    """The series, and a warning for each run that has no place in them."""
+    commits = _full_names(
+        (run.facts["commit"] for run in runs if "commit" in run.facts),
+        ancestry.subjects if ancestry else None,
+    )
+
+    def identity(run: Run) -> str:
+        return commits.get(run.facts.get("commit", "")) or f"file {run.source}"
+
+    warnings = []
+    if ancestry:
+        order = list(ancestry.subjects)
+        cause = f"names no commit in the first-parent history of {ancestry.tip}"
+        advice = "check --repo and --branch"
+        if ancestry.is_shallow:
+            advice = "the clone is shallow, so run `git fetch --unshallow`"
+    else:
+        dated = sorted(
+            (when, run.date or when, run.source, identity(run))
+            for run in runs
+            if (when := run.committed or run.date)
+        )
+        order = list(dict.fromkeys(commit for *_, commit in dated))
+        cause, advice = "has no date", "give --repo to order by commit"
+        if any(a[0] == b[0] and a[-1] != b[-1] and a[-1] in commits for a, b in pairwise(dated)):
+            warnings.append(f"some commits have the same date, so their order is a guess; {advice}")
+    positions = {commit: position for position, commit in enumerate(order)}
+    placed = [run for run in runs if identity(run) in positions]
+    if not placed:
+        raise StreamgaugeError(f"nothing to track: every result {cause}; {advice}")
+    warnings += [
+        f"passed over {run.source}: {cause}; {advice}"
+        for run in runs
+        if identity(run) not in positions
+    ]
+
+    groups: dict[str, dict[tuple[int, bool], list[Run]]] = {}
+    for run, title in zip(placed, _titles(placed, name), strict=True):
+        place = positions[identity(run)], run.facts.get("dirty", "").lower() in ("true", "1")
+        groups.setdefault(title, {}).setdefault(place, []).append(run)
+
+    def point(position: int, dirty: bool, own: list[Run]) -> Point:
+        commit = order[position] if "commit" in own[0].facts else None
+        subject = ancestry.subjects[order[position]] if ancestry else ""
+        return Point(commit, position, dirty, subject, own, pooled(own))
+
+    series = []
+    for title, places in sorted(groups.items()):
+        points = [point(*place, places[place]) for place in sorted(places)]
+        series.append(Series(title, points, _marks(points), _rule_turns(points)))
+    return series, warnings
+
+
+def _full_names(given: Iterable[str], known: Iterable[str] | None) -> dict[str, str]:
+    """For each name in the files, the one commit that it is or abbreviates."""
+    names = set(given)
+    if known is None:
+        known = [name for name in names if len(name) in (40, 64)]
+    ordered, full = sorted(known), {}
+    for name in names:
+        at = bisect.bisect_left(ordered, name.lower())
+        matches = [commit for commit in ordered[at : at + 2] if commit.startswith(name.lower())]
+        full[name] = matches[0] if len(matches) == 1 and len(name) >= _LEAST_DIGITS else name
+    return full
+
+
+def _titles(runs: Sequence[Run], name: str | None) -> list[str]:
+    """A name joins different hardware, but never different back ends."""
+    names = [name or run.facts.get("series") for run in runs]
+    backends: dict[str | None, set[str]] = {}
+    for run, given in zip(runs, names, strict=True):
+        backends.setdefault(given, set()).add(run.backend)
+    return [
+        run.model
+        if not given
+        else f"{given} ({run.backend})"
+        if len(backends[given]) > 1
+        else given
+        for run, given in zip(runs, names, strict=True)
+    ]
+
+
+def _marks(points: Sequence[Point]) -> list[Mark]:
+    known: dict[str, str] = {}
+    marks = []
+    for point in points:
+        now = setup(point.runs)
+        marks += [Mark(point, k, known[k], v) for k, v in now.items() if known.get(k, v) != v]
+        known |= now
+    return marks
+
+
+def _rule_turns(points: Sequence[Point]) -> list[RuleTurn]:
+    known: dict[str, tuple[Point | None, Status | None]] = {}
+    turns = []
+    for point in points:
+        for rule, check in outcomes(point.runs).items():
+            previous, before = known.get(rule, (None, None))
+            if check.status != before and (
+                before or (check.status == "fail" and point != points[0])
+            ):
+                turns.append(RuleTurn(rule, previous, point, before, check.status, check.detail))
+            known[rule] = point, check.status
+    return turns

@@ -1,0 +1,205 @@
+"""What happened to each case over a history, and whether the newest commit passes the gate."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from streamgauge.analysis import newest, steps
+from streamgauge.analysis.history import Mark, Point, Series, arrange, rank
+from streamgauge.analysis.intervals import Values
+from streamgauge.analysis.runs import Key, Run, distinct
+from streamgauge.results.ancestry import Ancestry
+
+ALPHA = 0.01  # the chance that plain noise fails the gate, over all cases together
+
+Kind = Literal["step", "provisional", "machine", "drift"]
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """A move of one case's time, somewhere after `previous` and complete by `point`."""
+
+    kind: Kind
+    previous: Point
+    point: Point
+    before_ns: float
+    ratio: float
+    unmeasured: int | None = None  # commits between the two; unknown without a repository
+    window: tuple[Point, Point] | None = None  # where else noise would let it begin
+    marks: tuple[Mark, ...] = ()
+
+    @property
+    def after_ns(self) -> float:
+        return self.before_ns * self.ratio
+
+
+@dataclass(frozen=True, slots=True)
+class Level:
+    first: Point
+    last: Point
+    ns: float
+
+
+@dataclass(frozen=True, slots=True)
+class Timeline:
+    """One revision of one case in one series."""
+
+    series: Series
+    key: Key
+    points: Sequence[Point]
+    levels: Sequence[Level]  # also those that differ by less than the margin
+    changes: Sequence[Change]
+    newest: newest.Outcome | Literal["machine changed"] | None  # None if not at the newest commit
+
+
+@dataclass(frozen=True, slots=True)
+class Tracking:
+    series: Sequence[Series]
+    current: Sequence[Series]  # those that measured the newest commit
+    timelines: Sequence[Timeline]
+    margin: float  # a fraction
+    by_ancestry: bool
+    warnings: Sequence[str]
+    commit_url: str = ""
+
+    @property
+    def newest(self) -> Point:
+        return max((series.points[-1] for series in self.current), key=rank)
+
+    def changes(self, kind: Kind) -> list[tuple[Timeline, Change]]:
+        """Largest first, whichever way."""
+        found = [(t, c) for t in self.timelines for c in t.changes if c.kind == kind]
+        return sorted(found, key=lambda pair: -abs(math.log(pair[1].ratio)))
+
+    def judged(self, outcome: str) -> list[Timeline]:
+        return [timeline for timeline in self.timelines if timeline.newest == outcome]
+
+    @property
+    def regressions(self) -> list[str]:
+        """All that fails --fail-on-regression."""
+        found = [f"{timeline.key.name} is slower" for timeline in self.judged("slower")]
+        for series in self.current:
+            found += [f"{name} newly fails" for name in _newly_failing(series.points)]
+            turns = (turn for turn in series.rules if turn.point is series.points[-1])
+            found += [f"rule {turn.id} newly fails" for turn in turns if turn.after == "fail"]
+        return list(dict.fromkeys(found))
+
+
+def track(
+    runs: Sequence[Run],
+    ancestry: Ancestry | None = None,
+    *,
+    name: str | None = None,
+    margin: float = 0.05,
+    commit_url: str | None = None,
+    warnings: Sequence[str] = (),
+) -> Tracking:
+    runs, copies = distinct(runs)
+    series, unplaced = arrange(runs, ancestry, name)
+    warnings = [*warnings, *copies, *unplaced]
+    position = max(each.points[-1].position for each in series)
+    current = [each for each in series if each.points[-1].position == position]
+    if ancestry and (behind := len(ancestry.subjects) - 1 - position):
+        warnings.append(f"{ancestry.tip} has no result; the newest is of {ancestry.tip}~{behind}")
+    alpha = ALPHA / max(sum(len(each.points[-1].times) for each in current), 1)
+
+    timelines, zeros = [], set()
+    for each in series:
+        for key in sorted({key for point in each.points for key in point.times}):
+            points = [point for point in each.points if point.times.get(key)]
+            if len(points) < sum(key in point.times for point in each.points):
+                zeros.add(key.name)
+            if points:
+                gate = alpha if each in current and points[-1] is each.points[-1] else None
+                timelines.append(_timeline(each, key, points, margin, gate, bool(ancestry)))
+    if zeros:
+        warnings.append(
+            f"zero has no ratio, so zero times are left out: {', '.join(sorted(zeros))}"
+        )
+    url = commit_url or (ancestry.commit_url if ancestry else "")
+    return Tracking(series, current, timelines, margin, bool(ancestry), warnings, url)
+
+
+def reportable(edges: Sequence[steps.Edge], margin: float) -> list[steps.Edge]:
+    return [edge for edge in edges if edge.abrupt and abs(edge.shift) > math.log1p(margin)]
+
+
+def drifts(logs: Values, cuts: Sequence[int], margin: float) -> Iterator[tuple[int, steps.Slope]]:
+    """The slope between each two cuts, with the position from which it counts."""
+    for start, end in pairwise(sorted({0, *cuts, len(logs)})):
+        if (slope := steps.slope(logs[start:end])) and abs(slope.shift) > math.log1p(margin):
+            yield start, slope
+
+
+def _timeline(
+    series: Series,
+    key: Key,
+    points: Sequence[Point],
+    margin: float,
+    alpha: float | None,
+    by_ancestry: bool,
+) -> Timeline:
+    """Without `alpha`, the case is no longer measured, and its last point is not judged."""
+    logs = np.log([point.times[key] for point in points])
+    edges = steps.edges(logs)
+    bounds = [0, *(edge.at for edge in edges), len(logs)]
+
+    def change(kind: Kind, edge: steps.Edge) -> Change:
+        previous, point = points[edge.at - 1], points[edge.at]
+        marks = series.marks_between(points[edge.earliest - 1], points[edge.latest])
+        return Change(
+            "machine" if marks else kind,
+            previous,
+            point,
+            _exp(edge.before),
+            _exp(edge.shift),
+            max(point.position - previous.position - 1, 0) if by_ancestry else None,
+            (points[edge.earliest], points[edge.latest]) if edge.earliest < edge.latest else None,
+            marks,
+        )
+
+    large = reportable(edges, margin)
+    changes = [change("step", edge) for edge in large]
+    for start, slope in drifts(logs, [edge.at for edge in large], margin):
+        first, last = points[start + slope.start], points[start + slope.end]
+        size, marks = (_exp(slope.before), _exp(slope.shift)), series.marks_between(first, last)
+        changes.append(Change("drift", first, last, *size, marks=marks))
+
+    outcome: newest.Outcome | Literal["machine changed"] | None = None
+    if alpha is not None:
+        runs = np.log([run.times[key] for run in points[-1].runs if run.times.get(key)])
+        left = newest.judge(logs, bounds, runs, math.log1p(margin), alpha)
+        outcome = left.outcome
+        if outcome in ("slower", "faster"):
+            edge = steps.Edge(left.at, left.at, left.at, left.before, left.shift, math.inf)
+            changes.append(change("provisional", edge))
+            outcome = "machine changed" if changes[-1].marks else outcome
+            bounds[-1] = left.at
+
+    fit = steps.levels(logs, bounds)
+    levels = [Level(points[a], points[b - 1], _exp(fit[a])) for a, b in pairwise(bounds)]
+    return Timeline(series, key, points, levels, changes, outcome)
+
+
+def _exp(log: float) -> float:
+    """Finite and above zero, whatever a file holds."""
+    return math.exp(min(max(log, -300), 300))
+
+
+def _newly_failing(points: Sequence[Point]) -> list[str]:
+    """The cases that fail at the last point, and did not when they were last tried."""
+
+    def failed_before(name: str) -> bool:
+        for point in reversed(points[:-1]):
+            if any(name in run.errors for run in point.runs):
+                return True
+            if any(key.name == name for key in point.times):
+                break
+        return False
+
+    failing = dict.fromkeys(name for run in points[-1].runs for name in run.errors)
+    return [name for name in failing if not failed_before(name)]

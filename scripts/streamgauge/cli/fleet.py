@@ -1,0 +1,33 @@
+"""`streamgauge fleet`."""
+
+from typing import Annotated
+
+import typer
+
+from streamgauge.cli import findings, judging
+
+
+def fleet(
+    folder: findings.Folder,
+    margin: judging.Margin = "10",
+    form: judging.FormatOption = judging.Format.text,
+    output: judging.Output = None,
+    fail_on_regression: Annotated[
+        bool,
+        typer.Option(
+            "--fail-on-regression",
+            help="Exit 1 if a device is slower than its like or fails, or none can be compared.",
+        ),
+    ] = False,
+) -> None:
+    """Name the nodes or GPUs that differ from their like."""
+    least = judging.fraction("--margin", margin)
+
+    from streamgauge.analysis.fleet import survey
+    from streamgauge.analysis.runs import digest
+    from streamgauge.render import fleet as render
+    from streamgauge.results.folder import load_each
+
+    runs, warnings = load_each(folder, digest)
+    found = survey(runs, margin=least, warnings=warnings)
+    findings.conclude(found, render, form, output, fail_on_regression)
