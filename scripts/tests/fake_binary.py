@@ -14,6 +14,8 @@ from pathlib import Path
 HERE = Path(sys.argv[0]).parent
 SCRIPT = json.loads((HERE / "script.json").read_text())
 FLAGS = dict(argument.partition("=")[::2] for argument in sys.argv[1:])
+CARDS = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(SCRIPT.get("gpus", 0)))))
+GPUS = {f"cuda:{n}": card for n, card in enumerate(CARDS.split(",")) if SCRIPT.get("gpus")}
 
 
 def log(what):
@@ -58,7 +60,7 @@ def misbehave(what):
 def serve():
     device = FLAGS.get("--device", "host")
     device += "" if ":" in device else ":0"
-    if device not in ("host:0", "host:1"):
+    if device not in ("host:0", "host:1", *GPUS):
         refuse("no CUDA driver found; use --device host")
     names = [name for name in SCRIPT["cases"] if re.search(FLAGS.get("--filter", ""), name)]
     if not names:
@@ -77,7 +79,8 @@ def serve():
         row |= {"time_unit": "ns", "pid": os.getpid(), "seconds": float(seconds)}
         if misbehave(name) == "error":
             row |= {"real_time": 0, "error_occurred": True, "error_message": "the gate timed out"}
-        say({"context": {"device_name": "Fake", "clock": str(os.getpid())}, "benchmarks": [row]})
+        context = {"device_name": "Fake", "clock": str(os.getpid()), "card": GPUS.get(device)}
+        say({"context": context, "benchmarks": [row]})
 
 
 if Path(sys.argv[0]).name == "streamgauge-check":
@@ -87,6 +90,9 @@ if Path(sys.argv[0]).name == "streamgauge-check":
 elif "--list-devices" in FLAGS:
     host = {"device": "host:0", "name": "Fake", "kind": "cpu"}
     cuda = {"backend": "cuda", "reason": "no driver"}
-    say({"devices": [host], "unavailable": [cuda], "default": "host:0"})
+    gpus = [{"device": gpu, "name": "Fake", "kind": "gpu"} for gpu in GPUS]
+    say({"devices": [*gpus, host], "unavailable": [cuda], "default": next(iter(GPUS), "host:0")})
+elif "--help" in FLAGS:
+    print("--serve")
 else:
     serve()

@@ -10,7 +10,7 @@ _NEVER_MIXED = ("device", "device_name", "driver_version", "cuda_driver")
 # These differ between any two runs, or describe the file and not the machine.
 _INCIDENTAL = {
     *("date", "executable", "mhz_per_cpu", "gpu_sm_clock_mhz", "gpu_memory_clock_mhz"),
-    *("json_schema_version", "streamgauge_format", "repetition"),
+    *("json_schema_version", "streamgauge_format", "repetition", "commit_date", "slurm_task"),
 }
 _BEST_FIRST = ("skip", "observed", "pass", "inconclusive", "fail")
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from streamgauge.cli import check, compare, devices, duel, report, run
+from streamgauge.cli import backfill, bisect, check, compare, devices, duel, fleet, report, run, track
 from streamgauge.errors import StreamgaugeError
 from streamgauge.render.terminal import note
 from streamgauge.version import VERSION
@@ -55,6 +55,10 @@ app.command()(run.run)
 app.command()(report.report)
 app.command()(compare.compare)
 app.command()(duel.duel)
+app.command()(track.track)
+app.command()(backfill.backfill)
+app.command()(bisect.bisect)
+app.command()(fleet.fleet)
 app.command()(check.check)
 app.command()(devices.devices)
 

@@ -1,17 +1,21 @@
 """`streamgauge duel`."""
 
+import functools
 import math
-import shlex
 from enum import Enum
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from streamgauge.cli import judging
+from streamgauge.cli import building, judging
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure import duel as measure
+from streamgauge.measure.builds import BUILD_LIMIT
+from streamgauge.measure.repository import Repository
 from streamgauge.measure.schedule import MAX_PAIRS
 from streamgauge.render.terminal import note
+from streamgauge.results.duel import Duel
 from streamgauge.results.write import prepare_folder
 
 
@@ -21,52 +25,65 @@ class Mode(str, Enum):
     cases = "cases"
 
 
+Budget = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Take as many pairs as fit in this.")
+]
+Pairs = Annotated[
+    int | None, typer.Option(metavar="N", min=1, max=MAX_PAIRS, help="Take this many pairs.")
+]
+ModeOption = Annotated[
+    Mode | None,
+    typer.Option(help="Default: slices on a CPU, processes on a GPU, cases for other binaries."),
+]
+MinTime = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="The length of one measurement.")
+]
+
+
 def duel(
     base: Annotated[str, typer.Argument(metavar="'COMMAND A'", help="The base, in quotes.")],
     new: Annotated[str, typer.Argument(metavar="'COMMAND B'", help="The new side.")],
     pattern: Annotated[
         str, typer.Option("--filter", metavar="RE", help="Only cases whose name matches.")
     ] = "",
-    budget: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="Take as many pairs as fit in this.")
-    ] = None,
-    pairs: Annotated[
-        int | None, typer.Option(metavar="N", min=1, max=MAX_PAIRS, help="Take this many pairs.")
-    ] = None,
-    mode: Annotated[
-        Mode | None,
-        typer.Option(
-            help="Default: slices on a CPU, processes on a GPU, cases for other binaries."
-        ),
-    ] = None,
-    min_time: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="The length of one measurement.")
-    ] = None,
+    budget: Budget = None,
+    pairs: Pairs = None,
+    mode: ModeOption = None,
+    min_time: MinTime = None,
     margin: judging.Margin = "2",
     counters: judging.Counters = None,
     form: judging.FormatOption = judging.Format.text,
     output: judging.Output = None,
     fail_on_regression: judging.FailOnRegression = False,
     fail_on_inconclusive: judging.FailOnInconclusive = False,
+    commits: Annotated[
+        bool, typer.Option("--commits", help="A and B are commits, to be built as follows.")
+    ] = False,
+    repo: building.Repo = None,
+    build: building.Build = None,
+    bench: building.Bench = None,
+    device: building.Device = None,
+    build_timeout: building.BuildTimeout = BUILD_LIMIT,
 ) -> None:
-    """Compare two benchmark commands live: two builds, two devices or two environments."""
+    """Compare two benchmark commands or commits live: two builds, devices or environments."""
     share, directions = judging.fraction("--margin", margin), judging.directions(counters)
-    for flag, seconds in (("--budget", budget), ("--min-time", min_time)):
-        if seconds is not None and not 1e-6 <= seconds < math.inf:
-            raise StreamgaugeError(f"{flag} {seconds:g} is no length of time; give seconds above 0")
-    commands = _words(base), _words(new)
+    between = functools.partial(
+        duellist(pattern, budget, pairs, mode, min_time), directions=directions, say=note
+    )
+    if not commits and {repo, build, bench, device} != {None}:
+        raise StreamgaugeError(
+            "--repo, --build, --bench and --device need --commits; "
+            "without it, put the benchmark's flags inside each command"
+        )
     if output:
         prepare_folder(output)
-    measured = measure.duel(
-        *commands,
-        mode=mode.value if mode else None,
-        pattern=pattern,
-        pairs=pairs,
-        budget=budget,
-        min_time=min_time,
-        directions=directions,
-        say=note,
-    )
+    if commits:
+        repository = Repository(repo or Path())
+        sides = repository.commit(base), repository.commit(new)
+        with building.builds_of(repository, sides[1], build, bench, device, build_timeout) as built:
+            measured = built.duel(*sides, between)
+    else:
+        measured = between(building.words(base), building.words(new))
 
     from streamgauge.analysis.duel import decide
 
@@ -74,13 +91,19 @@ def duel(
     judging.conclude(comparison, form, output, fail_on_regression, fail_on_inconclusive)
 
 
-def _words(command: str) -> list[str]:
-    """Split as a shell would, but run without one. `X=1 program` means `env X=1 program`."""
-    try:
-        words = shlex.split(command)
-    except ValueError as error:
-        raise StreamgaugeError(f"cannot split the command {command!r}: {error}") from None
-    if not words:
-        raise StreamgaugeError("a command is empty; give a benchmark binary and its flags")
-    name, equals, _ = words[0].partition("=")
-    return ["env", *words] if equals and name.isidentifier() else words
+def duellist(
+    pattern: str, budget: float | None, pairs: int | None, mode: Mode | None, min_time: float | None
+) -> "functools.partial[Duel]":
+    """Duels two commands as the options say. It checks them now, before any long build."""
+    for flag, seconds in (("--budget", budget), ("--min-time", min_time)):
+        if seconds is not None and not 1e-6 <= seconds < math.inf:
+            raise StreamgaugeError(f"{flag} {seconds:g} is no length of time; give seconds above 0")
+    measure.compile_filter(pattern)
+    return functools.partial(
+        measure.duel,
+        mode=mode.value if mode else None,
+        pattern=pattern,
+        pairs=pairs,
+        budget=budget,
+        min_time=min_time,
+    )

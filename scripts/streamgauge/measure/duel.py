@@ -36,10 +36,7 @@ def duel(
     one measurement, and `directions` names the counters that will be judged besides the declared.
     """
     began = time.monotonic()
-    try:
-        wanted = re.compile(pattern)
-    except re.error as error:
-        raise StreamgaugeError(f"--filter {pattern!r} is no regular expression: {error}") from None
+    wanted = compile_filter(pattern)
     rivals, mode = _rivals(base, new, mode)
     bout = _Bout(rivals, mode, min_time or _SECONDS[mode], wanted)
     if not any(bout.cases):
@@ -77,6 +74,13 @@ def duel(
         for rival, cases in zip(rivals, bout.cases, strict=True)
     ]
     return Duel(sides[0], sides[1], mode, done, time.monotonic() - began)
+
+
+def compile_filter(pattern: str) -> re.Pattern[str]:
+    try:
+        return re.compile(pattern)
+    except re.error as error:
+        raise StreamgaugeError(f"--filter {pattern!r} is no regular expression: {error}") from None
 
 
 def _rivals(

@@ -3,7 +3,7 @@
 import datetime
 import random
 import socket
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,17 +44,22 @@ class Run:
 
     def __init__(
         self,
-        device: str,
+        device: str | None,
         pace: Pace,
         *,
+        program: Sequence[str] = (),
         processes: int | None = None,
         pattern: str | None = None,
         case_limit: float = CASE_LIMIT,
         why_no_gpu: str | None = None,
+        facts: Mapping[str, str] | None = None,
     ) -> None:
-        if not device:  # the binary would take the next flag for its name
+        """`program` stands in for our binary, and `facts` go into the file's context."""
+        if device == "":  # the binary would take the next flag for its name
             raise StreamgaugeError("--device is empty; `streamgauge devices` lists the names")
-        self._command = [binaries.find(binaries.BENCH), f"--device={device}"]
+        self._command = [*program] or [binaries.find(binaries.BENCH)]
+        if device:
+            self._command.append(f"--device={device}")
         if pattern:
             self._command.append(f"--filter={pattern}")
         with Server(self._command) as server:
@@ -80,29 +85,31 @@ class Run:
             "seconds_per_case": f"{self._seconds:.3g}",
             "why_no_gpu": why_no_gpu,
             "incomplete": "it was interrupted",
+            **(facts or {}),
         }
 
-    def check(self) -> None:
+    def check(self, checker: str | None = None) -> None:
         """Runs the rules. If they cannot be run, the file says why and measuring goes on."""
         try:
-            self._checks = run_checks(self.device)
+            self._checks = run_checks(self.device, checker)
         except StreamgaugeError as error:
             self._facts["checks_error"] = str(error)
 
-    def measure(self, folder: Path) -> Generator[Step, None, None]:
+    def measure(self, folder: Path, prefix: str = "") -> Generator[Step, None, None]:
         """Saves after each process, and however it ends. Close the iterator if you leave it."""
+        wanted = folder / f"{prefix}{write.slug(self.device)}.json"
         try:
             for _ in range(self.processes):
                 names = [name for name in self.names if name not in self._abandoned]
                 random.shuffle(names)
                 while names:
                     yield from self._one_process(names)
-                self._save(folder)
+                self._save(wanted)
             self._facts["incomplete"] = None
         except StreamgaugeError as error:
             self._facts["incomplete"] = str(error)
         finally:
-            self._save(folder)
+            self._save(wanted)
 
     def _one_process(self, names: list[str]) -> Iterator[Step]:
         """Takes cases off `names`, up to the first that fails: it may have spoiled the device."""
@@ -131,7 +138,7 @@ class Run:
             self._abandoned.add(name)
         return reply
 
-    def _save(self, folder: Path) -> None:
+    def _save(self, wanted: Path) -> None:
         facts = {key: value for key, value in self._facts.items() if value is not None}
         content = write.encode(
             {
@@ -150,7 +157,7 @@ class Run:
         if self.path:
             write.replace(self.path, content)
         else:
-            self.path = write.create(folder / f"{write.slug(self.device)}.json", content)
+            self.path = write.create(wanted, content)
 
 
 def default_folder() -> Path:

@@ -1,0 +1,99 @@
+"""Plants a 10% slowdown among 30 commits, one of which does not build, and looks for it."""
+
+import argparse
+import json
+import random
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+COMMITS = 30
+BUILD = ("--build", "c++ -O2 bench.cpp -o bench -lbenchmark -lpthread", "--bench", "./bench")
+PROGRAM = """\
+#include <benchmark/benchmark.h>
+
+const char* release = "{release}";
+
+// Each multiplication waits for the last, so the time is in proportion to `links`.
+static void chain(benchmark::State& state, int links) {{
+  unsigned long value = 1;
+  for (auto _ : state) {{
+    for (int i = 0; i < links; ++i) benchmark::DoNotOptimize(value = value * value + 1);
+  }}
+}}
+BENCHMARK_CAPTURE(chain, slowed, {links});
+BENCHMARK_CAPTURE(chain, steady, 1000);
+{ending}
+"""
+
+
+def plant(repository: Path, slowed: int, broken: int) -> list[str]:
+    """Makes the repository unless it is there, and gives its commits, oldest first."""
+
+    def git(*arguments: str) -> str:
+        author = ("-c", "user.name=Plant", "-c", "user.email=plant@example.invalid")
+        return subprocess.check_output(["git", "-C", repository, *author, *arguments], text=True)
+
+    if not repository.exists():
+        repository.mkdir(parents=True)
+        git("init", "--quiet")
+        for n in range(COMMITS):
+            ending = "#error left unfinished" if n == broken else "BENCHMARK_MAIN();"
+            links = 1100 if n >= slowed else 1000
+            source = PROGRAM.format(release="I" * n, links=links, ending=ending)
+            (repository / "bench.cpp").write_text(source)
+            git("add", "bench.cpp")
+            git("commit", "--quiet", "--message", f"Commit {n}")
+    return git("rev-list", "--reverse", "HEAD").split()
+
+
+def streamgauge(*arguments: str | Path) -> tuple[str, float]:
+    began = time.monotonic()
+    command = [sys.executable, "-m", "streamgauge", *arguments]
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+    if not done.stdout:
+        raise SystemExit(f"streamgauge {arguments[0]} gave no answer")
+    return done.stdout, time.monotonic() - began
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scratch", type=Path, required=True, help="for repository and history")
+    parser.add_argument("--seed", type=int, default=0, help="places the slowdown")
+    parser.add_argument("--only", choices=("bisect", "backfill", "track"))
+    options = parser.parse_args()
+    broken = (COMMITS - 1) // 2  # the first that bisect tries
+    # `track` needs five commits on each side. Beside the broken one, the answer is a range.
+    places = [n for n in range(5, COMMITS - 5) if n not in (broken, broken + 1)]
+    slowed = random.Random(options.seed).choice(places)
+    repository, history = (options.scratch / f"{n}-{options.seed}" for n in ("repo", "history"))
+    commits = plant(repository, slowed, broken)
+    number = {sha: n for n, sha in enumerate(commits)}
+    where = ("--repo", repository)
+    print(f"planted: commit {slowed} is 10% slower in chain/slowed; {broken} does not build")
+
+    right = True
+    if options.only in (None, "bisect"):
+        flags = ("--filter=chain/slowed", "--format=json", *where, *BUILD)
+        output, seconds = streamgauge("bisect", commits[0], commits[-1], *flags)
+        found = json.loads(output)
+        right = found["commit"] == commits[slowed]
+        print(
+            f"bisect: commit {number.get(found['commit'])}, ratio {found['ratio']:.3f} "
+            f"({found['low']:.3f} to {found['high']:.3f}), "
+            f"skipped {[number[sha] for sha in found['skipped']]}, in {seconds:.0f} s"
+        )
+    if options.only in (None, "backfill"):
+        output, seconds = streamgauge("backfill", "HEAD", "--output", history, *where, *BUILD)
+        print(f"backfill: {output.splitlines()[0]}, in {seconds:.0f} s")
+    if options.only in (None, "track"):
+        steps = json.loads(streamgauge("track", history, "--format=json", *where)[0])["steps"]
+        seen = (f"{s['name']} at {number[s['commit']]}, ratio {s['ratio']:.3f}" for s in steps)
+        print(f"track: {'; '.join(seen) or 'no step'}")
+    if not right:
+        raise SystemExit("bisect did not name the planted commit")
+
+
+if __name__ == "__main__":
+    main()

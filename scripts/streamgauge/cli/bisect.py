@@ -1,0 +1,68 @@
+"""`streamgauge bisect`."""
+
+import functools
+import re
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from streamgauge.analysis import bisection
+from streamgauge.analysis.comparison import Row
+from streamgauge.cli import building, duel, judging
+from streamgauge.measure.builds import BUILD_LIMIT
+from streamgauge.measure.repository import Repository
+from streamgauge.render.terminal import note
+from streamgauge.results.commit import Commit
+
+
+class Format(str, Enum):
+    text = "text"
+    json = "json"
+
+
+def bisect(
+    good: Annotated[str, typer.Argument(help="A commit from before the slowdown.")],
+    bad: Annotated[str, typer.Argument(help="A later commit that has it.")],
+    pattern: Annotated[
+        str,
+        typer.Option("--filter", metavar="CASE", help="Of several, the most slowed is followed."),
+    ] = "",
+    repo: building.Repo = None,
+    build: building.Build = None,
+    bench: building.Bench = None,
+    device: building.Device = None,
+    budget: duel.Budget = None,
+    pairs: duel.Pairs = None,
+    mode: duel.ModeOption = None,
+    min_time: duel.MinTime = None,
+    margin: judging.Margin = "2",
+    form: Annotated[Format, typer.Option("--format", help="Of standard output.")] = Format.text,
+    build_timeout: building.BuildTimeout = BUILD_LIMIT,
+) -> None:
+    """Find the commit that made a case slower, by duels."""
+    share = judging.fraction("--margin", margin)
+    duellist = duel.duellist(pattern, budget, pairs, mode, min_time)
+    repository = Repository(repo or Path())
+    path = repository.path(repository.commit(good), repository.commit(bad))
+
+    from streamgauge.analysis.duel import decide
+    from streamgauge.render import bisection as render
+    from streamgauge.render.comparison_words import ratio
+
+    with building.builds_of(repository, path[-1], build, bench, device, build_timeout) as builds:
+        ends = decide(builds.duel(path[0], path[-1], duellist), margin=share)
+        overall = bisection.case_to_follow(ends.rows, pattern)
+        note(f"following {overall.name}: ratio {ratio(overall.ratio)} from GOOD to BAD")
+        of_case = functools.partial(duellist, pattern=rf"^{re.escape(overall.name)}\Z")
+
+        def contest(base: Commit, new: Commit) -> Row:
+            row = decide(builds.duel(base, new, of_case), margin=share).rows[0]
+            note(f"  {base.sha[:10]} to {new.sha[:10]}: {row.verdict}, ratio {ratio(row.ratio)}")
+            return row
+
+        found = bisection.bisect(path, overall, contest, repository.merged, note)
+    print(render.as_json(found) if form is Format.json else render.as_text(found), end="")
+    if not found.culprit:
+        raise typer.Exit(2)

@@ -1,0 +1,14 @@
+"""A commit that is built and measured."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Commit:
+    sha: str
+    parents: tuple[str, ...]
+    date: str  # the committer's, in ISO 8601
+    subject: str
+
+    def __str__(self) -> str:
+        return f"{self.sha[:10]} {self.subject[:72]}".rstrip()

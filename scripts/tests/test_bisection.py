@@ -1,0 +1,97 @@
+"""The search for a guilty commit, with duels whose outcomes are known."""
+
+import math
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from streamgauge.analysis.bisection import bisect, case_to_follow
+from streamgauge.analysis.comparison import Row
+from streamgauge.analysis.verdicts import verdict
+from streamgauge.errors import StreamgaugeError
+from streamgauge.render.bisection import as_text
+from streamgauge.results.commit import Commit
+
+
+def row(ratio, width=0.01, name="a"):
+    shift = math.log(ratio)
+    outcome = verdict(shift, shift - width, shift + width, 0.02)
+    return Row(name, outcome, 1, ratio, ratio, ratio / math.exp(width), ratio * math.exp(width))
+
+
+def search(times, noise=lambda: 0, width=0.01, branches=None):
+    """A time of None does not build. `branches` gives a merge's own times."""
+    duels, known = [], {}
+
+    def line(name, times):
+        commits = [Commit(f"{name}{n}", (), "", "") for n in range(len(times))]
+        known.update(zip(commits, times, strict=True))
+        return commits
+
+    def contest(base, new):
+        if None in (known[base], known[new]):
+            raise StreamgaugeError("does not build")
+        duels.append((base, new))
+        return row(known[new] / known[base] * math.exp(noise()), width)
+
+    def branch(_, merge):
+        return line(f"{merge.sha}.", (branches or {}).get(merge.sha, []))
+
+    return bisect(line("", times), row(times[-1] / times[0]), contest, branch), duels
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.integers(1, 40), st.integers(1, 40), st.sets(st.integers(1, 78)))
+def test_the_suspects_are_the_planted_commit_and_its_unbuildable_neighbours(before, after, broken):
+    broken = broken - {before + after - 1}
+    times = [None if n in broken else 1 + 0.1 * (n >= before) for n in range(before + after)]
+    found, duels = search(times)
+    first = max(n for n in range(before) if n not in broken) + 1
+    last = min(n for n in range(before, len(times)) if n not in broken)
+    assert [int(commit.sha) for commit in found.suspects] == list(range(first, last + 1))
+    assert found.confirmed
+    assert (found.culprit is not None) == (first == last)
+    assert duels[-1] == (found.before, found.suspects[-1])
+    assert broken or len(duels) <= 2 * math.ceil(math.log2(len(times))) + 1
+
+
+def test_a_small_step_does_not_hide_the_large_one():
+    found, _ = search([1] * 3 + [1.05] * 20 + [1.26] * 7)
+    assert found.culprit.sha == "23"
+    assert "Other commits changed it too, together by a ratio of 1.050." in as_text(found)
+
+
+def test_duels_too_noisy_for_a_verdict_are_repeated():
+    chance = random.Random(0)
+    found = [
+        search([1] * 19 + [1.1] * 11, lambda: chance.gauss(0, 0.035), 0.09) for _ in range(200)
+    ]
+    assert sum(each.suspects[0].sha == "19" for each, _ in found) >= 197
+
+
+def test_a_creep_has_no_culprit():
+    found, _ = search([1.005**n for n in range(30)])
+    assert found.culprit is None
+    assert as_text(found).startswith("No commit was shown to make a slower.")
+
+
+@pytest.mark.parametrize(
+    ("branch", "culprit"),
+    [([1, 1, 1.2, 1.2], "1.2"), ([1, 1, 1], "1"), ([1, 1.03], "1"), ([None, 1.2], "1")],
+)
+def test_a_merge_is_blamed_only_for_what_its_branch_does_not_explain(branch, culprit):
+    found, _ = search([1, 1.2, 1.2], branches={"1": branch})
+    assert found.culprit.sha == culprit
+    assert [merge.sha for merge in found.merges] == ([] if culprit == "1" else ["1"])
+
+
+def test_the_case_to_follow():
+    rows = [row(1.5, 0.39, "noisy"), row(1.3, name="sort/80"), row(1.1, name="sort/8"), row(1)]
+    assert case_to_follow(rows, "").name == "sort/80"
+    assert case_to_follow(rows, "sort/8").name == "sort/8"
+    with pytest.raises(StreamgaugeError, match=r"a is not slower .* \(same, ratio 1.000\)"):
+        case_to_follow(rows, "a")
+    with pytest.raises(StreamgaugeError, match=r"none of the 2 cases .* more --pairs"):
+        case_to_follow([row(1.03, 0.1), row(0.5)], "")

@@ -1,0 +1,220 @@
+"""`backfill`, `bisect` and `duel --commits` in real repositories, with invented times."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+
+import pytest
+from scratch_repository import Scratch
+from staged_binaries import Stage
+from typer.testing import CliRunner
+
+from streamgauge.cli import app
+from streamgauge.measure import builds
+from streamgauge.measure.backfill import scattered
+from streamgauge.measure.repository import Repository
+from streamgauge.results.read import load
+
+BROKEN = "echo 'a.c:1: error: no such thing'; echo 'make: *** stopped'; false"
+BRIEF = ["--pairs=9", "--mode=processes", "--format=json"]
+
+
+@pytest.fixture
+def repo(tmp_path, monkeypatch):
+    (tmp_path / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    monkeypatch.chdir(tmp_path)
+    yield Scratch(tmp_path / "a repo")
+    assert not list((tmp_path / "tmp").iterdir())
+
+
+def invoke(repo, command, *arguments):
+    return CliRunner().invoke(app, [command, *repo.flags, *arguments], catch_exceptions=False)
+
+
+def backfill(repo, *arguments):
+    return invoke(repo, "backfill", "--output=history", "--processes=2", *arguments)
+
+
+def stored(repo):
+    results = map(load, (repo.root.parent / "history").glob("*.json"))
+    return sorted((repo.commits.index(r.context["commit"]), n, r) for n, r in enumerate(results))
+
+
+def test_bisect_names_the_commit_inside_a_merge_and_skips_one_that_does_not_build(repo):
+    def commit(time, **more):
+        return repo.commit({"f(x)+": time, "steady": 1}, kind="cpu", **more)
+
+    good = commit(1)
+    repo.git("switch", "--quiet", "--create", "side")
+    parent, guilty = commit(1), commit(1.1)
+    repo.git("switch", "--quiet", "main")
+    repo.git("merge", "--quiet", "--no-ff", "--no-edit", "side")
+    merge, broken, bad = repo.git("rev-parse", "HEAD"), commit(1.1, build=BROKEN), commit(1.1)
+    done = invoke(repo, "bisect", good, bad, *BRIEF)
+    found = json.loads(done.stdout)
+    assert done.exit_code == 0
+    assert (found["name"], found["commit"], found["previous_commit"]) == ("f(x)+", guilty, parent)
+    assert (found["merges"], found["ratio"]) == ([merge], pytest.approx(1.1))
+
+    good, bad = merge, commit(2)
+    done = invoke(repo, "bisect", good, bad, "--filter=^f", *BRIEF[:2])
+    assert done.stdout.splitlines()[:2] == ["This commit made f(x)+ slower:", f"  {bad} Commit 5"]
+    assert f"{broken[:10]} does not build: a.c:1: error: no such thing\n" in done.stderr
+
+
+def test_bisect_gives_a_range_where_it_cannot_tell(repo):
+    good, broken = repo.commit(1, kind="cpu"), repo.commit(1, build=BROKEN)
+    crashing, bad = repo.commit("crash", kind="cpu"), repo.commit(2, kind="cpu")
+    done = invoke(repo, "bisect", good, bad, *BRIEF)
+    found = json.loads(done.stdout)
+    assert (done.exit_code, found["commit"], found["verdict"]) == (2, None, "slower")
+    assert found["suspects"] == [broken, crashing, bad]
+
+
+def test_a_duel_of_commits_ignores_and_keeps_the_users_work(repo, monkeypatch):
+    base, new = repo.commit(1), repo.commit(2, build="git add -A; git tag x; cp bench.sh built")
+    (repo.root / "bench.sh").write_text("staged")
+    repo.git("add", "bench.sh")
+    (repo.root / "bench.sh").write_text("edited")
+    before = repo.fingerprint()
+    monkeypatch.setenv("GIT_DIR", str(repo.root / ".git"))  # as in a hook
+    monkeypatch.setenv("GIT_INDEX_FILE", str(repo.root / ".git/index"))
+    flags = ["--pairs=8", "--format=json", "--fail-on-regression"]
+    done = invoke(repo, "duel", "--commits", "HEAD^", "main", *flags)
+    document = json.loads(done.stdout)
+    assert (done.exit_code, document["rows"][0]["ratio"]) == (1, pytest.approx(2))
+    labels = [document[side]["label"] for side in ("base", "new")]
+    assert labels == [f"{base[:10]} Commit 0", f"{new[:10]} Commit 1"]
+    assert repo.fingerprint() == before
+
+
+def test_backfill_stores_each_commit_and_resumes(repo):
+    for n in range(4):
+        repo.commit({"a": n + 1, "b": "crash"}, **({"build": BROKEN} if n == 2 else {}))
+    assert backfill(repo, "main", "--every=3").stdout.startswith("2 commits: 2 measured, 0 already")
+    done = backfill(repo, "main")
+    assert done.exit_code == 0
+    assert done.stdout.splitlines() == [
+        "4 commits: 1 measured, 2 already there, 1 skipped",
+        f"skipped {repo.commits[2][:10]} Commit 2",
+        "history",
+    ]
+    assert [n for n, *_ in stored(repo)] == [0, 1, 3]
+    for n, _, result in stored(repo):
+        assert [sample.real_ns for sample in result.cases["a"].samples] == [1000 * (n + 1)] * 2
+        assert result.cases["b"].errors == ("exited with status 9",)
+        assert result.sample_is_process
+        assert result.context["commit_date"] == repo.git("show", "-s", "--format=%cI", f"@~{3 - n}")
+
+
+def test_only_the_same_work_counts_as_done(repo, tmp_path):
+    repo.commit(1), repo.commit(1)
+    assert "1 measured" in backfill(repo, "HEAD^..").stdout
+    (path,) = (tmp_path / "history").iterdir()
+    path.write_bytes(path.read_bytes()[:-20])
+    flags = ([], [], ["--again"], ["--filter=a"])
+    assert ["1 measured" in backfill(repo, "HEAD^..", *f).stdout for f in flags] == [1, 0, 1, 1]
+
+
+def test_our_own_commits_need_no_commands_and_bring_their_own_rules(repo, tmp_path, monkeypatch):
+    stage = Stage(tmp_path / "bin", faults={"start": ["refuse", 7]})
+    copy = f"mkdir -p build/bin; ln -s {stage.folder}/* build/bin"
+    monkeypatch.setattr(builds, "our_build", lambda *_, **__: copy)
+    (repo.root / "CMakeLists.txt").write_text("project(streamgauge VERSION 1)")
+    repo.git("add", "CMakeLists.txt")
+    repo.commit(1), repo.commit(1)
+    repo.flags = repo.flags[:2]
+    done = backfill(repo, "main", "--device=host:1", "--check", "--processes=3")
+    assert "skipped: the driver is gone" in done.stderr  # after one of the second commit's samples
+    ((number, _, result),) = stored(repo)
+    assert (number, result.context["device"]) == (1, "host:1")
+    assert [check.id for check in result.checks] == ["order.fifo"]
+    assert {len(case.samples) for case in result.cases.values()} == {3}
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_backfill_loses_and_touches_nothing(repo, tmp_path, number):
+    os.mkfifo(gate := tmp_path / "gate")
+    repo.commit(1, build=f"cp bench.sh built; test ! -p {gate} || cat {gate}")
+    repo.commit(1)
+    before = repo.fingerprint()
+    (tmp_path / "its own").mkdir()
+    command = [sys.executable, "-m", "streamgauge", "backfill", "main", "--output=history"]
+    with (
+        subprocess.Popen(
+            [*command, "--processes=1", *repo.flags],
+            env=os.environ | {"TMPDIR": str(tmp_path / "its own")},
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as process,
+        gate.open("w"),
+    ):
+        process.send_signal(number)
+        assert process.wait(60) in (128 + number, -signal.SIGKILL)
+    assert repo.fingerprint() == before
+    assert number == signal.SIGKILL or not list((tmp_path / "its own").iterdir())
+    gate.unlink()
+    assert "1 measured, 1 already there" in backfill(repo, "main").stdout
+
+
+@pytest.mark.parametrize("kind", ["--depth=2", "--filter=blob:none", "--bare", "worktree"])
+def test_every_kind_of_clone_can_be_checked_out(repo, tmp_path, kind):
+    repo.commit(1), repo.commit(2, build="the older one")
+    repo.git("tag", "--annotate", "--message=", "v1")
+    repo.commit(3)
+    repo.git("config", "uploadpack.allowFilter", "true")
+    if kind == "worktree":
+        repo.git("worktree", "add", "--quiet", tmp_path / "clone")
+    else:
+        repo.git("clone", "--quiet", kind, repo.root.as_uri(), tmp_path / "clone")
+    clone = Repository(tmp_path / "clone")
+    clone.check_out(clone.commit("v1"), tmp_path / "out")
+    assert (tmp_path / "out/build.sh").read_text() == "the older one"
+    assert repo.git("-C", tmp_path / "out", "describe", "--dirty") == "v1"
+
+
+def test_neighbours_are_measured_far_apart():
+    order = list(scattered(range(30)))
+    assert (order[0], sorted(order)) == (29, list(range(30)))
+    assert min(abs(order.index(n) - order.index(n + 1)) for n in range(29)) >= 7
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("backfill nowhere", "'nowhere' is no commit"),
+        ("backfill main..main~1", "holds no commit"),
+        ("backfill main~1...main", "has two tips"),
+        ("backfill main --filter=(", "no regular expression"),
+        ("backfill main --filter=zzz", "no commit could be measured"),
+        ("backfill main --check", "leave out --bench"),
+        ("backfill main --repo=/", "name the repository with --repo"),
+        ("backfill main --repo=absent", "name the repository with --repo"),
+        ("bisect main main~1", "is not an ancestor"),
+        ("bisect main main", "is not an ancestor"),
+        ("bisect ^main main", "excludes a commit"),
+        ("bisect main~2 main", "does not build: a.c:1: error"),
+        ("bisect main~1 main --pairs=8", "a is not slower at BAD than at GOOD (faster"),
+        ("duel main main", "need --commits"),
+        ("duel --commits main main --bench=./absent", ", ./absent exited with status 127"),
+        ("duel --commits main main --build=false", "does not build: exit status 1"),
+        ("duel --commits main main --build=yes --build-timeout=0.01", "raise --build-timeout"),
+    ],
+)
+def test_refusals(repo, arguments, cause):
+    repo.commit(1, build=BROKEN), repo.commit(2), repo.commit(1)
+    done = invoke(repo, *arguments.split())
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert cause in done.stderr.splitlines()[-1]
+
+
+def test_another_project_must_name_its_commands_and_is_warned_off_its_own_tree(repo):
+    repo.commit(1)
+    done = invoke(repo, "backfill", "main", f"--bench=sh '{repo.root}/bench.sh'", "--quick")
+    assert "warning: --bench names your own tree" in done.stderr
+    repo.flags = repo.flags[:4]
+    assert "give both --build and --bench" in invoke(repo, "backfill", "main").stderr
