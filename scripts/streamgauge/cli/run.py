@@ -1,12 +1,15 @@
 """`streamgauge run`."""
 
 import contextlib
+import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from streamgauge.cli.devices import default_device
+from streamgauge.measure import slurm
+from streamgauge.measure.devices import list_devices
 from streamgauge.measure.run import DEFAULT, QUICK, Run, default_folder
 from streamgauge.measure.serve import CASE_LIMIT
 from streamgauge.render import notices
@@ -45,10 +48,10 @@ def run(
     ] = CASE_LIMIT,
 ) -> None:
     """Check the rules, measure every case, and write a report."""
+    task = slurm.current_task()
     why_no_gpu = None
     if not devices:
-        device, why_no_gpu = default_device()
-        devices = [device]
+        devices, why_no_gpu = _default_devices(task)
     planned = [
         Run(
             device,
@@ -57,22 +60,28 @@ def run(
             pattern=pattern,
             case_limit=case_timeout,
             why_no_gpu=why_no_gpu,
+            facts=task.facts if task else None,
         )
         for device in devices
     ]
     runs = {each.device: each for each in planned}.values()  # "cuda" and "cuda:0" are one
     check_room(len(runs))
+    if task:
+        task.refuse_others([each.device for each in runs], list_devices())
+        if len(os.sched_getaffinity(0)) == 1:
+            note("warning: on one core, a case's threads wait for each other; use --cpus-per-task")
     folder = prepare_folder(output) if output else default_folder()
     for each in runs:
         if not no_check:
             note(f"{each.device}: checking the rules")
             each.check()
-        _measure(each, folder)
+        _measure(each, folder, f"{task.name}-" if task else "")
     shown = subjects([load(each.path) for each in runs if each.path])
 
     from streamgauge.render.report import print_summary, write_report
 
-    index = write_report(shown, folder)  # first, so that a closed pipe costs nothing
+    # First, so that a closed pipe costs nothing. Tasks share the folder, but not a report.
+    index = write_report(shown, folder / task.name if task else folder)
     print_summary(shown)
     print(index)
     if notices.failures(shown):
@@ -81,12 +90,23 @@ def run(
         raise typer.Exit(1)
 
 
-def _measure(each: Run, folder: Path) -> None:
+def _default_devices(task: slurm.Task | None) -> tuple[list[str], str | None]:
+    """And why they are not GPUs."""
+    if not task:
+        device, why_no_gpu = default_device()
+        return [device], why_no_gpu
+    if gpus := task.gpus(list_devices()):
+        return gpus, None
+    note(notices.no_gpu("host:0", slurm.NO_GPU))
+    return ["host:0"], slurm.NO_GPU
+
+
+def _measure(each: Run, folder: Path, prefix: str) -> None:
     title = f"{each.device}: measuring"
     try:
         with (
             progress(title, len(each.names) * each.processes) as advance,
-            contextlib.closing(each.measure(folder)) as steps,
+            contextlib.closing(each.measure(folder, prefix)) as steps,
         ):
             for step in steps:
                 advance(step.case)

@@ -1,0 +1,74 @@
+"""`streamgauge run` under the variables that Slurm gives a task."""
+
+import pytest
+from staged_binaries import Stage
+from typer.testing import CliRunner
+
+from streamgauge.cli import app
+from streamgauge.measure.devices import DeviceInfo, Inventory
+from streamgauge.measure.slurm import current_task
+from streamgauge.results.read import load
+
+
+def variables(**slurm):
+    usual = {"JOB_ID": 7, "STEP_ID": 0, "PROCID": 3, "NODEID": 2, "STEP_TASKS_PER_NODE": "1(x2),2"}
+    return {"SLURMD_NODENAME": "n3"} | {f"SLURM_{k}": str(v) for k, v in (usual | slurm).items()}
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    def invoke(gpus, *flags, **slurm):
+        monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+        stage = Stage(tmp_path / "bin", gpus=gpus)
+        environment = variables(**slurm) | {"STREAMGAUGE_BIN": str(stage.folder)}
+        arguments = ["run", "--processes=1", f"--output={tmp_path}/out", *flags]
+        return CliRunner().invoke(app, arguments, env=environment, catch_exceptions=False)
+
+    return invoke
+
+
+@pytest.mark.parametrize(
+    ("visible", "slurm", "own"),
+    [
+        (1, {"GPUS_ON_NODE": 2, "LOCALID": 1}, [0]),
+        (2, {"GPUS_ON_NODE": 4, "LOCALID": 1}, [0, 1]),
+        (4, {"GPUS_ON_NODE": 4, "LOCALID": 1}, [1, 3]),
+        (4, {"GPUS_ON_NODE": 4, "NODEID": 1}, [0, 1, 2, 3]),
+        (2, {"STEP_GPUS": "2,3"}, [0]),
+        (4, {}, []),
+    ],
+)
+def test_a_task_takes_its_own_gpus(visible, slurm, own):
+    inventory = Inventory(tuple(DeviceInfo(f"cuda:{n}", "", False) for n in range(visible)), (), "")
+    assert current_task(variables(**slurm)).gpus(inventory) == [f"cuda:{n}" for n in own]
+
+
+def test_only_steps_and_arrays_are_tasks():
+    assert current_task({"SLURM_JOB_ID": "7"}) is None
+    assert current_task(variables(PTY_PORT=1)) is None
+    assert current_task({"SLURM_JOB_ID": "8", "SLURM_ARRAY_TASK_ID": "1"}).id == "8.batch.0"
+
+
+def test_a_task_without_gpus_leaves_those_in_sight_alone_and_has_its_own_names(run, tmp_path):
+    done = run(2)
+    assert "Slurm gave this task no GPU" in done.stderr
+    assert done.stdout.splitlines()[-1] == f"{tmp_path}/out/n3-7-0-3/index.html"
+    names = {path.name for path in (tmp_path / "out").iterdir()}
+    assert names == {"n3-7-0-3", "n3-7-0-3-host-0.json"}
+    context = load(tmp_path / "out/n3-7-0-3-host-0.json").context
+    assert (context["host_name"], context["slurm_task"]) == ("n3", "7.0.3")
+
+
+@pytest.mark.parametrize(
+    ("gpus", "flags", "given", "cause"),
+    [
+        (0, [], 2, "Slurm gave n3 a GPU, but none is usable (cuda: no driver)"),
+        (1, [], 1, "more tasks (2) than GPUs (1)"),
+        (2, ["--device=cuda"], 2, "cuda:0 belongs to another task"),
+    ],
+)
+def test_refusals(run, tmp_path, gpus, flags, given, cause):
+    done = run(gpus, *flags, GPUS_ON_NODE=given, LOCALID=1)
+    assert (done.exit_code, done.stderr.count("\n")) == (2, 1)
+    assert cause in done.stderr
+    assert not (tmp_path / "out").exists()
