@@ -7,15 +7,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from streamgauge.analysis.intervals import MOOD, Values
-from streamgauge.analysis.runs import Key, Run, distinct, outcomes, pooled, setup
+from streamgauge.analysis.runs import Key, Middle, Run, distinct, outcomes, pooled, setup
 from streamgauge.analysis.steps import spread
 
 FEWEST = 3  # of two that differ, either could be the odd one
 ALPHA = 0.01  # the chance that plain noise names any member of a group
 
+_MANY = 0.15  # of the members
 _PRIOR = 8  # how many members' worth of say the group's usual spread has in that of one case
 
 
@@ -28,6 +30,13 @@ class Member:
     gpu_uuid: str | None
     runs: Sequence[Run]
     times: Mapping[Key, float]
+
+    def middles(self, key: Key) -> list[Middle]:
+        return [run.middles[key] for run in self.runs if key in run.middles]
+
+    def standard_error(self, key: Key) -> float:
+        errors = [middle.standard_error for middle in self.middles(key)]
+        return math.hypot(*errors) / len(errors) if errors else 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,7 +139,8 @@ def _group(name: str, members: Sequence[Member], margin: float) -> Group:
         ratios = dict(zip(having[key], np.exp(values - centre).tolist(), strict=True))
         norm = Norm(key, math.exp(centre), ratios, math.exp(min(np.median(limits), 300)))
         norms.append(norm)
-        for i in np.flatnonzero(np.abs(values - centre) > limits):
+        beyond = np.flatnonzero(np.abs(values - centre) > limits)
+        for i in beyond[~_by_luck(key, having[key], centre, values[beyond])]:
             member = having[key][i]
             times = member.times[key], norm.typical_ns, ratios[member]
             findings.append(
@@ -151,14 +161,24 @@ def _limits(
 ) -> Values:
     """How far from the median each member may lie. A few members can agree by luck, so their
     spread counts for no less than the group's other cases and their own processes suggest."""
-    own = np.array(
-        [max(run.scatter.get(key, 0) for run in m.runs) / math.sqrt(len(m.runs)) for m in members]
-    )
+    own = np.array([member.standard_error(key) for member in members])
     seen, prior = spread(logs), max(usual, math.hypot(MOOD, float(np.median(own))))
     degrees = (len(members) - 1) / 2  # the median deviation uses about half of what they tell
     blended = math.sqrt((degrees * seen**2 + _PRIOR * prior**2) / (degrees + _PRIOR))
     noise = np.maximum(max(seen, blended), own) * math.sqrt(1 + 1 / len(members))
     return np.asarray(stdtrit(degrees + _PRIOR, 1 - alpha / 2) * noise)
+
+
+def _by_luck(key: Key, members: Sequence[Member], centre: float, logs: Values) -> NDArray[np.bool_]:
+    """Whether the processes of many members fall both at the median and out at each of `logs`.
+
+    Some cases have two speeds, and a member can draw the rarer one every time.
+    """
+    middles = [middle for member in members for middle in member.middles(key)]
+    lows, highs = (np.array([middle[end] - centre for middle in middles]) for end in (0, 1))
+    near, far = (share * (logs[:, None] - centre) for share in (0.2, 0.8))
+    both = (lows <= np.minimum(near, far)) & (highs >= np.maximum(near, far))
+    return np.asarray(both.sum(axis=1) > _MANY * len(middles))
 
 
 def _failures(member: Member) -> Iterator[Finding]:

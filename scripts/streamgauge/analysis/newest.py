@@ -61,7 +61,8 @@ def judge(logs: Values, bounds: list[int], runs: Values, margin: float, alpha: f
 
     # One earlier spike is an accident. Several are a habit, which only repetition outweighs.
     earlier = np.concatenate((residuals, away[settled:]))[:at][-_MOST_POINTS:]
-    spikes = int(np.sum(earlier > max(height - 3 * noise, height / 2, 3 * noise)))
+    comparable = min(max(height - 3 * noise, height / 2, 3 * noise), 0.85 * height)
+    spikes = int(np.sum(earlier > comparable))
     repeats = len(logs) - at + int(np.sum(newest > height / 2)) - 1
     if spikes > 1 and (spikes / len(earlier)) ** repeats > alpha:
         return Departure("like earlier spikes", at, level, sign * height)

@@ -31,6 +31,18 @@ class Key(NamedTuple):
     revision: int  # 1 where the file gives none
 
 
+class Middle(NamedTuple):
+    """The log times between which the middle half of a case's processes lie."""
+
+    low: float
+    high: float
+    processes: int
+
+    @property
+    def standard_error(self) -> float:
+        return (self.high - self.low) / math.sqrt(self.processes)
+
+
 @dataclass(frozen=True, slots=True)
 class Run:
     source: str
@@ -39,7 +51,7 @@ class Run:
     facts: Mapping[str, str]  # only those that the file knows
     model: str  # of the device and the CPU
     times: Mapping[Key, float]  # in nanoseconds
-    scatter: Mapping[Key, float]  # the standard error of the log time, given several processes
+    middles: Mapping[Key, Middle]  # of the cases that several processes measured
     errors: Mapping[str, str]  # by case
     checks: tuple[Check, ...]
 
@@ -56,7 +68,7 @@ def digest(result: Result) -> Run:
     """A case's time is the same level that `compare` takes."""
     given = {key: result.context.get(key) for key in (*SETUP, *_IDENTITY)}
     facts = {key: str(value) for key, value in given.items() if value not in (None, "", "unknown")}
-    times, scatter = {}, {}
+    times, middles = {}, {}
     for case in result.cases.values():
         if values := sorted(sample.real_ns for sample in case.samples):
             key = Key(case.name, 1 if case.revision is None else case.revision)
@@ -64,7 +76,7 @@ def digest(result: Result) -> Run:
             times[key] = typical([np.array(values)]) if several else statistics.median(values)
             if several and values[0] > 0:
                 low, high = values[len(values) // 4], values[-1 - len(values) // 4]
-                scatter[key] = (math.log(high) - math.log(low)) / math.sqrt(len(values))
+                middles[key] = Middle(math.log(low), math.log(high), len(values))
     return Run(
         result.source,
         _date(str(result.context.get("date"))),
@@ -72,7 +84,7 @@ def digest(result: Result) -> Run:
         facts,
         _model(facts, result.context.get("caches")),
         times,
-        scatter,
+        middles,
         {case.name: case.errors[0] for case in result.cases.values() if case.errors},
         tuple(replace(check, description="") for check in result.checks),
     )

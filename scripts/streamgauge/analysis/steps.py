@@ -222,6 +222,6 @@ def _is_abrupt(edge: Edge, found: list[Edge]) -> bool:
 
 def _misfit(values: Values, level: Values, noise: Values) -> Values:
     """Twice the negative log density of `values` among the points of `level`, spikes and all."""
-    width = 0.7 * noise[:, None]
-    density = np.exp(-0.5 * ((values[:, None] - level) / width) ** 2).mean(axis=1)
-    return np.asarray(-2 * np.log(density + 0.015))
+    squares = ((values[:, None] - level) / (0.7 * noise[:, None])) ** 2
+    spikes = 0.015 / (1 + ((values - np.median(level)) / (10 * noise)) ** 2)
+    return np.asarray(-2 * np.log(np.exp(-squares.clip(max=50) / 2).mean(axis=1) + spikes))

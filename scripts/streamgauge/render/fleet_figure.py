@@ -37,7 +37,7 @@ def fleet_figure(group: Group, name: str) -> Picture:
         for y, norm in enumerate(norms):
             edges = 1 / norm.tolerance, norm.tolerance
             axes.fill_betweenx((y - 0.4, y + 0.4), *edges, color="#e7ecf0", linewidth=0)
-            ratios = list(norm.ratios.values())
+            ratios = [ratio for member, ratio in norm.ratios.items() if member not in marks]
             rows = y + np.linspace(-0.25, 0.25, len(ratios))
             axes.plot(ratios, rows, ".", color="#6e7781", markersize=3, rasterized=len(rows) > 100)
             for member, (colour, marker) in marks.items():

@@ -78,7 +78,8 @@ def findings(fleet: Fleet) -> Table:
     ]
     columns = [*map(Column, ("Device", "Case or rule", "Verdict"))]
     columns += [Column("Time", numeric=True), Column("Its like", numeric=True), Column("Detail")]
-    return Table(columns, rows, "In which cases")
+    used = len(columns) - (not any(row[-1].text for row in rows))
+    return Table(columns[:used], [row[:used] for row in rows], "In which cases")
 
 
 def norms(group: Group) -> Table:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 from streamgauge.analysis.history import Point
 from streamgauge.analysis.tracking import Timeline
@@ -39,7 +40,7 @@ class Frame:
     def readings(self) -> str:
         """The time at each point of the series, for the pointer to show."""
         times = (point.times.get(self.timeline.key) for point in self.timeline.series.points)
-        return "|".join(numbers.duration(ns) if ns else "" for ns in times)
+        return "|".join(_duration(f"{ns:.3g}") if ns else "" for ns in times)
 
     @property
     def ticks(self) -> list[float]:
@@ -60,6 +61,11 @@ def frame(timeline: Timeline) -> Frame:
     low, high = (math.log(_drawable(end(times))) for end in (min, max))
     half = 0.55 * max(high - low, math.log(_LEAST_SPAN))
     return Frame(timeline, (low + high) / 2 - half, (low + high) / 2 + half)
+
+
+@cache
+def _duration(rounded_ns: str) -> str:
+    return numbers.duration(float(rounded_ns))
 
 
 def _drawable(ns: float) -> float:

@@ -112,7 +112,7 @@ def place(change: Change) -> str:
 def remark(change: Change) -> str:
     """The commit's subject only where that commit is the one to look at."""
     if change.marks:
-        return marks(change.marks)
+        return "meanwhile, " * (change.kind == "drift") + marks(change.marks)
     parts = []
     if change.unmeasured:
         parts.append(
