@@ -8,7 +8,18 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from streamgauge.cli import backfill, bisect, check, compare, devices, duel, fleet, report, run, track
+from streamgauge.cli import (
+    backfill,
+    bisect,
+    check,
+    compare,
+    devices,
+    duel,
+    fleet,
+    report,
+    run,
+    track,
+)
 from streamgauge.errors import StreamgaugeError
 from streamgauge.render.terminal import note
 from streamgauge.version import VERSION

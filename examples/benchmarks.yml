@@ -1,0 +1,125 @@
+# Duels each pull request against its base, and keeps a history of main with a dashboard.
+# Copy this to .github/workflows/; docs/commits.md lists the settings that go with it.
+name: Benchmarks
+
+on:
+  pull_request:
+    types: [opened, reopened, synchronize, labeled]
+  push:
+    branches: [main]
+
+env:
+  STREAMGAUGE: . # what pip installs; in another project, git+URL@TAG of streamgauge
+  DEVICE: cuda:0 # named, so that a broken driver fails the job and cannot pass on the CPU
+  BUILD: "" # in another project, the values of --build and --bench
+  BENCH: ""
+  HISTORY: benchmark-history # the branch of result files
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  measure:
+    # A fork's code runs only when a maintainer adds the label, and then only that revision of it.
+    if: >-
+      github.event_name == 'push' ||
+      github.event.label.name == 'benchmark' ||
+      (github.event.action != 'labeled' &&
+       github.event.pull_request.head.repo.full_name == github.repository)
+    runs-on: [self-hosted, linux]
+    timeout-minutes: 120
+    concurrency: # a newer revision of a pull request ends the older one's job
+      group: benchmarks-${{ github.event.pull_request.number || github.sha }}
+      cancel-in-progress: true
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - name: Install streamgauge
+        run: |
+          python3 -m venv "$RUNNER_TEMP/venv"
+          "$RUNNER_TEMP/venv/bin/pip" install --quiet "$STREAMGAUGE"
+          echo "$RUNNER_TEMP/venv/bin" >>"$GITHUB_PATH"
+      - name: Measure
+        run: |
+          # One job on a GPU at a time. A concurrency group would drop all waiting jobs but one.
+          alone=(flock --close "/tmp/streamgauge-$DEVICE.lock")
+          flags=(--device "$DEVICE") rules=(--check)
+          [[ -z $BENCH ]] || flags=(--build "$BUILD" --bench "$BENCH") rules=()
+          flags+=(--output "$RUNNER_TEMP/results")
+          if [[ $GITHUB_EVENT_NAME == push ]]; then
+            "${alone[@]}" streamgauge backfill HEAD^..HEAD "${flags[@]}" "${rules[@]}"
+          else
+            # HEAD is the pull request merged into its base, so the two differ by nothing else.
+            "${alone[@]}" streamgauge duel --commits HEAD^ HEAD "${flags[@]}" \
+              --format markdown --fail-on-regression >>"$GITHUB_STEP_SUMMARY"
+          fi
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: results
+          path: ${{ runner.temp }}/results
+          overwrite: true
+
+  # On a hosted runner, so that no token that can write ever reaches the GPU's machine.
+  store:
+    if: github.event_name == 'push'
+    needs: measure
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: results
+          path: ${{ runner.temp }}/results
+      - name: Add to the history
+        run: |
+          git config user.name 'github-actions[bot]'
+          git config user.email 'github-actions[bot]@users.noreply.github.com'
+          git switch --quiet --orphan "$HISTORY"
+          for attempt in 1 2 3 4 5 6; do
+            if git fetch --quiet origin "$HISTORY"; then git reset --quiet --hard FETCH_HEAD; fi
+            for file in "$RUNNER_TEMP"/results/*.json; do
+              cp "$file" "$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT-${file##*/}"
+            done
+            git add -- *.json
+            git diff --cached --quiet || git commit --quiet --message "Measure $GITHUB_SHA"
+            if git push --quiet origin "HEAD:refs/heads/$HISTORY"; then exit 0; fi
+            sleep $((RANDOM % (attempt * 5)))
+          done
+          exit 1
+
+  dashboard:
+    needs: store
+    runs-on: ubuntu-latest
+    concurrency: benchmark-dashboard # each job reads the whole history, so none is missed if dropped
+    permissions:
+      contents: read
+      pages: write
+      id-token: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          ref: ${{ github.ref_name }}
+          fetch-depth: 0
+      - name: Build the dashboard
+        run: |
+          pipx install "$STREAMGAUGE"
+          git worktree add --detach "$RUNNER_TEMP/history" "origin/$HISTORY"
+          streamgauge track "$RUNNER_TEMP/history" --repo . --output "$RUNNER_TEMP/site" \
+            --format markdown >>"$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-pages-artifact@v3
+        with:
+          path: ${{ runner.temp }}/site
+      - id: deploy
+        uses: actions/deploy-pages@v4
