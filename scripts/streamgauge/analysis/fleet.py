@@ -160,7 +160,7 @@ def _limits(
     key: Key, members: Sequence[Member], logs: Values, usual: float, alpha: float
 ) -> Values:
     """How far from the median each member may lie. A few members can agree by luck, so their
-    spread counts for no less than the group's other cases and their own processes suggest."""
+    spread is raised towards what the group's other cases and their own processes suggest."""
     own = np.array([member.standard_error(key) for member in members])
     seen, prior = spread(logs), max(usual, math.hypot(MOOD, float(np.median(own))))
     degrees = (len(members) - 1) / 2  # the median deviation uses about half of what they tell
