@@ -16,6 +16,8 @@ endif()
 if(STREAMGAUGE_SANITIZE)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${STREAMGAUGE_SANITIZE};-fno-sanitize-recover=all>")
+  # GCC's sanitizers make it see uninitialised values in its own library.
+  add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>")
   add_link_options("-fsanitize=${STREAMGAUGE_SANITIZE}")
 endif()
 

@@ -1,6 +1,6 @@
 """What changed between two sides other than their times: the machine, and the rules' outcomes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from streamgauge.analysis.comparison import Difference, RuleChange
 from streamgauge.errors import StreamgaugeError
@@ -10,7 +10,7 @@ _NEVER_MIXED = ("device", "device_name", "driver_version", "cuda_driver")
 # These differ between any two runs, or describe the file and not the machine.
 _INCIDENTAL = {
     *("date", "executable", "mhz_per_cpu", "gpu_sm_clock_mhz", "gpu_memory_clock_mhz"),
-    *("json_schema_version", "streamgauge_format", "repetition"),
+    *("json_schema_version", "streamgauge_format", "repetition", "commit_date", "slurm_task"),
 }
 _BEST_FIRST = ("skip", "observed", "pass", "inconclusive", "fail")
 
@@ -39,7 +39,7 @@ def check_one_machine(label: str, runs: Sequence[Result]) -> list[str]:
 
 def rule_changes(base: Sequence[Result], new: Sequence[Result]) -> tuple[RuleChange, ...]:
     """A side without any checks did not run them; then only a failure in `new` is news."""
-    old, now = _worst_outcomes(base), _worst_outcomes(new)
+    old, now = (worst_outcomes(run.checks for run in side) for side in (base, new))
     changes = (
         RuleChange(
             rule,
@@ -67,6 +67,7 @@ def _listed(values: dict[str, str] | None) -> str | None:
     return None if values is None else ", ".join(values)
 
 
-def _worst_outcomes(runs: Sequence[Result]) -> dict[str, Check]:
-    checks = (check for run in runs for check in run.checks)
+def worst_outcomes(runs: Iterable[Sequence[Check]]) -> dict[str, Check]:
+    """Each rule's worst outcome in any of the runs."""
+    checks = (check for run in runs for check in run)
     return {check.id: check for check in sorted(checks, key=lambda c: _BEST_FIRST.index(c.status))}

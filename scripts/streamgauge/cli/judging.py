@@ -1,9 +1,10 @@
 """The options and the ending that commands which give verdicts share."""
 
 import math
+from collections.abc import Sequence
 from enum import Enum
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, Protocol, TypeVar, get_args
 
 import typer
 
@@ -20,6 +21,7 @@ class Format(str, Enum):
     json = "json"
 
 
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="Result files, in it or below it.")]
 FormatOption = Annotated[Format, typer.Option("--format", help="Of standard output.")]
 Output = Annotated[Path | None, typer.Option(metavar="DIR", help="Write an HTML report there.")]
 Margin = Annotated[str, typer.Option(metavar="PCT", help="Smaller changes do not count.")]
@@ -65,6 +67,44 @@ def directions(counters: list[str] | None) -> dict[str, Better]:
     return chosen
 
 
+class Findings(Protocol):
+    @property
+    def warnings(self) -> Sequence[str]: ...
+
+
+Shown = TypeVar("Shown", bound=Findings, contravariant=True)
+
+
+class Renderer(Protocol[Shown]):
+    def print_text(self, found: Shown, /) -> None: ...
+    def as_markdown(self, found: Shown, /) -> str: ...
+    def as_csv(self, found: Shown, /) -> str: ...
+    def as_json(self, found: Shown, /) -> str: ...
+    def write_report(self, found: Shown, folder: Path, /) -> Path: ...
+
+
+def show(
+    found: Shown, render: Renderer[Shown], form: Format, output: Path | None, failures: list[str]
+) -> None:
+    """Prints what was found and writes its report. Exits with 1 if there are failures."""
+    for warning in found.warnings:
+        note(f"warning: {warning}")
+    try:
+        index = render.write_report(found, output) if output else None
+    finally:  # a full disk must not cost the measurement
+        if form is Format.text:
+            render.print_text(found)
+        else:
+            texts = {"markdown": render.as_markdown, "csv": render.as_csv, "json": render.as_json}
+            print(texts[form.value](found), end="")
+    if index:
+        note(str(index))
+    if failures:
+        more = f"; and {len(failures) - 5} more" if failures[5:] else ""
+        note(f"failed: {'; '.join(failures[:5])}{more}")
+        raise typer.Exit(1)
+
+
 def conclude(
     comparison: Comparison,
     form: Format,
@@ -72,25 +112,9 @@ def conclude(
     fail_on_regression: bool,
     fail_on_inconclusive: bool,
 ) -> None:
-    """Shows the comparison, and exits with 1 if it does not pass the gate that was asked for."""
+    """Shows a comparison, and holds it to the gate that was asked for."""
     from streamgauge.render import comparison as render
 
-    for warning in comparison.warnings:
-        note(f"warning: {warning}")
-    try:
-        index = render.write_report(comparison, output) if output else None
-    finally:  # a full disk must not cost the measurement
-        if form is Format.text:
-            render.print_text(comparison)
-        elif form is Format.markdown:
-            print(render.as_markdown(comparison), end="")
-        else:
-            print((render.as_csv if form is Format.csv else render.as_json)(comparison), end="")
-    if index:
-        note(str(index))
     failures = comparison.regressions if fail_on_regression or fail_on_inconclusive else []
     failures += comparison.doubts if fail_on_inconclusive else []
-    if failures:
-        more = f"; and {len(failures) - 5} more" if failures[5:] else ""
-        note(f"failed: {'; '.join(failures[:5])}{more}")
-        raise typer.Exit(1)
+    show(comparison, render, form, output, failures)

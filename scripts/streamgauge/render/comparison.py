@@ -11,13 +11,11 @@ from streamgauge.render import comparison_words as words
 from streamgauge.render.comparison_tables import flat, tables
 from streamgauge.render.escape import printable
 from streamgauge.render.page import fill, publish
-from streamgauge.render.table import Table, to_csv, to_terminal
+from streamgauge.render.table import Table, shortened, to_csv, to_terminal
 from streamgauge.render.terminal import Terminal
 
 if TYPE_CHECKING:
     from streamgauge.render.style import Picture
-
-_MOST_MARKDOWN_ROWS = 200  # of a table, to stay within the size of a pull request's comment
 
 
 def print_text(comparison: Comparison) -> None:
@@ -70,8 +68,8 @@ def as_markdown(comparison: Comparison, pictures: Sequence["Picture"] = ()) -> s
         "comparison.md",
         comparison=comparison,
         words=words,
-        found=[_shortened(table) for table in found.values()],
-        others=[_shortened(table) for table in others.values()],
+        found=[shortened(table) for table in found.values()],
+        others=[shortened(table) for table in others.values()],
         folded="cases" in found or len(comparison.rows) > 20,
         pictures=pictures,
     )
@@ -94,13 +92,6 @@ def write_report(comparison: Comparison, folder: Path) -> Path:
 def _is_finding(row: Row) -> bool:
     quiet = row.verdict in ("same", "inconclusive") or row.reason == "skipped in both"
     return not quiet
-
-
-def _shortened(table: Table) -> Table:
-    if len(table.rows) <= _MOST_MARKDOWN_ROWS:
-        return table
-    caption = f"{table.caption}: the first {_MOST_MARKDOWN_ROWS} of {len(table.rows):,}"
-    return Table(table.columns, table.rows[:_MOST_MARKDOWN_ROWS], caption)
 
 
 def _json_row(row: Row) -> dict[str, object]:

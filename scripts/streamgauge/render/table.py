@@ -13,6 +13,7 @@ from rich.text import Text
 from streamgauge.render import escape
 
 Tone = Literal["", "good", "bad", "warn", "muted"]
+_MOST_MARKDOWN_ROWS = 200  # of a table, to stay within the size of a pull request's comment
 TONE_STYLES = {"": "", "good": "green", "bad": "bold red", "warn": "yellow", "muted": "dim"}
 
 
@@ -79,3 +80,10 @@ def to_csv(table: Table) -> str:
             for column, cell in zip(table.columns, row, strict=True)
         )
     return out.getvalue()
+
+
+def shortened(table: Table) -> Table:
+    if len(table.rows) <= _MOST_MARKDOWN_ROWS:
+        return table
+    caption = f"{table.caption}: the first {_MOST_MARKDOWN_ROWS} of {len(table.rows):,}"
+    return Table(table.columns, table.rows[:_MOST_MARKDOWN_ROWS], caption)
