@@ -57,7 +57,9 @@ def measure(*arguments: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--processes", type=int, nargs="+", default=[1, 5, 10], help="rows to a case")
+    parser.add_argument(
+        "--processes", type=int, nargs="+", default=[1, 5, 10], help="rows to a case"
+    )
     print("| Command | Rows to a case | Files, MB | Seconds | Peak MB |\n|---|---|---|---|---|")
     for processes in parser.parse_args().processes:
         for command in ("track", "fleet"):
