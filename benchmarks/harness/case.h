@@ -67,8 +67,10 @@ void require(bool holds, const char* premise);
 template <class During>
 Duration behind_gate(const Stream& stream, During during) {
   Gate gate{stream};
+  const auto deadline = Clock::now() + Gate::default_deadline;
   while (!gate.entered()) {
-    require(!stream.query() || gate.entered(), "a gated stream is busy");
+    stream.query();  // CUDA need not start work otherwise
+    require(Clock::now() < deadline || gate.entered(), "the stream reaches its gate");
     std::this_thread::yield();
   }
   const Duration cost = during();
