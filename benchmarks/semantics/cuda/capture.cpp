@@ -124,7 +124,7 @@ STREAMGAUGE_RULE("cap.isolation", "A capturing stream cannot wait on work outsid
                  .only_on = on_cuda) {
   const auto [a, b] = t.streams<2>();
   const auto e = t.event();
-  b.mark(1);
+  const Gate gate{b};  // or CUDA might find nothing left to wait for
   e.record(b);
   const Capture capture{a};
   t.remark(STREAMGAUGE_CALL(cudaStreamWaitEvent(native(a), native(e), 0)).fails());
