@@ -65,7 +65,7 @@ class Run:
         facts: Mapping[str, str] | None = None,
     ) -> None:
         """`program` stands in for our binary, and `facts` go into the file's context."""
-        if device == "":  # the binary would take the next flag for its name
+        if device == "":  # an unset variable must not pass for the default device
             raise StreamgaugeError("--device is empty; `streamgauge devices` lists the names")
         self._command = [*program] or [binaries.find(binaries.BENCH)]
         if device:
