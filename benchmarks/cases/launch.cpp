@@ -1,7 +1,10 @@
 // What does a launch cost?
 #include <atomic>
+#include <map>
 #include <new>
+#include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "harness/case.h"
@@ -49,78 +52,86 @@ STREAMGAUGE_CASE("launch/enqueue", "Host time of a launch on a stream that is ru
   });
 }
 
-bool is_cuda(Device device) { return device.backend().name() == "cuda"; }
+// Polls for a word that launched work writes, and reads the clock as soon as it is there.
+class WritePoller {
+ public:
+  // A query or a yield delays the reading, so on a GPU the first comes long after a launch has
+  // started. A worker on a CPU may need our core sooner.
+  explicit WritePoller(Stream stream)
+      : stream_{std::move(stream)},
+        polls_per_query_{stream_.device().info().is_gpu ? 1 << 18 : 1 << 10} {}
 
-// Returns the moment at which the host sees a write. A query or a yield would delay that, so on
-// CUDA the first comes long after a launch has started. A worker on a CPU may need our core.
-template <class Written>
-Clock::time_point sighting(const Stream& stream, Written written) {
-  const int polls_per_query = is_cuda(stream.device()) ? 1 << 18 : 1 << 10;
-  Clock::time_point seen;
-  insist("launched work starts", [&] {
-    for (int i = 0; i < polls_per_query; ++i) {
-      if (!written()) continue;
-      seen = Clock::now();
-      return true;
-    }
-    stream.query();  // CUDA need not start work otherwise
-    std::this_thread::yield();
-    return false;
-  });
-  return seen;
-}
+  template <class Written>
+  Clock::time_point time_of(Written written) const {
+    Clock::time_point seen;
+    const auto poll = [&] {
+      for (int i = 0; i < polls_per_query_; ++i) {
+        if (!written()) continue;
+        seen = Clock::now();
+        return true;
+      }
+      return false;
+    };
+    if (poll()) return seen;
+    insist("launched work starts", [&] {
+      stream_.query();  // CUDA need not start work otherwise
+      std::this_thread::yield();
+      return poll();
+    });
+    return seen;
+  }
 
-struct Legs {
-  Duration to_start;
-  Duration to_host;
+ private:
+  Stream stream_;
+  int polls_per_query_;
 };
 
-// A round trip, split at the moment when the host sees what the work has written.
-// Each leg includes one reading of the clock.
-Legs trip(const Stream& stream) {
-  Log log{stream.device()};
-  const auto launched = Clock::now();
-  log.mark(stream, 0);
-  const auto seen = sighting(stream, [&] { return !log.entries().empty(); });
-  stream.synchronize();
-  return {seen - launched, Clock::now() - seen};
+// A back end never releases such memory, so each device has one for the whole process.
+void* gate_memory(Device device) {
+  static auto* const memory = new std::map<std::string, void*>;
+  void*& address = (*memory)[device.name()];
+  if (address == nullptr) {
+    address = device.backend().allocate_mailboxes(device.index(), sizeof(probe::GateState));
+  }
+  return address;
 }
 
-void leg(Case& c, Duration Legs::* which) {
-  const Stream stream = c.stream("work");
-  c.sample_calls(1, [&] { return std::vector{trip(stream).*which}; });
-}
-
-// A mark begins with an atomic, which on a GPU crosses the bus and comes back. A gate's kernel
-// begins with a plain store, and ends at once if it is open already.
-void to_first_store(Case& c) {
-  const Stream stream = c.stream("work");
-  const Buffer memory{c.device(), sizeof(probe::GateState), Memory::host};
-  const DrainAtExit drain{c.device()};
-  c.sample_calls(1, [&] {
-    auto* const state = ::new (memory.data()) probe::GateState{};
-    state->open = 1;
-    const auto launched = Clock::now();
-    stream.launch(probe::Hold{state, 0});
-    const auto seen = sighting(stream, [&] { return std::atomic_ref{state->entered} != 0; });
-    stream.synchronize();
-    return std::vector<Duration>{seen - launched};
-  });
-}
-
+// The work is a gate that is already open, because it begins with a plain store. A mark begins with
+// an atomic operation, which on a GPU crosses the bus and comes back.
 STREAMGAUGE_CASE(
     "launch/to_start",
     "Time from a launch on an idle stream until the host sees the word that it writes.",
-    .needs = {Capability::gates, Capability::marks}, .counters = tail_counters()) {
-  if (is_cuda(c.device())) return to_first_store(c);
-  leg(c, &Legs::to_start);
+    .needs = {Capability::gates, Capability::marks}, .counters = tail_counters(), .revision = 2) {
+  const Stream stream = c.stream("work");
+  const WritePoller poller{stream};
+  void* const memory = gate_memory(c.device());
+  const DrainAtExit drain{c.device()};
+  c.sample_calls(1, [&] {
+    auto* const state = ::new (memory) probe::GateState{};
+    state->open = 1;
+    const auto launched = Clock::now();
+    stream.launch(probe::Hold{state, 0});
+    const auto seen = poller.time_of([&] { return std::atomic_ref{state->entered} != 0; });
+    c.device().backend().gate_opened(c.device().index(), *state);
+    stream.synchronize();
+    return std::vector<Duration>{seen - launched - clock_cost()};
+  });
 }
 
+// The time includes one reading of the clock.
 STREAMGAUGE_CASE(
     "launch/to_host",
     "Time from the host seeing a launch's last write until a stream synchronize returns.",
     .needs = {Capability::gates, Capability::marks}, .counters = tail_counters()) {
-  leg(c, &Legs::to_host);
+  const Stream stream = c.stream("work");
+  const WritePoller poller{stream};
+  c.sample_calls(1, [&] {
+    Log log{c.device()};
+    log.mark(stream, 0);
+    const auto seen = poller.time_of([&] { return !log.entries().empty(); });
+    stream.synchronize();
+    return std::vector<Duration>{Clock::now() - seen};
+  });
 }
 
 STREAMGAUGE_CASE("launch/host_function",

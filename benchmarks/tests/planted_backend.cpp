@@ -79,7 +79,9 @@ class Stream {
   }
   void launch(const probe::Hold& gate) {
     behind_gate_ = 0;
+    const bool holds_nothing = gate.state->open != 0;
     inner.launch(gate);
+    if (holds_nothing) charge(Operation::launch);
   }
 
   int device() const { return inner.device(); }

@@ -124,6 +124,16 @@ std::uintptr_t cuda_handle(const Stream& stream) {
   throw py::attribute_error{"a stream of " + stream.device().name() + " is not a CUDA stream"};
 }
 
+std::string describe(const Stream& stream) {
+  const std::string place = "on " + stream.device().name();
+  try {
+    return "<Stream " + std::to_string(briefly([&] { return stream.id(); })) + ' ' + place + '>';
+  } catch (const Error& error) {
+    if (error.cause() != Cause::misuse) throw;
+    return "<Stream " + place + ", during a capture>";
+  }
+}
+
 struct ExternalStream : Stream {
   explicit ExternalStream(Stream stream) : Stream{std::move(stream)} {}
 };
@@ -154,6 +164,9 @@ ExternalStream borrow(const py::object& source, const DeviceLike& given) {
   py::object where = given;
   for (const char* name : {"device_index", "device_id"}) {  // PyTorch's and CuPy's
     if (where.is_none()) where = py::getattr(source, name, py::none{});
+  }
+  if (where.is_none()) {  // cuda.core's
+    where = py::getattr(py::getattr(source, "device", py::none{}), "device_id", py::none{});
   }
   const bool by_index = where.is_none() || py::isinstance<py::int_>(where);
   const Device device = by_index ? on_backend(Device{"cuda"}.backend(), where) : to_device(where);
@@ -249,9 +262,7 @@ void bind_stream(py::class_<Stream, Holder<Stream>>& stream) {
       .def("__exit__", &leave)
       .def("__eq__", &Stream::operator==, py::is_operator{})
       .def("__hash__", [](const Stream& self) { return std::hash<void*>{}(self.native_handle()); })
-      .def("__repr__", [](const py::object& self) {
-        return py::str{"<Stream {0.stream_id} on {0.device}>"}.format(self);
-      });
+      .def("__repr__", &describe);
   Shortcut<query>::install(stream, "query");
   Shortcut<synchronize>::install(stream, "synchronize");
   Shortcut<SharedEvent::hold_back>::install(stream, "wait_event");

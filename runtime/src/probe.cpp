@@ -25,8 +25,8 @@ void run(const Fill& work) { std::memset(work.destination, work.value, work.byte
 void run(const Copy& work) { std::memcpy(work.destination, work.source, work.bytes); }
 
 void run(const Hold& work) {
-  const auto start = Clock::now();
   publish(work.state->entered, 1);
+  const auto start = Clock::now();
   for (;;) {
     // The clock comes first: a thread that was descheduled past the deadline while the host opened
     // the gate has not timed out.

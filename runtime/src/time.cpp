@@ -5,9 +5,12 @@
 #include <streamgauge/time.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
+#include <iomanip>
 #include <optional>
+#include <sstream>
 
 namespace streamgauge {
 namespace {
@@ -26,6 +29,9 @@ class Stopwatch {
     if (calls > 0) host_time_of_call_ = (Clock::now() - before) / calls;
     return read();
   }
+
+  // The least that one call has taken on the host.
+  Duration quickest_call() const { return quickest_call_; }
 
   // Nothing if the calls did not return while the gate was shut.
   std::optional<Duration> gated(int calls) {
@@ -52,9 +58,13 @@ class Stopwatch {
     }
   }
 
-  void queue(int calls) const {
+  void queue(int calls) {
     start_.record(stream_);
+    const auto before = Clock::now();
     for (int i = 0; i < calls; ++i) work_();
+    if (calls > 0) {
+      quickest_call_ = std::min(quickest_call_, Duration{Clock::now() - before} / calls);
+    }
     stop_.record(stream_);
   }
 
@@ -70,6 +80,7 @@ class Stopwatch {
   const Event start_{stream_.device(), Timing::on};
   const Event stop_{stream_.device(), Timing::on, Waiting::block};  // a CPU device needs our core
   Duration host_time_of_call_{};
+  Duration quickest_call_ = Duration::max();
 };
 
 Duration quantile(std::vector<Duration> values, double share) {
@@ -109,7 +120,25 @@ std::vector<Duration> read_batches(Stopwatch& stopwatch, TimeReport& report) {
   return readings;
 }
 
-std::vector<std::string> notes_on(const TimeReport& report, Device device) {
+// Such as "2.1 ms".
+std::string to_text(Duration time) {
+  constexpr std::array units{"ns", "us", "ms", "s"};
+  double value = time.count();
+  std::size_t unit = 0;
+  for (; value >= 999.5 && unit + 1 < units.size(); ++unit) value /= 1000;
+  std::ostringstream text;
+  text << std::setprecision(3) << value << ' ' << units.at(unit);
+  return text.str();
+}
+
+// A device that has waited long at the gate resumes with cold caches, so even an empty batch can
+// read a few microseconds longer than the empty pairs, which are queued at once.
+Duration noise_of_batch(const TimeReport& report, Duration host_time) {
+  constexpr Duration coldest = std::chrono::microseconds{3};
+  return std::max(report.empty_pair, std::min(host_time * report.batch / 200, coldest));
+}
+
+std::vector<std::string> notes_on(const TimeReport& report, Duration host_time, Device device) {
   std::vector<std::string> notes{
       "Caches were warm: the calls ran back to back, so work on cold data will take longer."};
   if (report.blocked) {
@@ -119,10 +148,12 @@ std::vector<std::string> notes_on(const TimeReport& report, Device device) {
   } else if (const auto why = device.lacks(Capability::gates)) {
     notes.push_back("The figure includes the host's time, since there is no gate: " + *why + '.');
   }
-  if (report.median * report.batch <= report.empty_pair) {
-    notes.emplace_back(
-        "A whole batch took no longer than an empty pair of timestamps, so the figure is noise. "
-        "Does the work go to this stream?");
+  const std::string on_host = "The host spent " + to_text(host_time) + " per call";
+  if (report.median * report.batch <= noise_of_batch(report, host_time)) {
+    notes.push_back("Nothing measurable ran on this stream, so the result is noise. " + on_host +
+                    ". Does the work go to this stream?");
+  } else if (report.gated && host_time > 10 * report.median) {
+    notes.push_back(on_host + ", far more than the device. The result does not include that time.");
   }
   return notes;
 }
@@ -162,7 +193,7 @@ TimeReport time(const std::function<void()>& work, const Stream& stream,
   report.empty_pair = quantile(empty, 0.5);
   report.median = std::max(quantile(readings, 0.5) - report.empty_pair, {}) / report.batch;
   report.spread = (quantile(readings, 0.75) - quantile(readings, 0.25)) / report.batch;
-  report.notes = notes_on(report, device);
+  report.notes = notes_on(report, stopwatch.quickest_call(), device);
   return report;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <thread>
 
 #include "on_device.h"
 
@@ -133,6 +134,17 @@ TEST(TimeScripted, BatchesAboutAMillisecond) {
 TEST(TimeScripted, AsksWhereTheWorkWentIfItReadsAsNothing) {
   EXPECT_TRUE(notes(time_scripted([] {}), "go to this stream"));
   EXPECT_FALSE(notes(time_scripted([] { Scripted::now += 1us; }), "go to this stream"));
+}
+
+// After a long wait at the gate, a real device reads up to a microsecond where nothing was queued.
+TEST(TimeScripted, SaysWhereTheTimeWentIfOnlyTheHostWorked) {
+  const auto sleep = [] {
+    std::this_thread::sleep_for(2ms);
+    Scripted::now += 2500ns;
+  };
+  const auto report = time_scripted(sleep, {.samples = 3, .batch = 1});
+  EXPECT_TRUE(notes(report, "Nothing measurable ran on this stream"));
+  EXPECT_TRUE(notes(report, "ms per call"));
 }
 
 TEST(TimeOptions, AreChecked) {

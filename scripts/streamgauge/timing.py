@@ -43,16 +43,31 @@ def time(
 
     Args:
         fn: Queues the work, and should not wait for it.
-        stream: Ours, PyTorch's or CuPy's. By default PyTorch's current stream if PyTorch has
-            started CUDA, and otherwise our own current stream.
+        stream: Ours, PyTorch's, CuPy's or cuda.core's. By default PyTorch's current stream if
+            PyTorch has started CUDA, and otherwise our own current stream.
         warm_up: Calls before any gate is shut; at least 1, which loads the kernels.
         samples: Batches that are timed.
         batch: Calls between two timestamps. 0 chooses enough for about 1 ms, and at most 32.
     """
+    ours, made_current = _adopt(stream)
+    with made_current:
+        return TimeReport(**timing.time(fn, ours, warm_up, samples, batch))
+
+
+def _adopt(stream: Any) -> tuple[Stream, AbstractContextManager[object]]:
+    """Returns the stream as ours, and a context in which it is current for its own library."""
+    torch = sys.modules.get("torch")
     if stream is None:
-        torch = sys.modules.get("torch")
         on_gpu = torch is not None and torch.cuda.is_initialized()
         stream = torch.cuda.current_stream() if torch and on_gpu else current_stream()
+    if torch and isinstance(stream, torch.Stream) and stream.device.type == "cuda":
+        # A generic torch.Stream does not give its handle, and no PyTorch stream can be entered
+        # twice, so the caller's object is not used.
+        stream = torch.cuda.Stream(
+            stream_id=stream.stream_id,
+            device_index=stream.device_index,
+            device_type=stream.device_type,
+        )
+        return ExternalStream(stream), torch.cuda.stream(stream)
     ours = stream if isinstance(stream, Stream) else ExternalStream(stream)
-    with stream if isinstance(stream, AbstractContextManager) else nullcontext():
-        return TimeReport(**timing.time(fn, ours, warm_up, samples, batch))
+    return ours, stream if isinstance(stream, AbstractContextManager) else nullcontext()

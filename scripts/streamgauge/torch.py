@@ -12,12 +12,20 @@ from torch import Tensor
 from streamgauge import auditing, tensors
 from streamgauge._runtime import Device, Stream, current_stream, default_stream, synchronize
 
-__all__ = ["assert_stream_safe", "audit"]
+__all__ = ["assert_stream_safe", "audit", "to_torch"]
 
 _RESEEDING = (
     "The call was seen to block only after the audit had reset the random generators, as cuDNN's "
     "RNNs with dropout do in training mode, so it ran without that. Audit the module after .eval()."
 )
+
+
+def to_torch(stream: Stream) -> Any:
+    """Returns a `torch.cuda.Stream` for a CUDA stream of ours, which you must keep alive."""
+    # torch.cuda.ExternalStream rejects the default stream's handle, 1, and makes a new stream of 0.
+    if stream == default_stream(stream.device):
+        return torch.cuda.default_stream(stream.device.index)
+    return torch.cuda.ExternalStream(stream.cuda_stream, stream.device.index)
 
 
 def assert_stream_safe(fn: Callable[..., object], /, *args: object, **options: Any) -> None:
@@ -101,11 +109,7 @@ class _Place:
         if not self.is_gpu:
             yield stream
             return
-        if stream == default_stream(self.device):
-            twin = torch.cuda.default_stream(self.torch_device)
-        else:
-            twin = torch.cuda.ExternalStream(stream.cuda_stream, self.torch_device)
-        with torch.cuda.stream(twin):
+        with torch.cuda.stream(to_torch(stream)):
             yield stream
 
 

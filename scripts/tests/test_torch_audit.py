@@ -7,7 +7,6 @@ would on a CUDA stream. All that differs is the choice of device, and PyTorch's 
 import contextlib
 import dataclasses
 import importlib
-import re
 import subprocess
 import sys
 import types
@@ -36,12 +35,6 @@ def on_host(monkeypatch):
     place = sgt._Place(sg.Device("host"), torch.device("cpu"))
     monkeypatch.setattr(sgt, "_place_of", lambda inputs: place)
     return place
-
-
-@pytest.fixture
-def gpu():
-    if not torch.cuda.is_available():
-        pytest.skip("PyTorch has no GPU")
 
 
 def current():
@@ -250,41 +243,9 @@ def test_pytorchs_current_stream_follows_ours(on_host, monkeypatch):
     assert entered == []
 
 
-def run_example():
-    command = [sys.executable, ROOT / "examples" / "audit_torch.py"]
-    return subprocess.run(command, capture_output=True, text=True, timeout=300)
-
-
 def test_the_example_says_that_it_needs_a_gpu(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    done = run_example()
+    command = [sys.executable, ROOT / "examples" / "audit_torch.py"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert (done.returncode, done.stdout) == (2, ""), done.stderr
     assert "needs a GPU" in done.stderr
-
-
-@pytest.mark.usefixtures("gpu")
-class TestOnAGpu:
-    def test_the_example(self):
-        done = run_example()
-        assert done.returncode == 0, done.stdout + done.stderr
-
-    def test_the_manuals_example(self):
-        manual = (ROOT / "docs" / "audit.md").read_text()
-        names = {}
-        exec(re.search(r"```python\n(import torch.*?)```", manual, re.S)[1], names)
-        names["test_lstm_keeps_to_the_current_stream"]()
-
-    @pytest.mark.parametrize("hazard", ["unjoined_work", "default_stream"])
-    def test_side_streams(self, hazard):
-        side = torch.cuda.Stream() if hazard == "unjoined_work" else torch.cuda.default_stream()
-
-        def fn(x):
-            side.wait_stream(torch.cuda.current_stream())
-            with torch.cuda.stream(side):
-                y = x + 1
-            if hazard != "unjoined_work":
-                torch.cuda.current_stream().wait_stream(side)
-            return y
-
-        report = sgt.audit(fn, torch.ones(1024, device="cuda"))
-        assert report.hazards == (hazard,), report

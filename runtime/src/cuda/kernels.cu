@@ -40,8 +40,9 @@ __global__ void streamgauge_spin(probe::Spin work) {
 }
 
 __global__ void streamgauge_hold(probe::Hold work) {
+  // No fence: this word says only that the kernel has started, and launch/to_start times it.
+  *static_cast<volatile std::uint32_t*>(&work.state->entered) = 1;
   const auto start = now();
-  publish(work.state->entered, 1);
   for (;;) {
     const auto waited = now() - start;
     if (observe(work.state->open) != 0) break;

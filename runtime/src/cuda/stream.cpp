@@ -8,6 +8,7 @@
 #include <map>
 #include <mutex>
 #include <utility>
+#include <vector>
 
 #include "../closures.h"
 #include "kernels.h"
@@ -18,6 +19,19 @@ namespace {
 std::shared_ptr<TaskRunner> make_runner(int device) {
   return std::make_shared<TaskRunner>(Hooks::name,
                                       checked_index(Hooks::name, device, Hooks::device_count()));
+}
+
+// The driver is slow to answer this, so it is asked once and not on every launch of a gate.
+bool has_watchdog(int device) {
+  static const auto* const answers = [] {
+    std::vector<int> each(Hooks::device_count());
+    for (int index = 0; index < std::ssize(each); ++index) {
+      check(cudaDeviceGetAttribute(&each[index], cudaDevAttrKernelExecTimeout, index),
+            "cudaDeviceGetAttribute");
+    }
+    return new std::vector{std::move(each)};  // never destroyed: gates may outlive statics
+  }();
+  return (*answers)[device] != 0;
 }
 
 }  // namespace
@@ -32,6 +46,7 @@ Stream::Stream(int device, StreamOptions options) : Stream{device, nullptr, make
   check(cudaStreamCreateWithPriority(&handle_, flags, options.priority),
         "cudaStreamCreateWithPriority");
   owned_ = true;
+  id_ = ask_for_id();
 }
 
 Stream Stream::default_stream(int device) {
@@ -53,6 +68,7 @@ Stream::Stream(Stream&& other) noexcept
     : handle_{other.handle_},
       device_{other.device_},
       owned_{std::exchange(other.owned_, false)},
+      id_{other.id_},
       runner_{std::move(other.runner_)} {}
 
 Stream::~Stream() {
@@ -98,11 +114,8 @@ void Stream::launch(probe::Mark work) const { launch_kernel(kernels::mark(), &wo
 
 void Stream::launch(probe::Hold work) const {
   // On a GPU that drives a display, a kernel that runs for seconds ends the whole context.
-  int watchdog = 0;
-  check(cudaDeviceGetAttribute(&watchdog, cudaDevAttrKernelExecTimeout, device_),
-        "cudaDeviceGetAttribute");
   constexpr std::int64_t one_second = 1'000'000'000;
-  if (watchdog != 0) work.deadline_ns = std::min(work.deadline_ns, one_second);
+  if (has_watchdog(device_)) work.deadline_ns = std::min(work.deadline_ns, one_second);
   launch_kernel(kernels::hold(), &work);
 }
 
@@ -137,6 +150,16 @@ int Stream::priority() const {
 }
 
 std::uint64_t Stream::id() const {
+  if (id_) return *id_;
+  if (capturing()) {
+    throw Error{Cause::misuse,
+                "asking for this stream's id now would invalidate a graph capture; ask before the "
+                "capture begins"};
+  }
+  return ask_for_id();
+}
+
+std::uint64_t Stream::ask_for_id() const {
   unsigned long long id = 0;
   check(call([&](cudaStream_t s) { return cudaStreamGetId(s, &id); }), "cudaStreamGetId");
   return id;

@@ -109,7 +109,7 @@ def _torch_generic(device: str) -> Interface:
     torch.get_device_module(device).set_device(device)
     return Interface(
         lambda: torch.Stream(device),
-        lambda: torch.Event(device),
+        lambda: torch.Event(device, enable_timing=False),  # timed by default in PyTorch 2.7
         torch.accelerator.current_stream,
         lambda stream: stream,
         lambda: torch.zeros(1, device=device),

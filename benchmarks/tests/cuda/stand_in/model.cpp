@@ -61,6 +61,13 @@ State& state() {
       std::istringstream{wish} >> call >> nth >> code;
       fresh->injections[call] = {nth, static_cast<cudaError_t>(code)};
     }
+    if (const char* const queues = std::getenv("STAND_IN_QUEUES")) {
+      const char* const connections = std::getenv("CUDA_DEVICE_MAX_CONNECTIONS");
+      fresh->hardware_queues = std::stoi(connections != nullptr ? connections : queues);
+    }
+    if (const char* const seconds = std::getenv("STAND_IN_START")) {
+      std::this_thread::sleep_for(std::chrono::duration<double>{std::stod(seconds)});
+    }
     std::atexit(exit_if_leaked);
     return fresh;
   }();

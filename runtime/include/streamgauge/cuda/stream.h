@@ -10,6 +10,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 namespace streamgauge::cuda {
 
@@ -54,6 +55,8 @@ class Stream {
   // Whether work given to the stream goes into a graph, and does not run.
   bool capturing() const;
   int priority() const;
+  // CUDA invalidates a capture in which it is asked for this. A stream that was created here knows
+  // its id. Any other throws Error (misuse) while it is being captured.
   std::uint64_t id() const;
   cudaStream_t native_handle() const noexcept { return handle_; }
 
@@ -70,10 +73,12 @@ class Stream {
     return api(handle_);
   }
   void launch_kernel(const void* kernel, void* argument) const;
+  std::uint64_t ask_for_id() const;
 
   cudaStream_t handle_;
   int device_;
   bool owned_ = false;
+  std::optional<std::uint64_t> id_;
   std::shared_ptr<TaskRunner> runner_;
 };
 

@@ -1,0 +1,16 @@
+"""Tests that need a GPU. They never skip, so that scripts/gpu-check cannot pass without them."""
+
+import os
+
+import pytest
+
+# As docs/audit.md advises. CUDA reads it when it starts.
+os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "32")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def device():
+    import streamgauge
+
+    streamgauge.set_device(os.environ.get("STREAMGAUGE_TEST_DEVICE", "cuda:0"))
+    return streamgauge.current_device()
