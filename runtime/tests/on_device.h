@@ -4,10 +4,14 @@
 #include <gtest/gtest.h>
 #include <streamgauge/streamgauge.h>
 
+#include <cstdlib>
 #include <string>
 #include <string_view>
 
 namespace streamgauge {
+
+// As the audit advises: streams that share a hardware queue hold each other up behind a gate.
+inline const int connections_set = setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", /*replace=*/0);
 
 class OnDevice : public testing::TestWithParam<const char*> {
  protected:
