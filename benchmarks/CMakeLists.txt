@@ -17,6 +17,7 @@ target_link_libraries(streamgauge_program PUBLIC streamgauge::runtime fmt::fmt)
 # Cases register themselves, so they are objects: a linker would drop them from an archive.
 add_library(streamgauge_cases OBJECT)
 streamgauge_sources(streamgauge_cases cases *.cpp)
+streamgauge_sources(streamgauge_cases cases *.cu)
 target_link_libraries(streamgauge_cases PUBLIC streamgauge_harness)
 
 add_library(streamgauge_harness STATIC

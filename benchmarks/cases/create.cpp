@@ -1,11 +1,10 @@
 // Should events and streams be pooled?
 #include <streamgauge/event_pool.h>
 
-#include <functional>
 #include <optional>
 #include <vector>
 
-#include "harness/case.h"
+#include "cases/circuit.h"
 
 namespace streamgauge::bench {
 namespace {
@@ -85,11 +84,11 @@ STREAMGAUGE_CASE("create/stream/priority",
   streams(c, {.priority = greatest != 0 ? greatest : least});
 }
 
-// `link` makes the consumer wait for all that the producer has been given.
-void links(Case& c, const std::function<void(const Stream&, const Stream&)>& link) {
+void links(Case& c, const Link& link) {
   constexpr int count = 50;
   const Stream producer = c.stream("producer");
   const Stream consumer = c.stream("consumer");
+  prove_order(producer, consumer, link);
   c.sample_calls(count, [&] {
     auto each = behind_gate(producer, [&] {
       consumer.wait(producer);  // stalls the consumer, so that waking it is not in the figure
@@ -105,7 +104,7 @@ void links(Case& c, const std::function<void(const Stream&, const Stream&)>& lin
   });
 }
 
-void link_by(const Event& event, const Stream& producer, const Stream& consumer) {
+void record_and_wait(const Event& event, const Stream& producer, const Stream& consumer) {
   event.record(producer);
   consumer.wait(event);
 }
@@ -113,14 +112,16 @@ void link_by(const Event& event, const Stream& producer, const Stream& consumer)
 STREAMGAUGE_CASE("create/wait/fresh",
                  "Host time of making a stream wait for a busy one, through a new event.",
                  .needs = {Capability::gates}, .counters = tail_counters()) {
-  links(c, [&](const Stream& from, const Stream& to) { link_by(Event{c.device()}, from, to); });
+  links(c, [&](const Stream& from, const Stream& to) {
+    record_and_wait(Event{c.device()}, from, to);
+  });
 }
 
 STREAMGAUGE_CASE("create/wait/pooled",
                  "Host time of making a stream wait for a busy one, through an event from a pool.",
                  .needs = {Capability::gates}, .counters = tail_counters()) {
   EventPool pool{c.device()};
-  links(c, [&](const Stream& from, const Stream& to) { link_by(*pool.take(), from, to); });
+  links(c, [&](const Stream& from, const Stream& to) { record_and_wait(*pool.take(), from, to); });
 }
 
 STREAMGAUGE_CASE("create/wait/stream",

@@ -4,37 +4,107 @@
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "cases/circuit.h"
 #include "cases/parameter.h"
+#include "harness/cores.h"
 
 namespace streamgauge::bench {
 namespace {
 
 using namespace std::chrono_literals;
 
+// Where streams are threads, two that share a core would time the kernel's scheduler.
+Circuit on_own_cores(std::vector<Stream> streams, Timing timing = Timing::off) {
+  pin_to_different_cores(streams);
+  return Circuit{std::move(streams), timing};
+}
+
 void sample(Case& c, Circuit circuit, const Shape& shape) {
   const ShapeTimer timer{std::move(circuit), shape};
   c.sample(timer.repetitions(), [&] { return timer.time(); });
 }
 
-void add_shape(const Shape& shape, Timing timing) {
+CaseSpec dependency_case(const std::string& name, std::string description, int streams,
+                         std::function<void(Case&)> run) {
+  return {.run = std::move(run),
+          .name = "dependency/" + name,
+          .description = std::move(description),
+          .needs = {Capability::gates, Capability::timing},
+          .revision = 2,
+          .cores = for_streams(streams)};
+}
+
+CaseSpec shape_case(const Shape& shape, Timing timing) {
   const char* const kind = timing == Timing::on ? "timed" : "untimed";
   const auto run = [&shape, timing](Case& c) {
-    sample(c, Circuit{c.streams(shape.streams, "stream"), timing}, shape);
+    sample(c, on_own_cores(c.streams(shape.streams, "stream"), timing), shape);
   };
-  add_case({.run = run,
-            .name = fmt::format("dependency/{}/{}", shape.name, kind),
-            .description = fmt::format("Device time of {}, by {} events.", shape.description, kind),
-            .needs = {Capability::gates, Capability::timing}});
+  return dependency_case(fmt::format("{}/{}", shape.name, kind),
+                         fmt::format("Device time of {}, by {} events.", shape.description, kind),
+                         shape.streams, run);
 }
 
 const bool shapes_added = [] {
   for (const auto& shape : shapes()) {
-    for (const auto timing : {Timing::off, Timing::on}) add_shape(shape, timing);
+    for (const auto timing : {Timing::off, Timing::on}) add_case(shape_case(shape, timing));
+  }
+  return true;
+}();
+
+// A driver could run a strictly serial chain on one hardware queue, where a hop costs nothing. Here
+// both streams have a task at all times, so that would take twice as long, and `overlap` shows it.
+void crossed(Case& c) {
+  constexpr Length length = 20us;
+  const auto alone = [&](const Circuit& on) { on.launch(0, spin_for(length)); };
+  const auto together = [&](const Circuit& on) {
+    for (const int i : {0, 1}) on.launch(i, spin_for(length));
+    on.exchange(0, 1);
+  };
+  const Circuit circuit = on_own_cores(c.streams(2, "stream"));
+  const ShapeTimer with_hops{circuit, {.operations = 6, .queue = together}, 24};
+  const ShapeTimer without{circuit, {.operations = 6, .queue = alone}, 24};
+  c.sample(with_hops.repetitions(), [&] {
+    const Duration in_stream_order = without.time();
+    const Duration round = with_hops.time();
+    c.tally("hop_ns", (round - in_stream_order).count());
+    c.tally("overlap", 2 * length / round);
+    return round;
+  });
+}
+
+CaseSpec crossed_case() {
+  auto spec = dependency_case("crossed/untimed",
+                              "Device time of a task of 20 us on each of two streams, which then "
+                              "wait for each other by untimed events.",
+                              2, crossed);
+  spec.needs.push_back(Capability::clock);
+  spec.counters = {{"hop_ns", "ns", "neither"}, {"overlap", "tasks", "higher"}};
+  spec.revision = 1;
+  return spec;
+}
+
+// The same case in a process that has this many hardware queues.
+CaseSpec with_connections(CaseSpec spec, int connections) {
+  spec.name =
+      fmt::format("{}/connections_{}", spec.name.substr(0, spec.name.rfind('/')), connections);
+  spec.description.pop_back();
+  spec.description += fmt::format(", with CUDA_DEVICE_MAX_CONNECTIONS={}.", connections);
+  spec.unless = only_on("cuda");
+  spec.environment = {{"CUDA_DEVICE_MAX_CONNECTIONS", std::to_string(connections)}};
+  spec.revision = 1;
+  return spec;
+}
+
+const bool hops_added = [] {
+  add_case(crossed_case());
+  for (const auto& spec : {crossed_case(), shape_case(shapes().front(), Timing::off)}) {
+    for (const int connections : {1, 32}) add_case(with_connections(spec, connections));
   }
   return true;
 }();
@@ -53,19 +123,21 @@ void copy_to_compute(Case& c, int streams) {
     on.signal(1, {0});
   };
   const DrainAtExit drain{c.device()};
-  sample(c, Circuit{c.streams(streams, "stream")}, {.operations = 6, .queue = queue});
+  sample(c, on_own_cores(c.streams(streams, "stream")), {.operations = 6, .queue = queue});
 }
 
 STREAMGAUGE_CASE("dependency/copy_to_compute/one_stream",
                  "Device time of a copy of 4 KiB from the host and then a launch, on one stream.",
-                 .needs = {Capability::gates, Capability::timing, Capability::memory}) {
+                 .needs = {Capability::gates, Capability::timing, Capability::memory},
+                 .revision = 2) {
   copy_to_compute(c, 1);
 }
 
 STREAMGAUGE_CASE("dependency/copy_to_compute/two_streams",
                  "Device time of a copy of 4 KiB from the host and a launch, on two streams that "
                  "take turns.",
-                 .needs = {Capability::gates, Capability::timing, Capability::memory}) {
+                 .needs = {Capability::gates, Capability::timing, Capability::memory},
+                 .revision = 2, .cores = for_streams(2)) {
   copy_to_compute(c, 2);
 }
 
@@ -76,10 +148,11 @@ std::optional<std::string> is_the_only_one(Device device) {
 
 STREAMGAUGE_CASE("dependency/across_devices",
                  "Device time of a launch on each of two devices in turn, by untimed events.",
-                 .needs = {Capability::gates, Capability::timing}, .unless = is_the_only_one) {
+                 .needs = {Capability::gates, Capability::timing}, .unless = is_the_only_one,
+                 .revision = 2, .cores = for_streams(2)) {
   Backend& backend = c.device().backend();
   const Device next{backend, (c.device().index() + 1) % backend.device_count()};
-  sample(c, Circuit{{c.stream("here"), Stream{next}}}, shapes().front());
+  sample(c, on_own_cores({c.stream("here"), Stream{next}}), shapes().front());
 }
 
 void second_stream(Case& c, Length length) {
@@ -96,7 +169,7 @@ void second_stream(Case& c, Length length) {
   };
   // Both have the same streams and repetitions, so what those share favours neither.
   const int most = std::max(static_cast<int>(200us / length), 4);
-  const Circuit circuit{c.streams(2, "stream")};
+  const Circuit circuit = on_own_cores(c.streams(2, "stream"));
   const ShapeTimer serial{circuit, {.operations = 6, .queue = in_turn}, most};
   const ShapeTimer forked{circuit, {.operations = 6, .queue = side_by_side}, most};
   c.sample(forked.repetitions(), [&] {
@@ -110,13 +183,14 @@ void second_stream(Case& c, Length length) {
 
 const bool second_stream_added = [] {
   for (const auto length : {1us, 2us, 5us, 20us, 100us}) {
-    add_case({.run = [length](Case& c) { second_stream(c, length); },
-              .name = "dependency/second_stream/" + in_a_name(length),
-              .description = fmt::format(
-                  "Device time of two tasks of {} on two streams, with their fork and join.",
-                  in_words(length)),
-              .needs = {Capability::gates, Capability::timing, Capability::clock},
-              .counters = {{"speedup", "x", "higher"}, {"serial_ns", "ns", "neither"}}});
+    auto spec = dependency_case(
+        "second_stream/" + in_a_name(length),
+        fmt::format("Device time of two tasks of {} on two streams, with their fork and join.",
+                    in_words(length)),
+        2, [length](Case& c) { second_stream(c, length); });
+    spec.needs.push_back(Capability::clock);
+    spec.counters = {{"speedup", "x", "higher"}, {"serial_ns", "ns", "neither"}};
+    add_case(std::move(spec));
   }
   return true;
 }();

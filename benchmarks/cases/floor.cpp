@@ -29,7 +29,8 @@ std::uint64_t spin_while_equal(const Word& word, std::uint64_t old) {
   }
 }
 
-STREAMGAUGE_CASE("floor/ping_pong", "A round trip between two spinning threads.") {
+STREAMGAUGE_CASE("floor/ping_pong", "A round trip between two spinning threads.",
+                 .cores = for_threads(2)) {
   constexpr int trips = 64;
   alignas(128) Word ping{0};
   alignas(128) Word pong{0};

@@ -59,7 +59,7 @@ class WritePoller {
   // started. A worker on a CPU may need our core sooner.
   explicit WritePoller(Stream stream)
       : stream_{std::move(stream)},
-        polls_per_query_{stream_.device().info().is_gpu ? 1 << 18 : 1 << 10} {}
+        polls_per_query_{is_gpu(stream_.device()) ? 1 << 18 : 1 << 10} {}
 
   template <class Written>
   Clock::time_point time_of(Written written) const {
@@ -86,6 +86,8 @@ class WritePoller {
   int polls_per_query_;
 };
 
+int for_host_and_stream(Device device) { return is_gpu(device) ? 1 : 2; }
+
 // A back end never releases such memory, so each device has one for the whole process.
 void* gate_memory(Device device) {
   static auto* const memory = new std::map<std::string, void*>;
@@ -101,19 +103,22 @@ void* gate_memory(Device device) {
 STREAMGAUGE_CASE(
     "launch/to_start",
     "Time from a launch on an idle stream until the host sees the word that it writes.",
-    .needs = {Capability::gates, Capability::marks}, .counters = tail_counters(), .revision = 2) {
+    .needs = {Capability::gates, Capability::marks},
+    .counters = tail_counters() + Counters{{"round_trip_ns", "ns", "neither"}}, .revision = 2,
+    .cores = for_host_and_stream) {
   const Stream stream = c.stream("work");
   const WritePoller poller{stream};
   void* const memory = gate_memory(c.device());
   const DrainAtExit drain{c.device()};
   c.sample_calls(1, [&] {
     auto* const state = ::new (memory) probe::GateState{};
-    state->open = 1;
+    std::atomic_ref{state->open} = 1;  // with a fence, so that the launch need not wait for it
     const auto launched = Clock::now();
     stream.launch(probe::Hold{state, 0});
     const auto seen = poller.time_of([&] { return std::atomic_ref{state->entered} != 0; });
     c.device().backend().gate_opened(c.device().index(), *state);
     stream.synchronize();
+    c.tally("round_trip_ns", Duration{Clock::now() - launched - clock_cost()}.count());
     return std::vector<Duration>{seen - launched - clock_cost()};
   });
 }
@@ -122,7 +127,8 @@ STREAMGAUGE_CASE(
 STREAMGAUGE_CASE(
     "launch/to_host",
     "Time from the host seeing a launch's last write until a stream synchronize returns.",
-    .needs = {Capability::gates, Capability::marks}, .counters = tail_counters()) {
+    .needs = {Capability::gates, Capability::marks}, .counters = tail_counters(),
+    .cores = for_host_and_stream) {
   const Stream stream = c.stream("work");
   const WritePoller poller{stream};
   c.sample_calls(1, [&] {

@@ -7,6 +7,8 @@
 #include <map>
 #include <vector>
 
+#include "cases/circuit.h"
+
 namespace streamgauge::bench::layer {
 namespace {
 
@@ -28,6 +30,7 @@ std::string counter_of(const Layer& above) { return above.name + "_adds_ns"; }
 void measure(Case& c, Operation operation, Batch own, const std::optional<Layer>& above) {
   const DeviceGuard guard{c.device()};  // raw calls count on it
   const Scene scene{c};
+  if (operation == Operation::wait) prove_order(c.stream("first"), c.stream("second"));
   c.sample(2 * calls, [&] {
     // In the order ABBA, which cancels a drift in the machine's speed and any gain from going
     // second.

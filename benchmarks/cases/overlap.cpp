@@ -31,6 +31,7 @@ void overlap(Case& c, const std::vector<Stream>& streams, const std::function<vo
   const Circuit circuit{streams};
   const Event start{c.device(), Timing::on};
   const Event stop{c.device(), Timing::on, Waiting::block};  // a CPU back end needs our core
+  if (count > 1) prove_order(streams.front(), streams.back(), link_by(start));
   c.sample(1, [&] {
     Gate gate{circuit.home()};
     start.record(circuit.home());
@@ -100,56 +101,6 @@ const bool added = [] {
   for (const bool blocking : {false, true}) add_default_stream(blocking);
   return true;
 }();
-
-// The load has more streams than CUDA has hardware queues by default.
-void under_load(Case& c, int priority) {
-  constexpr int loaded = 16;
-  constexpr int tasks = 4;
-  const int least = c.device().priority_range().least;
-  const Circuit load{c.streams(loaded, "load", {.priority = least})};
-  const Stream stream = c.stream("timed", {.priority = priority});
-  const Event begun{c.device()};
-  const Event ended{c.device(), Timing::off, Waiting::block};
-  std::vector<Duration> reading;
-  const auto attempt = [&] {
-    Gate gate{load.home()};
-    load.fork();
-    begun.record(load.home());
-    for (int i = 0; i < tasks * loaded; ++i) load.launch(i % loaded, spin_for(100us));
-    load.join();
-    ended.record(load.home());
-    gate.open();
-    begun.synchronize();
-    const bool running = !ended.query();
-    reading = time_calls(1, [&](int) {
-      stream.launch();
-      stream.synchronize();
-    });
-    ended.synchronize();
-    return running;
-  };
-  c.sample_calls(1, [&] {
-    insist("the load is running at the launch", attempt);
-    return reading;
-  });
-}
-
-STREAMGAUGE_CASE(
-    "overlap/priority/high",
-    "Host time of a launch and a synchronize at the greatest priority, while 16 streams "
-    "of the least run tasks of 100 us.",
-    .needs = {Capability::gates, Capability::priorities, Capability::clock},
-    .counters = tail_counters(), .tail_seconds = 1) {
-  under_load(c, c.device().priority_range().greatest);
-}
-
-STREAMGAUGE_CASE("overlap/priority/same",
-                 "Host time of a launch and a synchronize, while 16 streams of the same, least "
-                 "priority run tasks of 100 us.",
-                 .needs = {Capability::gates, Capability::priorities, Capability::clock},
-                 .counters = tail_counters(), .tail_seconds = 1) {
-  under_load(c, c.device().priority_range().least);
-}
 
 }  // namespace
 }  // namespace streamgauge::bench

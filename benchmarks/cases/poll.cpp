@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
+#include "cases/circuit.h"
 #include "cases/parameter.h"
 #include "harness/case.h"
 #include "harness/cores.h"
@@ -119,6 +119,7 @@ void single_queries(Case& c, Rivals& rivals) {
 void single_launches(Case& c, Rivals& rivals) {
   constexpr int calls = 150;
   const Stream stream = c.stream("work");
+  prove_order(stream, c.stream("other"));
   c.sample_calls(calls, [&] {
     auto each = rivals.beside([&] {
       stream.wait(rivals.our_event());  // stalls it, so that a CPU's worker needs no core
@@ -135,17 +136,12 @@ void add_rivalry(const std::string& name, const std::string& description, int co
     Rivals rivals{c, count, rivalry};
     measure(c, rivals);
   };
-  // Threads that take turns on a core would not contend.
-  const auto too_few_cores = [count](Device) -> std::optional<std::string> {
-    if (count < usable_cores()) return std::nullopt;
-    return fmt::format("it needs {} cores, and this process has {}", count + 1, usable_cores());
-  };
   add_case({.run = run,
             .name = "poll/" + name,
             .description = description,
             .needs = {Capability::gates},
-            .unless = too_few_cores,
-            .counters = measure == query_batches ? Counters{} : tail_counters()});
+            .counters = measure == query_batches ? Counters{} : tail_counters(),
+            .cores = for_threads(count + 1)});
 }
 
 void add_single_calls(const char* call, const char* what, void (*measure)(Case&, Rivals&)) {

@@ -39,6 +39,16 @@ STREAMGAUGE_CASE("query/event/complete", "Host time of a query on a complete, un
   c.sample(calls, [&] { return time_query(event, /*expect_done=*/true); });
 }
 
+STREAMGAUGE_CASE("query/event/no_launch",
+                 "Host time of a query on a complete, untimed event of a stream that never had a "
+                 "launch.") {
+  const Stream stream = c.stream("unused");
+  const Event event{c.device()};
+  event.record(stream);
+  event.synchronize();
+  c.sample(calls, [&] { return time_query(event, /*expect_done=*/true); });
+}
+
 STREAMGAUGE_CASE("query/event/pending", "Host time of a query on an untimed event behind a gate.",
                  .needs = {Capability::gates}) {
   const Stream stream = c.stream("gated");

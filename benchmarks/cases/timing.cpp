@@ -1,13 +1,9 @@
 // What does timing with events cost, and how far can a reading be trusted?
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 #include <chrono>
-#include <cmath>
 #include <cstdint>
-#include <numeric>
-#include <set>
 #include <vector>
 
 #include "cases/parameter.h"
@@ -102,22 +98,22 @@ STREAMGAUGE_CASE("timing/empty_pair",
   });
 }
 
-STREAMGAUGE_CASE("timing/resolution",
-                 "The smallest step between event readings of work of slightly different lengths.",
-                 .needs = {Capability::timing, Capability::clock}) {
+STREAMGAUGE_CASE(
+    "timing/resolution",
+    "The tick of the event clock, from readings of work of slightly different lengths.",
+    .needs = {Capability::timing, Capability::clock}, .revision = 2) {
   constexpr std::int64_t readings = 128;
   constexpr std::int64_t stride_ns = 17;  // shares no factor with a tick, and spans two of 1 us
   const Timer timer{c};
   c.sample(readings, [&] {
-    std::set<double> seen;
+    std::vector<Duration> seen;
     for (std::int64_t i = 0; i < readings; ++i) {
       timer.bracket(probe::Spin{i * stride_ns});
-      seen.insert(std::round(timer.read().count()));  // CUDA's float is not exact
+      seen.push_back(timer.read());
     }
-    require(seen.size() > 1, "the timer moves within two microseconds");
-    std::vector<double> steps(seen.size());
-    std::adjacent_difference(seen.begin(), seen.end(), steps.begin());
-    return Duration{*std::min_element(steps.begin() + 1, steps.end())};
+    const Duration tick = clock_tick(seen);
+    require(tick > Duration::zero(), "the timer moves within two microseconds");
+    return tick;
   });
 }
 

@@ -1,10 +1,10 @@
 // What does it cost to make one stream wait for another?
 #include <algorithm>
-#include <functional>
 #include <utility>
 #include <vector>
 
-#include "harness/case.h"
+#include "cases/circuit.h"
+#include "harness/cores.h"
 #include "harness/cpu_stopwatch.h"
 
 namespace streamgauge::bench {
@@ -24,6 +24,7 @@ STREAMGAUGE_CASE("wait/enqueue/complete",
   const Stream producer = c.stream("producer");
   const Stream consumer = c.stream("consumer");
   const auto events = c.events(waits);
+  prove_order(producer, consumer);
   c.sample(waits, [&] {
     record_each(events, producer);
     producer.synchronize();
@@ -41,6 +42,7 @@ STREAMGAUGE_CASE("wait/enqueue/pending",
   const Stream producer = c.stream("producer");
   const Stream consumer = c.stream("consumer");
   const auto events = c.events(waits + 1);
+  prove_order(producer, consumer);
   c.sample(waits, [&] {
     const auto cost = behind_gate(producer, [&] {
       record_each(events, producer);
@@ -54,10 +56,13 @@ STREAMGAUGE_CASE("wait/enqueue/pending",
   });
 }
 
-// Device time per launch in a chain queued behind a gate. `two_links` queues two launches, and
-// starts and ends on `home`. The slope over two lengths leaves out what the timestamps cost, and
-// for CPU time what starting and ending the chain burns.
-void chain(Case& c, const Stream& home, const std::function<void()>& two_links) {
+// Device time per launch in a chain queued behind a gate. The shape has two launches, and starts
+// and ends on home. The slope over two lengths leaves out what the timestamps cost, and for CPU
+// time what starting and ending the chain burns.
+void chain(Case& c, const Circuit& circuit, const Shape& shape) {
+  prove_order(circuit, shape);
+  const Stream& home = circuit.home();
+  const auto two_links = [&] { shape.queue(circuit); };
   constexpr int lead_in = 2;  // wakes every stream before the clock starts
   constexpr int operations_in_two_links = 6;
   const int longer = (Gate::depth(c.device()) / operations_in_two_links) - lead_in - 1;
@@ -90,35 +95,26 @@ void chain(Case& c, const Stream& home, const std::function<void()>& two_links) 
 STREAMGAUGE_CASE("wait/hop",
                  "Device time per launch in a chain that alternates between two streams by events.",
                  .needs = {Capability::gates, Capability::timing},
-                 .counters = {{"process_cpu_ns", "ns", "lower"}}) {
-  const Stream a = c.stream("a");
-  const Stream b = c.stream("b");
-  const Event event{c.device()};
-  const auto link = [&](const Stream& from, const Stream& to) {
-    from.launch();
-    event.record(from);
-    to.wait(event);
-  };
-  chain(c, a, [&] {
-    link(a, b);
-    link(b, a);
-  });
+                 .counters = {{"process_cpu_ns", "ns", "lower"}}, .cores = for_streams(2)) {
+  chain(c, Circuit{c.streams(2, "stream")}, ping_pong(link_by(Event{c.device()})));
 }
 
 STREAMGAUGE_CASE("wait/same_stream", "Device time per launch in the same chain on one stream.",
                  .needs = {Capability::gates, Capability::timing},
                  .counters = {{"process_cpu_ns", "ns", "lower"}}) {
-  const Stream stream = c.stream("a");
-  chain(c, stream, [&] {
-    stream.launch();
-    stream.launch();
-  });
+  const auto queue = [](const Circuit& on) {
+    on.launch(0);
+    on.launch(0);
+  };
+  chain(c, Circuit{{c.stream("a")}}, {.operations = 2, .queue = queue});
 }
 
 STREAMGAUGE_CASE("wait/through_host",
                  "Time per launch in a chain whose two streams take turns by synchronizing.") {
   constexpr int launches = 32;
   const std::vector streams{c.stream("a"), c.stream("b")};
+  prove_order_without_gate(
+      Circuit{streams}, ping_pong([](const Stream& from, const Stream&) { from.synchronize(); }));
   c.sample(launches, [&] {
     return time_batch(launches, [&](int i) {
       streams[i % 2].launch();

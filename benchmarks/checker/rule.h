@@ -25,6 +25,7 @@ struct Rule {
   Subject subject = Subject::device;
   std::string_view only_on{};  // a back end's name, for a rule that calls its native API
   bool faults = false;         // breaks the device on purpose, so it is opt-in and ends its process
+  bool ends_process = false;   // may leave state behind that would fail later rules
   void (*peer)(Device) = nullptr;  // what the second process does, if the rule starts one
 };
 

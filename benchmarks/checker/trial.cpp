@@ -66,7 +66,8 @@ Outcome Trial::decide() {
     return stall(device(), "every step returns while a gate is shut",
                  "one blocked until the gate timed out");
   }
-  if (outcome.status != Status::fail && outcome.status != Status::inconclusive && !rule_.faults) {
+  if (outcome.status != Status::fail && outcome.status != Status::inconclusive && !rule_.faults &&
+      !rule_.ends_process) {
     step("drain the devices");  // so that leftover work and failures cannot reach the next rule
     for (const Device used : used_) synchronize(used);
   }

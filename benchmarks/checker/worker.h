@@ -14,7 +14,7 @@ int work(std::span<const Rule> rules, const Settings& settings, int socket);
 // Whether stuck work or a broken context may be left, which the next rule must not be blamed for.
 inline bool spoils_process(const Rule& rule, const Outcome& outcome) {
   return outcome.status == Status::fail || outcome.status == Status::inconclusive ||
-         (rule.faults && outcome.status != Status::skip);
+         ((rule.faults || rule.ends_process) && outcome.status != Status::skip);
 }
 
 }  // namespace streamgauge::check

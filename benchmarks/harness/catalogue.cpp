@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "harness/cores.h"
 #include "harness/program.h"
 
 namespace streamgauge::bench {
@@ -39,6 +40,9 @@ std::optional<std::string> CaseSpec::skip(Device device) const {
   if (auto why = unless ? unless(device) : std::nullopt) return why;
   for (const Capability capability : needs) {
     if (auto why = device.lacks(capability)) return why;
+  }
+  if (const int needed = cores ? cores(device) : 1; needed > usable_cores()) {
+    return fmt::format("it needs {} cores, and this process has {}", needed, usable_cores());
   }
   for (const auto& [variable, value] : environment) {
     const char* const actual = std::getenv(variable.c_str());

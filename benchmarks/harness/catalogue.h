@@ -48,6 +48,9 @@ struct CaseSpec {
   // its own processes.
   std::map<std::string, std::string> environment{};
   int revision = 1;  // raised when the meaning changes, so that old results are not compared
+  // How many cores it needs on a device, such as for_threads(2). With fewer it is skipped, because
+  // threads that take turns on a core would time the kernel's scheduler.
+  std::function<int(Device)> cores{};
 
   // Why the case cannot run on a device, or nothing if it can.
   std::optional<std::string> skip(Device device) const;

@@ -1,9 +1,11 @@
 #include "harness/cores.h"
 
 #include <pthread.h>
+#include <streamgauge/backend/interface.h>
 
 #include <algorithm>
 #include <fstream>
+#include <map>
 
 namespace streamgauge::bench {
 namespace {
@@ -31,6 +33,39 @@ int usable_cores() {
   const cpu_set_t cores = affinity();
   const int count = CPU_COUNT(&cores);
   return count > 0 ? count : static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U));
+}
+
+bool is_gpu(Device device) {
+  static std::map<Backend*, std::map<int, bool>> known;
+  auto& of_backend = known[&device.backend()];
+  if (!of_backend.contains(device.index())) of_backend[device.index()] = device.info().is_gpu;
+  return of_backend[device.index()];
+}
+
+std::function<int(Device)> for_threads(int count) {
+  return [count](Device) { return count; };
+}
+
+std::function<int(Device)> for_streams(int count) {
+  return [count](Device device) { return is_gpu(device) ? 1 : count; };
+}
+
+void pin_to_different_cores(const std::vector<Stream>& streams) {
+  const cpu_set_t allowed = affinity();
+  if (CPU_COUNT(&allowed) == 0) return;
+  int core = sched_getcpu();  // and not always the first, which other processes would choose too
+  for (const Stream& stream : streams) {
+    if (!stream.device().backend().streams_are_threads()) continue;
+    do {
+      core = (core + 1) % CPU_SETSIZE;
+    } while (!CPU_ISSET(core, &allowed));
+    stream.enqueue([core] {
+      cpu_set_t one{};
+      CPU_SET(core, &one);
+      sched_setaffinity(0, sizeof one, &one);
+    });
+    stream.synchronize();
+  }
 }
 
 std::optional<double> cpu_quota(const std::string& root) {

@@ -12,6 +12,7 @@
 #include <stdexcept>
 #include <string_view>
 
+#include "harness/cores.h"
 #include "harness/reporter.h"
 #include "harness/runner.h"
 
@@ -53,7 +54,7 @@ Duration parse_seconds(const std::string& text) {
 void serve(std::span<const CaseSpec> cases, Device device, std::istream& in, std::ostream& out) {
   benchmark::SetBenchmarkFilter(".");  // the requests choose
   out << fmt::format(R"({{"protocol":1,"device":"{}","device_kind":"{}","cases":{}}})",
-                     device.name(), device.info().is_gpu ? "gpu" : "cpu", cases_json(cases, device))
+                     device.name(), is_gpu(device) ? "gpu" : "cpu", cases_json(cases, device))
       << '\n';
   for (std::string request; out.flush() && std::getline(in, request);) {
     out << answer(cases, device, request) << '\n';

@@ -1,7 +1,7 @@
 // What does it cost to keep a library on the current stream, and what does it cost not to?
 #include <array>
 
-#include "harness/case.h"
+#include "cases/circuit.h"
 #include "harness/crew.h"
 #include "lstm/batch.h"
 #include "lstm/lstm.h"
@@ -65,6 +65,7 @@ void two_streams(Case& c, lstm::Fault fault) {
     second.start();
     second.finish();
   };
+  prove_order(home, jobs[1].stream);
   queue_both();  // whatever is loaded on first use must not be loaded behind a gate
   synchronize(c.device());
   c.sample(1, [&] {

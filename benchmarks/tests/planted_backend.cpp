@@ -4,6 +4,7 @@
 #include <streamgauge/host/hooks.h>
 
 #include <algorithm>
+#include <atomic>
 #include <memory>
 #include <thread>
 #include <utility>
@@ -23,6 +24,7 @@ struct World {
   Lead of_default_stream{};
   Lead of_blocking_streams{};
 } world;
+std::atomic<long> waits{0};
 
 Lead delay(Operation operation) {
   const auto found = world.flaws.delays.find(operation);
@@ -96,7 +98,8 @@ class Stream {
   explicit Stream(host::Stream stream) : inner{std::move(stream)}, is_default_{true} {}
 
   void follow(const auto& other, Lead its_lead) {
-    inner.wait(other);
+    ++waits;
+    if (world.flaws.waits_hold) inner.wait(other);
     lead = std::max(lead, its_lead + delay(hop));
     charge(Operation::wait);
   }
@@ -193,6 +196,8 @@ Planting::~Planting() {
   world = {};
   Clock::skipped = 0;
 }
+
+long waits_so_far() { return waits; }
 
 Device device() { return {backend_of<Hooks>(), 0}; }
 

@@ -46,6 +46,7 @@ struct Flaws {
   std::chrono::microseconds kernel_burns{0};  // real CPU time
   std::optional<int> queue_depth{};           // launches behind a gate before one blocks
   bool release_synchronizes = false;
+  bool waits_hold = true;
 };
 
 // Gives the device these flaws for a scope, and puts the clock back afterwards.
@@ -58,6 +59,8 @@ class Planting {
 };
 
 Device device();
+// How often one of its streams has been made to wait, since the process began.
+long waits_so_far();
 
 std::chrono::nanoseconds cpu_time(clockid_t of = CLOCK_THREAD_CPUTIME_ID);
 // Keeps the calling thread busy for this much CPU time.

@@ -102,6 +102,7 @@ const std::vector<Expectation> expectations{
      {{kernel, 1 + shared}, {hop, 2 * shared}, {stamp, 1 + (2 * shared)}}},
     {"dependency/copy_to_compute/one_stream", {{copy, 1}, {kernel, 1}, {stamp, shared}}},
     {"dependency/copy_to_compute/two_streams", {{copy, 1}, {kernel, 1}, {hop, 2}, {stamp, shared}}},
+    {"dependency/crossed/untimed", {{kernel, 1}, {hop, 1 + (1.0 / 24)}}, {stamp}},
     {"dependency/second_stream/.*", {{kernel, 1}, {hop, 2}}, {stamp}},
 
     {"overlap/streams/1", {{kernel, 2}, {stamp, 1}}, {record}},
@@ -153,14 +154,22 @@ void check(const CaseSpec& spec, const Expectation& expectation) {
   EXPECT_NEAR(run(spec, flaws).cost / 1s, expected / 1s, 3);
 }
 
+// A case for a single back end has tests of its own. Streams can take turns on any number of cores
+// here, and rival threads on a second one.
+std::vector<CaseSpec> portable_cases() {
+  auto cases = find_cases("");
+  for (auto& spec : cases) {
+    if (!spec.name.starts_with("poll/") || usable_cores() > 1) spec.cores = nullptr;
+  }
+  std::erase_if(cases, [](const auto& spec) { return spec.skip(planted::device()).has_value(); });
+  return cases;
+}
+
 TEST(Sanity, EachCaseTimesJustTheOperationsThatItShould) {
   std::vector<std::regex> patterns;
   patterns.reserve(expectations.size());
   for (const auto& expectation : expectations) patterns.emplace_back(expectation.cases);
-  for (const auto& spec : find_cases("")) {
-    // One for a single back end has tests of its own. Rivals can take turns on a second core.
-    const bool runs_anyway = spec.name.starts_with("poll/") && usable_cores() > 1;
-    if (spec.skip(planted::device()) && !runs_anyway) continue;
+  for (const auto& spec : portable_cases()) {
     SCOPED_TRACE(spec.name);
     const auto found = std::ranges::find_if(
         patterns, [&](const auto& pattern) { return std::regex_match(spec.name, pattern); });
@@ -170,6 +179,24 @@ TEST(Sanity, EachCaseTimesJustTheOperationsThatItShould) {
       EXPECT_NO_THROW(check(spec, expectations[found - patterns.begin()]));
     }
   }
+}
+
+TEST(Sanity, NoCaseWithAWaitHasATimeIfWaitsDoNotHold) {
+  int tried = 0;
+  for (const auto& spec : portable_cases()) {
+    const long before = planted::waits_so_far();
+    run(spec, {});
+    if (planted::waits_so_far() == before) continue;
+    ++tried;
+    try {
+      run(spec, {.waits_hold = false});
+      ADD_FAILURE() << spec.name << " has a time";
+    } catch (const std::runtime_error& error) {
+      EXPECT_TRUE(std::string{error.what()}.starts_with("the streams did not keep their order"))
+          << spec.name << ": " << error.what();
+    }
+  }
+  EXPECT_GT(tried, 40);
 }
 
 TEST(Sanity, ResolutionIsTheTick) { EXPECT_EQ(run("timing/resolution", {.tick = 1us}).cost, 1us); }

@@ -39,12 +39,11 @@ Gate::~Gate() {
 
 void Gate::open() {
   mailboxes::open(device_, *state_);
-  if (timed_out()) {
-    throw Error{Cause::gate_timeout,
-                "a gate on " + device_.name() +
-                    " reached its deadline before the host opened it; a call blocked behind the "
-                    "gate, or the process was suspended"};
-  }
+  if (!timed_out()) return;
+  const auto limit = device_.backend().gate_limit(device_.index());
+  throw Error{Cause::gate_timeout,
+              "a gate on " + device_.name() + " reached its deadline before the host opened it; " +
+                  limit.value_or("a call blocked behind the gate, or the process was suspended")};
 }
 
 bool Gate::entered() const noexcept { return observe(state_->entered) != 0; }

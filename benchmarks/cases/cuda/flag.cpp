@@ -60,10 +60,18 @@ constexpr auto record = [](Case& c, auto& flag) {
   });
 };
 
+Link link_through(auto& flag) {
+  return [&flag](const Stream& from, const Stream& to) {
+    flag.record(from);
+    flag.hold(to);
+  };
+}
+
 constexpr auto wait = [](Case& c, auto& flag) {
   constexpr int waits = 48;
   const Stream producer = c.stream("producer");
   const Stream consumer = c.stream("consumer");
+  prove_order(producer, consumer, link_through(flag));
   const auto produce = [&] {
     producer.launch();
     flag.record(producer);
@@ -81,15 +89,7 @@ constexpr auto wait = [](Case& c, auto& flag) {
 };
 
 constexpr auto hop = [](Case& c, auto& flag) {
-  const auto streams = c.streams(2, "stream");
-  const auto there_and_back = [&](const Circuit& /*on*/) {
-    for (const int i : {0, 1}) {
-      streams[i].launch();
-      flag.record(streams[i]);
-      flag.hold(streams[1 - i]);
-    }
-  };
-  const ShapeTimer timer{Circuit{streams}, {.operations = 6, .queue = there_and_back}};
+  const ShapeTimer timer{Circuit{c.streams(2, "stream")}, ping_pong(link_through(flag))};
   c.sample(2 * timer.repetitions(), [&] { return timer.time() / 2; });
 };
 

@@ -24,9 +24,7 @@ Graph capture(const Circuit& circuit, const Shape& shape, int repetitions) {
   cudaGraph_t graph = nullptr;
   check(cudaStreamBeginCapture(home, cudaStreamCaptureModeThreadLocal), "cudaStreamBeginCapture");
   try {
-    circuit.fork();
-    for (int i = 0; i < repetitions; ++i) shape.queue(circuit);
-    circuit.join();
+    queue_between_fork_and_join(circuit, shape, repetitions);
   } catch (...) {  // a capture that is left open would fail every later case
     cuda::forget(cudaStreamEndCapture(home, &graph));
     const Graph discarded{graph};
@@ -42,21 +40,33 @@ Executable instantiate(const Graph& graph) {
   return Executable{executable};
 }
 
+void launch(const Executable& graph, const Stream& stream) {
+  check(cudaGraphLaunch(graph.get(), native(stream)), "cudaGraphLaunch");
+}
+
+void prove_order_in_a_graph(const Circuit& circuit, const Shape& shape) {
+  OrderTrace trace{circuit.home().device(), circuit.size()};
+  const auto graph = instantiate(capture(circuit.traced(trace), shape, repetitions_in_a_proof));
+  launch(graph, circuit.home());
+  circuit.home().synchronize();
+  trace.require_order_held();
+}
+
 void measure(Case& c, const Shape& shape) {
   const DeviceGuard guard{c.device()};  // a graph is instantiated for the current device
   const Circuit circuit{c.streams(shape.streams, "stream")};
   const Stream& home = circuit.home();
   const int repetitions = ShapeTimer{circuit, shape}.repetitions();  // as many as on streams
+  prove_order_in_a_graph(circuit, shape);
   const Executable graph = instantiate(capture(circuit, shape, repetitions));
-  const auto launch = [&] { check(cudaGraphLaunch(graph.get(), native(home)), "cudaGraphLaunch"); };
-  launch();  // the first one uploads the graph, which must not happen behind a gate
+  launch(graph, home);  // the first one uploads the graph, which must not happen behind a gate
   home.synchronize();
 
   const auto stamps = c.events(2, Timing::on);
   c.sample(repetitions, [&] {
     Gate gate{home};
     stamps[0].record(home);
-    launch();
+    launch(graph, home);
     stamps[1].record(home);
     gate.open();
     home.synchronize();

@@ -13,6 +13,12 @@ namespace streamgauge::bench {
 
 inline auto only_on_cuda() { return only_on(std::string{cuda::Hooks::name}); }
 
+inline int attribute(Device device, cudaDeviceAttr which) {
+  int value = 0;
+  cuda::check(cudaDeviceGetAttribute(&value, which, device.index()), "cudaDeviceGetAttribute");
+  return value;
+}
+
 inline cudaStream_t native(const Stream& stream) {
   return static_cast<cudaStream_t>(stream.native_handle());
 }

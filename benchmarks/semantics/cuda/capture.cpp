@@ -151,9 +151,10 @@ STREAMGAUGE_RULE("cap.invalid",
   t.expect_marks({1});
 }
 
+// CUDA does not say whether the refusal ends the capture for the thread that began it.
 STREAMGAUGE_RULE("cap.thread",
                  "Unless it is relaxed, a capture must end on the thread that began it.",
-                 .only_on = on_cuda) {
+                 .only_on = on_cuda, .ends_process = true) {
   const auto a = t.stream();
   const Capture capture{a};
   t.on_another_thread([&] {
@@ -193,6 +194,16 @@ STREAMGAUGE_RULE("cap.buffer", "Creating or destroying a buffer does not spoil a
   for (const auto memory : {Memory::device, Memory::host})
     const Buffer buffer{t.device(), 1, memory};
   capture.end().succeeds();
+}
+
+STREAMGAUGE_RULE("cap.id", "Asking for a stream's id does not invalidate its capture.",
+                 .subject = Subject::runtime, .only_on = on_cuda) {
+  const auto a = t.stream();
+  Capture capture{a};
+  t.step("ask for the id of A");
+  const auto id = a.raw().id();
+  capture.end().succeeds();
+  t.expect(id == a.raw().id(), "the id is the same after the capture", "it differs");
 }
 
 STREAMGAUGE_RULE("cap.unsafe", "Whether asking about an unrelated event spoils a capture is open.",

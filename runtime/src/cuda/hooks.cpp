@@ -5,6 +5,8 @@
 
 #include <cstdlib>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "../backends.h"
 #include "../closures.h"
@@ -65,6 +67,25 @@ std::optional<std::string> Hooks::lacks(int index, Capability capability) {
     default: break;
   }
   return std::nullopt;
+}
+
+// The driver is slow to answer this, so it is asked once and not on every launch of a gate.
+bool Hooks::has_watchdog(int index) {
+  static const auto* const answers = [] {
+    std::vector<int> each(device_count());
+    for (int i = 0; i < std::ssize(each); ++i) {
+      check(cudaDeviceGetAttribute(&each[i], cudaDevAttrKernelExecTimeout, i),
+            "cudaDeviceGetAttribute");
+    }
+    return new std::vector{std::move(each)};  // never destroyed: gates may outlive statics
+  }();
+  return (*answers)[index] != 0;
+}
+
+std::optional<std::string> Hooks::gate_limit(int index) {
+  if (!has_watchdog(index)) return std::nullopt;
+  return "this GPU drives a display, whose watchdog limits every gate to 1 s; use a GPU without a "
+         "display, or less work";
 }
 
 void Hooks::synchronize(int index) {

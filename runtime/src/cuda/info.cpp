@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -40,6 +41,16 @@ const char* wait_policy() {
   }
 }
 
+// Nothing where the driver is older than CUDA 12.3 and cannot say.
+std::optional<bool> uses_mps(int index) {
+  constexpr auto mps_enabled =
+      static_cast<cudaDeviceAttr>(133);  // older toolkits have no name for it
+  int value = 0;
+  const cudaError_t status = cudaDeviceGetAttribute(&value, mps_enabled, index);
+  forget(status);
+  return status == cudaSuccess ? std::optional{value != 0} : std::nullopt;
+}
+
 // Asks without creating one.
 bool has_context(int index) {
   CUdevice device = 0;
@@ -63,6 +74,8 @@ DeviceInfo Hooks::info(int index) {
        {"compute_capability", std::to_string(gpu.major) + '.' + std::to_string(gpu.minor)},
        {"cuda_driver", version(cudaDriverGetVersion, "cudaDriverGetVersion")},
        {"cuda_runtime", version(cudaRuntimeGetVersion, "cudaRuntimeGetVersion")}}};
+  info.facts.emplace_back("display_watchdog", has_watchdog(index) ? "on" : "off");
+  if (const auto mps = uses_mps(index)) info.facts.emplace_back("mps", *mps ? "on" : "off");
   // Switching to another device would create a context there, just to describe it.
   if (current_index() == index) info.facts.emplace_back("wait_policy", wait_policy());
 

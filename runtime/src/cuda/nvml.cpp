@@ -4,16 +4,20 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
+#include <cstddef>
+#include <functional>
+#include <optional>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace streamgauge::cuda {
 namespace {
 
 constexpr int success = 0;
 constexpr int not_supported = 3;
-constexpr int insufficient_size = 7;
 constexpr int function_not_found = 13;
 constexpr int sm_clock = 1;
 constexpr int memory_clock = 2;
@@ -45,6 +49,70 @@ std::string throttle_reasons(unsigned long long mask) {
   return reasons.empty() ? "none" : reasons;
 }
 
+// NVML's nvmlProcessInfo_t.
+struct Process {
+  unsigned pid;
+  unsigned long long memory;
+  unsigned gpu_instance;
+  unsigned compute_instance;
+};
+
+// The IDs in one of NVML's lists of processes, or nothing if it cannot be had.
+std::optional<std::vector<unsigned>> processes(const char* list, void* card) {
+  constexpr unsigned room = 1024;  // far more than the contexts that a GPU can hold
+  std::vector<Process> found(room);
+  unsigned count = room;
+  if (nvml(list, card, &count, found.data()) != success) return std::nullopt;
+  std::vector<unsigned> ids(count);
+  std::transform(found.begin(), found.begin() + count, ids.begin(), std::mem_fn(&Process::pid));
+  return ids;
+}
+
+// Counts compute processes, graphics processes such as a desktop, and clients of MPS. This process
+// cannot be told by its ID, which NVML may know in another namespace. If it is missing from the
+// lists, others may be missing too, so no count of zero is given then.
+std::optional<std::size_t> other_processes(void* card, bool in_use) {
+  const std::vector<unsigned> none;
+  const auto compute = processes("nvmlDeviceGetComputeRunningProcesses_v3", card);
+  if (!compute) return std::nullopt;
+  const auto clients = processes("nvmlDeviceGetMPSComputeRunningProcesses_v3", card).value_or(none);
+  const auto graphics = processes("nvmlDeviceGetGraphicsRunningProcesses_v3", card).value_or(none);
+  const auto not_in = [](const std::vector<unsigned>& list) {
+    return [&list](unsigned id) { return std::ranges::count(list, id) == 0; };
+  };
+
+  std::size_t computing = std::ranges::count_if(*compute, not_in(clients));
+  if (!clients.empty() && computing > 0) --computing;  // the MPS server
+  computing += clients.size();
+  const std::size_t drawing = std::ranges::count_if(graphics, not_in(*compute));
+  const std::size_t own = in_use ? 1 : 0;
+  if (computing >= own) return computing - own + drawing;
+  return drawing > 0 ? std::optional{drawing} : std::nullopt;
+}
+
+// Adds "on" or "off". Where the feature is not supported, it is off.
+void add_mode(DeviceInfo& info, const char* key, int status, unsigned mode) {
+  if (status != success && status != not_supported) return;
+  info.facts.emplace_back(key, status == success && mode != 0 ? "on" : "off");
+}
+
+void add_modes(void* card, DeviceInfo& info) {
+  unsigned mode = 0;
+  unsigned pending_mode = 0;
+  int status = nvml("nvmlDeviceGetMigMode", card, &mode, &pending_mode);
+  add_mode(info, "mig", status, mode);
+
+  status = nvml("nvmlDeviceGetPersistenceMode", card, &mode);
+  // It is not supported under WSL, where Windows keeps the GPU ready, so that is not "off".
+  if (status == success) add_mode(info, "persistence_mode", status, mode);
+
+  struct {  // NVML's nvmlConfComputeSystemState_t
+    unsigned environment, feature, developer_tools;
+  } confidential{};
+  status = nvml("nvmlSystemGetConfComputeState", &confidential);
+  add_mode(info, "confidential_computing", status, confidential.feature);
+}
+
 void add_card_facts(void* card, bool in_use, DeviceInfo& info) {
   for (const auto& [key, clock] :
        {std::pair{"gpu_sm_clock_mhz", sm_clock}, {"gpu_memory_clock_mhz", memory_clock}}) {
@@ -60,21 +128,9 @@ void add_card_facts(void* card, bool in_use, DeviceInfo& info) {
     info.facts.emplace_back("gpu_throttle_reasons", throttle_reasons(mask));
   }
 
-  unsigned mig = 0;
-  unsigned pending_mig = 0;
-  if (const int status = nvml("nvmlDeviceGetMigMode", card, &mig, &pending_mig);
-      status == success || status == not_supported) {
-    info.facts.emplace_back("mig", mig != 0 ? "on" : "off");
-  }
-
-  // Asked with no room for the list, it gives the count. This process cannot be told by its ID,
-  // which NVML may know in another namespace. If it is missing, so may the others be.
-  unsigned processes = 0;
-  const unsigned own = in_use ? 1 : 0;
-  const int status = nvml("nvmlDeviceGetComputeRunningProcesses_v3", card, &processes,
-                          static_cast<void*>(nullptr));
-  if ((status == success || status == insufficient_size) && processes >= own) {
-    info.facts.emplace_back("gpu_other_processes", std::to_string(processes - own));
+  add_modes(card, info);
+  if (const auto others = other_processes(card, in_use)) {
+    info.facts.emplace_back("gpu_other_processes", std::to_string(*others));
   }
 }
 

@@ -8,7 +8,6 @@
 #include <map>
 #include <mutex>
 #include <utility>
-#include <vector>
 
 #include "../closures.h"
 #include "kernels.h"
@@ -19,19 +18,6 @@ namespace {
 std::shared_ptr<TaskRunner> make_runner(int device) {
   return std::make_shared<TaskRunner>(Hooks::name,
                                       checked_index(Hooks::name, device, Hooks::device_count()));
-}
-
-// The driver is slow to answer this, so it is asked once and not on every launch of a gate.
-bool has_watchdog(int device) {
-  static const auto* const answers = [] {
-    std::vector<int> each(Hooks::device_count());
-    for (int index = 0; index < std::ssize(each); ++index) {
-      check(cudaDeviceGetAttribute(&each[index], cudaDevAttrKernelExecTimeout, index),
-            "cudaDeviceGetAttribute");
-    }
-    return new std::vector{std::move(each)};  // never destroyed: gates may outlive statics
-  }();
-  return (*answers)[device] != 0;
 }
 
 }  // namespace
@@ -113,9 +99,8 @@ void Stream::launch(probe::Spin work) const { launch_kernel(kernels::spin(), &wo
 void Stream::launch(probe::Mark work) const { launch_kernel(kernels::mark(), &work); }
 
 void Stream::launch(probe::Hold work) const {
-  // On a GPU that drives a display, a kernel that runs for seconds ends the whole context.
   constexpr std::int64_t one_second = 1'000'000'000;
-  if (has_watchdog(device_)) work.deadline_ns = std::min(work.deadline_ns, one_second);
+  if (Hooks::has_watchdog(device_)) work.deadline_ns = std::min(work.deadline_ns, one_second);
   launch_kernel(kernels::hold(), &work);
 }
 

@@ -88,9 +88,15 @@ cudaError_t cudaDeviceGetPCIBusId(char* id, int length, int device) {
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   return api(__func__, [&](Call&) {
     require_device(device);
-    const bool pools = attribute == cudaDevAttrMemoryPoolsSupported;
-    Call::require(pools || attribute == cudaDevAttrKernelExecTimeout, cudaErrorNotSupported);
-    *value = pools ? 1 : 0;
+    const std::map<int, int> values{
+        {cudaDevAttrComputeMode, cudaComputeModeDefault},
+        {cudaDevAttrKernelExecTimeout, stand_in::is_set("STAND_IN_DISPLAY", "1") ? 1 : 0},
+        {cudaDevAttrMaxThreadsPerMultiProcessor, stand_in::resident_threads},
+        {cudaDevAttrMemoryPoolsSupported, 1},
+        {cudaDevAttrMultiProcessorCount, 1},
+        {/*cudaDevAttrMpsEnabled*/ 133, stand_in::is_set("STAND_IN_MPS", "1") ? 1 : 0}};
+    Call::require(values.contains(attribute), cudaErrorNotSupported);
+    *value = values.at(attribute);
   });
 }
 

@@ -75,6 +75,24 @@ CUresult primary_context_state(CUdevice device, unsigned* flags, int* active) {
   });
 }
 
+// A further context does nothing here, except that its thread must not go on with it current.
+thread_local int pushed_contexts = 0;
+
+CUresult context_create(CUcontext* context, CUexecAffinityParam* /*affinity*/, int /*count*/,
+                        unsigned /*flags*/, CUdevice device) {
+  return driver_api("cuCtxCreate", [&](Call&) {
+    Call::require(device >= 0 && device < device_count, cudaErrorInvalidDevice);
+    if (pushed_contexts++ > 0) Call::undefined("a context was left current");
+    *context = reinterpret_cast<CUcontext>(&pushed_contexts);
+  });
+}
+
+CUresult context_destroy(CUcontext context) {
+  return driver_api("cuCtxDestroy", [&](Call&) {
+    if (context == nullptr || pushed_contexts-- == 0) Call::undefined("a dead context was used");
+  });
+}
+
 cudaError_t look_up(std::string_view symbol, void** function, unsigned version) {
   return api("cudaGetDriverEntryPoint", [&](Call&) {
     Call::require(version <= CUDART_VERSION, cudaErrorInvalidValue);
@@ -88,6 +106,8 @@ cudaError_t look_up(std::string_view symbol, void** function, unsigned version) 
     offer("cuEventRecord", event_record);
     offer("cuStreamWriteValue32", stream_write_value);
     offer("cuStreamWaitValue32", stream_wait_value);
+    offer("cuCtxCreate", context_create);
+    offer("cuCtxDestroy", context_destroy);
     offer("cuDeviceGet", device_get);
     offer("cuDevicePrimaryCtxGetState", primary_context_state);
   });

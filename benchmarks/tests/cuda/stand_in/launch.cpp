@@ -40,7 +40,20 @@ std::function<void()> twin(Call& call, const void* argument) {
   return [work] { probe::run(work); };
 }
 
-std::function<void()> twin(Call& call, const std::string& name, const void* argument) {
+// Kernels that each fill the device run one after another.
+std::function<void()> occupy(const void* argument, unsigned threads) {
+  return [work = *static_cast<const probe::Spin*>(argument), threads] {
+    static auto* const whole_device = new std::mutex;
+    std::unique_lock lock{*whole_device, std::defer_lock};
+    if (threads >= stand_in::resident_threads) lock.lock();
+    probe::run(work);
+  };
+}
+
+std::function<void()> twin(Call& call, const std::string& name, const void* argument,
+                           unsigned threads) {
+  if (name == "streamgauge_occupy") return occupy(argument, threads);
+  Call::require(threads == 1, cudaErrorNotSupported);
   if (name == "streamgauge_empty") return [] { skipped_ns += launch_ns; };
   if (name == "streamgauge_spin") return twin<probe::Spin>(call, argument);
   if (name == "streamgauge_hold") return twin<probe::Hold>(call, argument);
@@ -68,12 +81,11 @@ cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** a
   return api(__func__, [&](Call& call) {
     const auto name = kernel_names().find(kernel);
     Call::require(name != kernel_names().end(), cudaErrorInvalidDeviceFunction);
-    Call::require(grid.x * grid.y * grid.z * block.x * block.y * block.z == 1,
-                  cudaErrorNotSupported);
+    const unsigned threads = grid.x * grid.y * grid.z * block.x * block.y * block.z;
     stand_in::Stream& target = call.stream(stream);
     Call::require(target.device == Call::current_device(), cudaErrorInvalidResourceHandle);
     load(call, kernel);
-    const auto work = call.submit(target, twin(call, name->second, arguments[0]));
+    const auto work = call.submit(target, twin(call, name->second, arguments[0], threads));
     if (is_set("CUDA_LAUNCH_BLOCKING", "1") || is_set("STAND_IN_PROFILER", "1"))
       call.wait_for({work});
   });

@@ -22,6 +22,7 @@ namespace stand_in {
 
 constexpr int device_count = 2;
 constexpr int greatest_priority = -5;
+constexpr int resident_threads = 1024;
 
 // One entry of a stream. Never changed by the host once it is queued.
 struct Work {

@@ -7,12 +7,25 @@ namespace {
 
 enum Status { success = 0, uninitialized = 1, not_supported = 3, insufficient_size = 7 };
 
+struct Process {
+  unsigned pid;
+  unsigned long long memory;
+  unsigned gpu_instance;
+  unsigned compute_instance;
+};
+
 int users = 0;
-unsigned processes = 0;
+stand_in::Processes processes;
+
+Status list(const std::vector<unsigned>& ids, unsigned* count, Process* entries) {
+  if (std::exchange(*count, ids.size()) < ids.size()) return insufficient_size;
+  for (const unsigned id : ids) *entries++ = {id, 0, 0, 0};
+  return success;
+}
 
 }  // namespace
 
-void stand_in::set_process_count(unsigned count) { processes = count; }
+void stand_in::set_processes(Processes running) { processes = std::move(running); }
 
 extern "C" {
 
@@ -50,8 +63,28 @@ Status nvmlDeviceGetMigMode(void* /*card*/, unsigned* /*mode*/, unsigned* /*pend
   return not_supported;
 }
 
-Status nvmlDeviceGetComputeRunningProcesses_v3(void* /*card*/, unsigned* count, void* /*list*/) {
-  return std::exchange(*count, processes) < processes ? insufficient_size : success;
+Status nvmlDeviceGetPersistenceMode(void* /*card*/, unsigned* mode) {
+  *mode = 0;
+  return success;
+}
+
+// Its fields are the environment, the feature's state and the mode of the developer tools.
+Status nvmlSystemGetConfComputeState(unsigned* fields) {
+  fields[0] = 2, fields[1] = 1, fields[2] = 0;
+  return success;
+}
+
+Status nvmlDeviceGetComputeRunningProcesses_v3(void* /*card*/, unsigned* count, Process* entries) {
+  return list(processes.compute, count, entries);
+}
+
+Status nvmlDeviceGetGraphicsRunningProcesses_v3(void* /*card*/, unsigned* count, Process* entries) {
+  return list(processes.graphics, count, entries);
+}
+
+Status nvmlDeviceGetMPSComputeRunningProcesses_v3(void* /*card*/, unsigned* count,
+                                                  Process* entries) {
+  return list(processes.mps_clients, count, entries);
 }
 
 }  // extern "C"

@@ -93,7 +93,10 @@ cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
 }
 
 cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
-  return api(__func__, [&](Call& call) { *id = call.stream(stream).id; });
+  return api(__func__, [&](Call& call) {
+    call.refuse_if_captured(call.stream(stream).captured, cudaErrorStreamCaptureUnsupported);
+    *id = call.stream(stream).id;
+  });
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) {

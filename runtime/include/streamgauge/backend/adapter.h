@@ -78,6 +78,14 @@ class BackendAdapter final : public Backend {
     return Hooks::lacks(index, capability);
   }
   int gate_depth() override { return Hooks::gate_depth; }
+  std::optional<std::string> gate_limit(int index) override {
+    if constexpr (requires { Hooks::gate_limit(index); }) return Hooks::gate_limit(index);
+    return std::nullopt;
+  }
+  bool streams_are_threads() override {
+    if constexpr (requires { Hooks::streams_are_threads; }) return Hooks::streams_are_threads;
+    return false;
+  }
 
   void synchronize(int index) override { Hooks::synchronize(index); }
   void settle() override {

@@ -88,6 +88,10 @@ class Backend {
   }
   // Called after each setting of `gate.open`, for a back end whose gates do not poll it.
   virtual void gate_opened(int /*index*/, probe::GateState& /*gate*/) noexcept {}
+  // Why a gate on this device may give way before its deadline, if it may.
+  virtual std::optional<std::string> gate_limit(int /*index*/) { return std::nullopt; }
+  // Whether each stream has a CPU thread of its own, which runs its work and its host functions.
+  virtual bool streams_are_threads() { return false; }
 };
 
 // Makes "NAME:INDEX" a device name. `find` is called on use, and may throw Error (unavailable).

@@ -25,6 +25,9 @@ struct Hooks {
   static DeviceInfo info(int index);
   static PriorityRange priority_range(int index);
   static std::optional<std::string> lacks(int index, Capability capability);
+  // Whether the GPU drives a display, so that a kernel which runs for seconds ends the context.
+  static bool has_watchdog(int index);
+  static std::optional<std::string> gate_limit(int index);
 
   static void synchronize(int index);
 
