@@ -94,6 +94,10 @@ void Circuit::join() const {
   for (int i = 1; i < size(); ++i) signal(i, {0});
 }
 
+void Circuit::synchronize() const {
+  for (const auto& stream : streams_) stream.synchronize();
+}
+
 const std::vector<Shape>& shapes() {
   static const std::vector<Shape> all{
       {"ping_pong", "a launch on each of two streams in turn", 2, 6,
@@ -148,8 +152,9 @@ void prove_order(const Stream& first, const Stream& second, const Link& link) {
 
 void prove_order_without_gate(const Circuit& circuit, const Shape& shape) {
   OrderTrace trace{circuit.home().device(), circuit.size()};
-  queue_between_fork_and_join(circuit.traced(trace), shape, repetitions_in_a_proof);
-  circuit.home().synchronize();
+  const Circuit traced = circuit.traced(trace);
+  for (int i = 0; i < repetitions_in_a_proof; ++i) shape.queue(traced);
+  circuit.synchronize();
   trace.require_order_held();
 }
 

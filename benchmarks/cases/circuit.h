@@ -37,6 +37,8 @@ class Circuit {
   void fork() const;
   // Makes home wait for the other streams.
   void join() const;
+  // Blocks until every stream is idle.
+  void synchronize() const;
   // The number of records and waits in one fork and one join.
   int operations() const { return (3 * size()) - 2; }
 

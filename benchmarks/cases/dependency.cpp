@@ -61,18 +61,20 @@ const bool shapes_added = [] {
 // both streams have a task at all times, so that would take twice as long, and `overlap` shows it.
 void crossed(Case& c) {
   constexpr Length length = 20us;
-  const auto alone = [&](const Circuit& on) { on.launch(0, spin_for(length)); };
-  const auto together = [&](const Circuit& on) {
+  const auto unlinked = [&](const Circuit& on) {
     for (const int i : {0, 1}) on.launch(i, spin_for(length));
+  };
+  const auto linked = [&](const Circuit& on) {
+    unlinked(on);
     on.exchange(0, 1);
   };
   const Circuit circuit = on_own_cores(c.streams(2, "stream"));
-  const ShapeTimer with_hops{circuit, {.operations = 6, .queue = together}, 24};
-  const ShapeTimer without{circuit, {.operations = 6, .queue = alone}, 24};
+  const ShapeTimer with_hops{circuit, {.operations = 6, .queue = linked}, 24};
+  const ShapeTimer without{circuit, {.operations = 6, .queue = unlinked}, 24};
   c.sample(with_hops.repetitions(), [&] {
-    const Duration in_stream_order = without.time();
+    const Duration without_hops = without.time();
     const Duration round = with_hops.time();
-    c.tally("hop_ns", (round - in_stream_order).count());
+    c.tally("hop_ns", (round - without_hops).count());
     c.tally("overlap", 2 * length / round);
     return round;
   });

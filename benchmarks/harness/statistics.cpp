@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <numeric>
+#include <optional>
 #include <stdexcept>
 
 namespace streamgauge::bench {
@@ -14,37 +15,41 @@ void put_in_order(std::vector<Duration>& values) {
   std::ranges::sort(values);
 }
 
-constexpr double rounding_ns = 2;  // the most by which two readings of equally many ticks differ
-constexpr double finest_rounded_tick_ns = 5;
+// Two readings of equally many ticks differ by 2 ns at most. The rest is for an inexact tick.
+constexpr double rounding_ns = 2.25;
+constexpr double finest_rounded_tick_ns = 6;
 
-// The distances between neighbouring groups of sorted readings, where a group differs only by
-// rounding. None if a group is wider than rounding can explain.
-std::vector<double> steps_between_groups(const std::vector<double>& readings) {
-  std::vector<double> centres;
-  for (auto first = readings.begin(); first != readings.end();) {
-    auto last = std::adjacent_find(first, readings.end(),
-                                   [](double a, double b) { return b - a > rounding_ns; });
-    if (last == readings.end()) --last;
-    if (*last - *first > rounding_ns) return {};
-    centres.push_back((*first + *last) / 2);
-    first = last + 1;
+// The least-squares slope of the distances over their numbers of ticks.
+double refine(double tick, const std::vector<double>& distances) {
+  double mean_count = 0;
+  for (const double distance : distances) mean_count += std::round(distance / tick);
+  mean_count /= static_cast<double>(distances.size());
+  double covariance = 0;
+  double variance = 0;
+  for (const double distance : distances) {
+    const double count = std::round(distance / tick) - mean_count;
+    covariance += count * distance;
+    variance += count * count;
   }
-  std::adjacent_difference(centres.begin(), centres.end(), centres.begin());
-  return {centres.begin() + 1, centres.end()};
+  return covariance / variance;
 }
 
-// The mean of the shortest step and those that differ from it only by rounding.
-double typical_shortest(std::vector<double> steps) {
-  const double limit = std::ranges::min(steps) + (2 * rounding_ns);
-  std::erase_if(steps, [&](double step) { return step > limit; });
-  return std::accumulate(steps.begin(), steps.end(), 0.0) / static_cast<double>(steps.size());
-}
-
-// Whether the steps are whole numbers of ticks. Long ones would magnify an error in the tick.
-bool explains(double tick, const std::vector<double>& steps, double shortest) {
-  return std::ranges::all_of(steps, [&](double step) {
-    return step > 3.5 * shortest || std::abs(std::remainder(step, tick)) <= rounding_ns;
-  });
+// The longest tick of which all these sorted distances are multiples, but for rounding.
+std::optional<double> rounded_tick(std::vector<double> distances) {
+  const auto first_step = std::ranges::upper_bound(distances, rounding_ns);
+  if (first_step == distances.end()) return std::nullopt;
+  const double longest = *first_step + rounding_ns;
+  std::erase_if(distances, [&](double each) { return each > 256 * longest; });  // preemptions
+  const double shrink = 1 - (0.25 / distances.back());  // moves no multiple by more than 0.25 ns
+  double tick = longest;
+  const auto is_multiple = [&](double each) {
+    return std::abs(std::remainder(each, tick)) <= rounding_ns;
+  };
+  while (tick >= finest_rounded_tick_ns) {
+    if (std::ranges::all_of(distances, is_multiple)) return refine(tick, distances);
+    tick *= shrink;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -68,19 +73,15 @@ Duration percentile(std::vector<Duration> values, int percent) {
 
 Duration clock_tick(std::vector<Duration> readings) {
   put_in_order(readings);
-  std::vector<double> whole;  // CUDA's float is not exact
+  std::vector<double> distances;
   std::int64_t divisor = 0;
   for (const Duration reading : readings) {
-    whole.push_back(std::round(reading.count()));
-    divisor = std::gcd(divisor, static_cast<std::int64_t>(whole.back() - whole.front()));
+    distances.push_back(std::round((reading - readings.front()).count()));  // CUDA's is a float
+    divisor = std::gcd(divisor, static_cast<std::int64_t>(distances.back()));
   }
-  const auto steps = steps_between_groups(whole);
-  if (divisor != 1 || steps.empty()) return Duration{static_cast<double>(divisor)};
-  const double shortest = typical_shortest(steps);
-  for (int parts = 1; shortest / parts >= finest_rounded_tick_ns; ++parts) {
-    if (explains(shortest / parts, steps, shortest)) return Duration{shortest / parts};
-  }
-  return Duration{1};
+  if (divisor == 0) return {};
+  const auto exact = static_cast<double>(divisor);
+  return Duration{exact > rounding_ns ? exact : rounded_tick(distances).value_or(exact)};
 }
 
 }  // namespace streamgauge::bench

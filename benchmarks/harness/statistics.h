@@ -21,7 +21,7 @@ Duration percentile(std::vector<Duration> values, int percent);
 
 // The tick of the clock that gave these readings, or zero if they are all the same. A reading may
 // be a nanosecond off a whole number of ticks, because both of its timestamps were rounded. That
-// hides a tick of under 5 ns unless it is a whole number, and the answer is then 1 ns.
+// hides a tick of under 6 ns unless it is a whole number, and the answer is then 1 ns.
 Duration clock_tick(std::vector<Duration> readings);
 
 }  // namespace streamgauge::bench

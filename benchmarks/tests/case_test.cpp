@@ -3,8 +3,13 @@
 #include <gtest/gtest.h>
 
 #include <chrono>
+#include <cmath>
 #include <cstdlib>
+#include <random>
+#include <set>
 #include <stdexcept>
+
+#include "harness/cores.h"
 
 namespace streamgauge::bench {
 namespace {
@@ -25,6 +30,60 @@ TEST(MiddleMean, LiesBetweenTicksAndIgnoresTheTail) {
   EXPECT_EQ(middle_mean({0ns, 0ns, 0ns, 0ns, 0ns, 10ns, 10ns, 1s}), Duration{2.5});
   EXPECT_EQ(middle_mean({1s, 1ns, 2ns}), 2ns);
   EXPECT_EQ(middle_mean({7ns}), 7ns);
+}
+
+TEST(ClockTick, IsNotTheRoundingOfReadings) {
+  EXPECT_NEAR(clock_tick({140ns, 141ns, 150ns, 151ns}).count(), 10, 0.01);
+  EXPECT_NEAR(clock_tick({140ns, 161ns, 190ns, 211ns}).count(), 10, 0.5) << "no two are adjacent";
+  EXPECT_EQ(clock_tick({64ns, 32ns, 128ns, 1'000'000ns}), 32ns);
+  EXPECT_EQ(clock_tick({140ns, 141ns, 142ns, 143ns, 147ns, 170ns}), 1ns);
+  EXPECT_EQ(clock_tick({7ns, 7ns}), 0ns);
+}
+
+// Timestamps are whole ticks that are rounded down to nanoseconds, as the kernel's clock gives
+// them.
+TEST(ClockTick, IsFoundInJitteryReadingsOfAnyClock) {
+  std::mt19937 random{1};  // NOLINT(bugprone-random-generator-seed): a test must repeat
+  std::uniform_real_distribution<double> moment{0, 1e9};
+  std::uniform_real_distribution<double> jitter{100, 160};
+  for (const double tick : {1.0, 2.0, 10.0, 10.02, 25.0, 32.0, 41.667, 100.0, 1024.0}) {
+    const auto stamp = [&](double time) { return std::floor(std::floor(time / tick) * tick); };
+    for (int trial = 0; trial < 50; ++trial) {
+      std::vector<Duration> readings;
+      for (int i = 0; i < 128; ++i) {
+        const double start = moment(random);
+        readings.emplace_back(stamp(start + (17 * i) + jitter(random)) - stamp(start));
+      }
+      EXPECT_NEAR(clock_tick(readings).count(), tick, 0.03 * tick);
+    }
+  }
+}
+
+TEST(Case, IsSkippedWithFewerCoresThanItNeeds) {
+  auto spec = spec_of({});
+  spec.cores = for_threads(usable_cores());
+  EXPECT_EQ(spec.skip(Device{"host"}), std::nullopt);
+  spec.cores = for_streams(usable_cores() + 1);
+  EXPECT_EQ(spec.skip(Device{"host"}), "it needs " + std::to_string(usable_cores() + 1) +
+                                           " cores, and this process has " +
+                                           std::to_string(usable_cores()));
+}
+
+TEST(Cores, StreamsOfTheHostArePinnedToDifferentOnes) {
+  const Device host{"host"};
+  std::vector<Stream> streams;
+  streams.reserve(usable_cores());
+  for (int i = 0; i < usable_cores(); ++i) streams.emplace_back(host);
+  pin_to_different_cores(streams);
+  std::set<int> cores;
+  for (const auto& stream : streams) {
+    stream.enqueue([&] {
+      EXPECT_EQ(usable_cores(), 1);
+      cores.insert(sched_getcpu());
+    });
+    stream.synchronize();
+  }
+  EXPECT_EQ(cores.size(), streams.size());
 }
 
 // The calls take 1, 2, 3... ns, after a warm-up of far slower ones.

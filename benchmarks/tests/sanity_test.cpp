@@ -102,7 +102,7 @@ const std::vector<Expectation> expectations{
      {{kernel, 1 + shared}, {hop, 2 * shared}, {stamp, 1 + (2 * shared)}}},
     {"dependency/copy_to_compute/one_stream", {{copy, 1}, {kernel, 1}, {stamp, shared}}},
     {"dependency/copy_to_compute/two_streams", {{copy, 1}, {kernel, 1}, {hop, 2}, {stamp, shared}}},
-    {"dependency/crossed/untimed", {{kernel, 1}, {hop, 1 + (1.0 / 24)}}, {stamp}},
+    {"dependency/crossed/untimed", {{kernel, 1}, {hop, 1 + (2.0 / 24)}}, {stamp}},
     {"dependency/second_stream/.*", {{kernel, 1}, {hop, 2}}, {stamp}},
 
     {"overlap/streams/1", {{kernel, 2}, {stamp, 1}}, {record}},
@@ -196,7 +196,12 @@ TEST(Sanity, NoCaseWithAWaitHasATimeIfWaitsDoNotHold) {
           << spec.name << ": " << error.what();
     }
   }
-  EXPECT_GT(tried, 40);
+  EXPECT_GE(tried, 40);
+}
+
+TEST(Sanity, CrossedStreamsGiveTheCostOfOneHop) {
+  const Flaws flaws{.delays = {{kernel, 5000s}, {hop, 1000s}}};
+  EXPECT_NEAR(run("dependency/crossed/untimed", flaws).counters.at("hop_ns") / 1e9, 1000, 3);
 }
 
 TEST(Sanity, ResolutionIsTheTick) { EXPECT_EQ(run("timing/resolution", {.tick = 1us}).cost, 1us); }

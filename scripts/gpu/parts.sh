@@ -30,7 +30,6 @@ part_run() {
   ((deadline - SECONDS >= $(seconds_for run))) || pace=(--quick)
   step "streamgauge run" "${cli[@]}" run --device "$device" --output "$work" "${pace[@]}"
   [[ $outcome != passed || ! ${pace[*]} ]] || outcome="passed with --quick, for lack of time"
-  rm -f "$work/index.html" # `streamgauge report` makes it again from the result file
 }
 
 has_module() { timed "${python[@]}" -c 'import streamgauge._runtime' 2>/dev/null; }
@@ -73,7 +72,6 @@ part_torch() {
   python_tests torch
   step "measuring the layers" "${cli[@]}" run --device "$device" --python --filter ^layer/ \
     --no-check --processes 3 --output "$work/layers" || return
-  rm -f "$work/layers/index.html"
   local layer
   for layer in python torch_cuda torch_generic; do
     grep -qs "\"run_name\":\"layer/query/$layer" "$work"/layers/*.json ||

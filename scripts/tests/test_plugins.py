@@ -240,6 +240,17 @@ class TestOpenCl:
         assert "Skipping launch/to_start: the host cannot see" in done.stderr
         assert "timing/empty_pair" in done.stdout
 
+    def test_a_queue_is_flushed_before_anything_depends_on_it(self, disguised):
+        passed, _ = sound("--device=opencl", **disguised, DISGUISE_FLUSHES=1)
+        assert {"xdev.wait", "random.programs"} <= passed
+
+    @pytest.mark.parametrize("case", ["launch/throughput", "timing/record/untimed"])
+    def test_launches_and_records_are_not_flushed_one_by_one(self, disguised, case):
+        arguments = ["--device=opencl", f"--filter={case}", "--benchmark_min_time=0.001"]
+        done = run("streamgauge-bench", *arguments, **disguised, DISGUISE_FLUSHES=1)
+        flushes, kernels = re.search(r"(\d+) flushes, (\d+) kernels", done.stderr).groups()
+        assert (done.returncode, 10 * int(flushes) < int(kernels)) == (0, True), done.stderr
+
     def test_markers_without_times_give_no_timing(self, disguised):
         arguments = ["--device=opencl", "--filter=time.unit"]
         _, skipped = sound(*arguments, **disguised, DISGUISE_UNTIMED_MARKERS=1)

@@ -14,6 +14,7 @@ from streamgauge.render.families import FAMILIES, QUESTIONS
 from streamgauge.render.families.calls import WAIT, shortest
 from streamgauge.render.report import write_report
 from streamgauge.render.subject import CPU_NOTE, subjects
+from streamgauge.results.document import to_result
 from streamgauge.results.model import Case, Check, Sample
 
 
@@ -110,6 +111,10 @@ def test_scattered_samples_get_a_range_and_a_warning():
     [
         ("gpu_throttle_reasons", "idle", "power cap", "throttled (power cap)"),
         ("gpu_other_processes", "0", "2", "other processes"),
+        ("mps", "off", "on", "shared through MPS"),
+        ("persistence_mode", "on", "off", "persistence mode was off"),
+        ("display_watchdog", "off", "on", "drives a display"),
+        ("confidential_computing", "off", "on", "confidential computing was on"),
         ("CUDA_LAUNCH_BLOCKING", "unset", "1", "every launch wait"),
         ("build_type", "Release", "Debug", "Debug build"),
         ("repetition", "process", None, "understate"),
@@ -121,6 +126,16 @@ def test_what_spoils_a_measurement_is_said(key, fine, bad, caution):
 
     assert cautions(fine) == []
     assert caution in cautions(bad)[0]
+
+
+def test_what_only_a_later_process_saw_is_said_too():
+    first = {"gpu_throttle_reasons": "idle", "gpu_other_processes": "0"}
+    later = [{}, {"gpu_throttle_reasons": "idle, power cap"}, 7, {"gpu_other_processes": "1"}]
+    result = to_result({"context": first, "processes": later, "benchmarks": []}, "a.json")
+    assert notices.cautions(subjects([result])) == [
+        "a.json: the GPU was throttled (power cap).",
+        "a.json: other processes were using the GPU.",
+    ]
 
 
 def test_namesakes_are_told_apart():

@@ -77,6 +77,28 @@ void use_everything() {
   synchronize(gpu());
 }
 
+TEST(StandIn, OnlyTheFirstGateAsksForAnAttribute) {
+  const Stream stream{gpu()};
+  Gate{stream}.open();
+  const stand_in::Watch watch{
+      [](std::string_view call) { EXPECT_NE(call, "cudaDeviceGetAttribute"); }};
+  Gate{stream}.open();
+  stream.synchronize();
+}
+
+TEST(StandIn, IdOfABorrowedStreamIsRefusedWithoutInvalidatingItsCapture) {
+  const Stream owner{gpu()};
+  auto* const handle = static_cast<cudaStream_t>(owner.native_handle());
+  const auto borrowed = cuda::Stream::borrow(gpu().index(), handle);
+  ASSERT_EQ(cudaStreamBeginCapture(handle, cudaStreamCaptureModeGlobal), cudaSuccess);
+  EXPECT_TRUE(fails(Cause::misuse, "before the capture", [&] { borrowed.id(); }));
+  const auto id = owner.id();
+  cudaGraph_t graph = nullptr;
+  ASSERT_EQ(cudaStreamEndCapture(handle, &graph), cudaSuccess);
+  EXPECT_EQ(cudaGraphDestroy(graph), cudaSuccess);
+  EXPECT_EQ(borrowed.id(), id);
+}
+
 TEST(StandIn, FailureOfAnyCallIsNamedAndLeavesNothingBehind) {
   use_everything();
   for (const char* call : {"cudaGetDeviceCount",
@@ -87,7 +109,6 @@ TEST(StandIn, FailureOfAnyCallIsNamedAndLeavesNothingBehind) {
                            "cudaHostAlloc",
                            "cudaStreamCreateWithPriority",
                            "cudaEventCreateWithFlags",
-                           "cudaDeviceGetAttribute",
                            "cudaLaunchKernel",
                            "cudaStreamIsCapturing",
                            "cudaLaunchHostFunc",

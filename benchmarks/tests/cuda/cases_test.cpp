@@ -158,6 +158,36 @@ TEST(StandInCases, GraphHasTheShapeOfItsStreams) {
   }
 }
 
+TEST(StandInCases, ContextCaseTimesCreationAndCountsDestructionApart) {
+  const auto [cost, counters] = run_with_slow("cuCtxCreate", "create/context");
+  EXPECT_EQ(hours(cost), 1);
+  EXPECT_EQ(hours(Duration{counters.at("destroy_ns")}), 0);
+  EXPECT_EQ(hours(run_with_slow("cuCtxDestroy", "create/context").cost), 0);
+}
+
+TEST(StandInCases, QueryWithoutALaunchHasNone) {
+  EXPECT_EQ(calls_of("query/event/no_launch")["cudaLaunchKernel"], 0);
+  EXPECT_EQ(calls_of("query/event/complete")["cudaLaunchKernel"], 1);
+}
+
+TEST(StandInCases, LostWaitLeavesNoTime) {
+  for (const auto& [name, call] : {std::pair{"flag/hop/value", "cuStreamWaitValue32"},
+                                   {"flag/wait/value", "cuStreamWaitValue32"},
+                                   {"flag/hop/event", "cudaStreamWaitEvent"},
+                                   {"dependency/ping_pong/graph", "cudaStreamWaitEvent"}}) {
+    const stand_in::Watch watch{[call = call](std::string_view heard) {
+      if (heard == call) stand_in::fail(call, cudaSuccess);
+    }};
+    try {
+      run(name);
+      ADD_FAILURE() << name << " has a time";
+    } catch (const std::runtime_error& error) {
+      EXPECT_TRUE(std::string{error.what()}.starts_with("the streams did not keep")) << name;
+    }
+    synchronize(gpu());
+  }
+}
+
 unsigned scheduling() {
   const DeviceGuard guard{gpu()};
   unsigned flags = 0;

@@ -105,6 +105,7 @@ sg_stream* Context::create_stream() {
 }
 
 void Context::destroy_stream(sg_stream* stream) {
+  stream->try_flush();  // its work must still run
   const std::scoped_lock lock{streams_mutex_};
   destroyed_.splice(destroyed_.end(), streams_, stream->place);
   release_drained_streams();
@@ -121,6 +122,11 @@ void Context::release_drained_streams() {
       }
     });
   });
+}
+
+void Context::flush_streams() noexcept {
+  const std::scoped_lock lock{streams_mutex_};
+  for (Stream& stream : streams_) stream.try_flush();
 }
 
 void Context::synchronize() {
@@ -144,6 +150,7 @@ bool Context::launch_mark(Stream& stream, sg_log* log, cl_uint value) {
   check(clSetKernelArgSVMPointer(mark_.get(), 0, log), "clSetKernelArgSVMPointer");
   check(clSetKernelArg(mark_.get(), 1, sizeof value, &value), "clSetKernelArg");
   stream.launch(mark_.get());
+  stream.try_flush();  // the host reads the log without a call
   return true;
 }
 

@@ -36,6 +36,7 @@ class Context {
 
   sg_stream* create_stream();
   void destroy_stream(sg_stream* stream);
+  void flush_streams() noexcept;
   void synchronize();
 
   void launch_empty(Stream& stream) const { stream.launch(empty_.get()); }

@@ -1,8 +1,10 @@
 // The table: streams are in-order queues, a record is a marker, and a wait is a barrier.
 #include <streamgauge/plugin.h>
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -17,7 +19,18 @@
 struct sg_event {
   opencl::Context& context;
   bool timed;
-  opencl::Latest marker{};  // a barrier keeps the one that it was given
+  opencl::Latest marker{};                     // a barrier keeps the one that it was given
+  std::shared_ptr<opencl::Flusher> flusher{};  // of the marker's queue
+  std::atomic<bool> flushed{true};
+
+  // The marker, which from now on is sure to make progress.
+  opencl::Latest& submitted() {
+    if (!flushed) {
+      flusher->flush();
+      flushed = true;
+    }
+    return marker;
+  }
 };
 
 namespace opencl {
@@ -62,7 +75,8 @@ void enqueue_native(Stream& stream, Body body) {
 
 void stream_enqueue(sg_stream* stream, sg_host_function function, void* data) {
   if (stream->context.device.runs_host_code) {
-    return enqueue_native(*stream, [=] { function(data); });
+    enqueue_native(*stream, [=] { function(data); });
+    return stream->try_flush();  // the host may wait for the function without another call
   }
   UserEvent done{stream->context.get()};
   const Event turn = stream->mark_and_wait(done);
@@ -74,7 +88,7 @@ sg_status stream_query(sg_stream* stream) { return stream->query() ? SG_OK : SG_
 void stream_synchronize(sg_stream* stream) { stream->synchronize(); }
 
 void stream_wait(sg_stream* stream, sg_event* event) {
-  if (event->marker.get() == nullptr) return;
+  if (event->submitted().get() == nullptr) return;
   if (&event->context == &stream->context) return stream->wait(event->marker.get());
   // A barrier takes only events of its own context, so the host relays another device's.
   UserEvent relay{stream->context.get()};
@@ -94,11 +108,13 @@ void event_record(sg_event* event, sg_stream* stream) {
   check(&event->context == &stream->context ? CL_SUCCESS : CL_INVALID_CONTEXT,
         "the stream is another device's");
   event->marker.reset(stream->mark());
+  event->flusher = stream->flusher();
+  event->flushed = false;
 }
 
-sg_status event_query(sg_event* event) { return event->marker.query() ? SG_OK : SG_PENDING; }
+sg_status event_query(sg_event* event) { return event->submitted().query() ? SG_OK : SG_PENDING; }
 
-void event_synchronize(sg_event* event) { await(event->marker.get()); }
+void event_synchronize(sg_event* event) { await(event->submitted().get()); }
 
 sg_status event_elapsed(sg_event* start, sg_event* stop, double* nanoseconds) {
   check(&start->context == &stop->context ? CL_SUCCESS : CL_INVALID_CONTEXT,
@@ -108,7 +124,8 @@ sg_status event_elapsed(sg_event* start, sg_event* stop, double* nanoseconds) {
         "an event is untimed, or was never recorded");
   cl_ulong from = 0;
   cl_ulong to = 0;
-  if (!end_time(start->marker.get(), from) || !end_time(stop->marker.get(), to)) return SG_PENDING;
+  const bool started = end_time(start->submitted().get(), from);
+  if (!end_time(stop->submitted().get(), to) || !started) return SG_PENDING;
   *nanoseconds = static_cast<double>(static_cast<std::int64_t>(to - from));
   return SG_OK;
 }
@@ -196,6 +213,12 @@ void launch_gate(sg_stream* stream, sg_gate* gate, int64_t deadline_ns) {
   shut_gate(stream->context.get(), *stream, gate, std::chrono::nanoseconds{deadline_ns});
 }
 
+// Work that was queued behind the gate goes to the device first, so that it runs without gaps.
+void gate_opened(int device, sg_gate* gate) noexcept {
+  Context::of(device).flush_streams();
+  open_gate(gate);
+}
+
 constexpr sg_plugin table{
     .version = SG_PLUGIN_VERSION,
     .size = sizeof(sg_plugin),
@@ -225,7 +248,7 @@ constexpr sg_plugin table{
     .launch_copy = guarded<launch_copy>,
     .launch_mark = guarded<launch_mark>,
     .launch_gate = guarded<launch_gate>,
-    .gate_opened = [](int /*device*/, sg_gate* gate) noexcept { open_gate(gate); },
+    .gate_opened = gate_opened,
     .allocate_mailboxes = guarded<allocate_mailboxes>,
 };
 

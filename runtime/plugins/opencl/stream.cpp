@@ -16,7 +16,7 @@ void Stream::launch(cl_kernel kernel) {
 Event Stream::mark() {
   const std::scoped_lock lock{mutex_};
   add("clEnqueueMarkerWithWaitList", clEnqueueMarkerWithWaitList, 0, nullptr);
-  return share(end().get());
+  return share(last_.get());
 }
 
 void Stream::wait(cl_event event) {
@@ -27,15 +27,17 @@ void Stream::wait(cl_event event) {
 Event Stream::mark_and_wait(const UserEvent& release) {
   const std::scoped_lock lock{mutex_};
   add("clEnqueueMarkerWithWaitList", clEnqueueMarkerWithWaitList, 0, nullptr);
-  Event marker = share(end().get());
+  Event marker = share(last_.get());
   cl_event event = release.get();
   add("clEnqueueBarrierWithWaitList", clEnqueueBarrierWithWaitList, 1, &event);
+  try_flush();
   return marker;
 }
 
 bool Stream::query() {
   const std::scoped_lock lock{mutex_};
-  return end().query();
+  flusher_->flush();
+  return last_.query();
 }
 
 void Stream::synchronize() {
@@ -45,7 +47,15 @@ void Stream::synchronize() {
 
 Event Stream::last() {
   const std::scoped_lock lock{mutex_};
-  return share(end().get());
+  flusher_->flush();
+  return share(last_.get());
+}
+
+void Stream::try_flush() noexcept {
+  try {
+    flusher_->flush();
+  } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): the flush stays due
+  }
 }
 
 }  // namespace opencl

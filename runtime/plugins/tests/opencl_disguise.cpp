@@ -1,13 +1,17 @@
 // Preloaded, this makes an OpenCL device answer as a discrete GPU might: without native kernels or
 // fine-grained memory, and under DISGUISE_UNTIMED_MARKERS without times for markers. It also ends
 // the process if a queue is released while a user event is unset, which is undefined, though PoCL
-// forgives it.
+// forgives it. Under DISGUISE_FLUSHES it ends the process if a command is polled or waited for by
+// another queue before its own was flushed, and prints the numbers of flushes and kernels at exit.
 #define CL_TARGET_OPENCL_VERSION 200
 #include <CL/cl.h>
 #include <dlfcn.h>
 
 #include <atomic>
+#include <cstdio>
 #include <cstdlib>
+#include <map>
+#include <mutex>
 
 #define REAL(function) reinterpret_cast<decltype(&(function))>(find(#function))
 
@@ -19,6 +23,45 @@ void* find(const char* name) {
   static void* const loader = dlopen("libOpenCL.so.1", RTLD_NOW);
   return dlsym(loader, name);
 }
+
+// Commands that are not sure to start, because their queue has not been flushed since.
+class Unflushed {
+ public:
+  static Unflushed& instance() {
+    static auto* const unflushed = new Unflushed;  // never destroyed: threads may outlive main
+    return *unflushed;
+  }
+
+  cl_int add(cl_int code, cl_command_queue queue, const cl_event* event) {
+    const std::scoped_lock lock{mutex_};
+    if (code == CL_SUCCESS && watching_) queues_[*event] = queue;
+    return code;
+  }
+  void flush(cl_command_queue queue) {
+    const std::scoped_lock lock{mutex_};
+    std::erase_if(queues_, [&](const auto& entry) { return entry.second == queue; });
+  }
+  void require_flushed(cl_event event) {
+    const std::scoped_lock lock{mutex_};
+    if (queues_.contains(event)) std::abort();
+  }
+
+  std::atomic<long> flushes = 0;
+  std::atomic<long> kernels = 0;
+
+ private:
+  Unflushed() {
+    if (!watching_) return;
+    std::atexit([] {
+      std::fprintf(stderr, "%ld flushes, %ld kernels\n", instance().flushes.load(),
+                   instance().kernels.load());
+    });
+  }
+
+  const bool watching_ = std::getenv("DISGUISE_FLUSHES") != nullptr;
+  std::mutex mutex_;
+  std::map<cl_event, cl_command_queue> queues_;
+};
 
 }  // namespace
 
@@ -49,8 +92,47 @@ cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, cl_uint count, const
                                     cl_event* event) {
   cl_command_type type = 0;
   REAL(clGetEventInfo)(*events, CL_EVENT_COMMAND_TYPE, sizeof type, &type, nullptr);
-  if (type == CL_COMMAND_USER) ++unset_user_events;
-  return REAL(clEnqueueBarrierWithWaitList)(queue, count, events, event);
+  if (type == CL_COMMAND_USER) {
+    ++unset_user_events;
+  } else {
+    Unflushed::instance().require_flushed(*events);
+  }
+  return Unflushed::instance().add(REAL(clEnqueueBarrierWithWaitList)(queue, count, events, event),
+                                   queue, event);
+}
+
+cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint count, const cl_event* events,
+                                   cl_event* event) {
+  return Unflushed::instance().add(REAL(clEnqueueMarkerWithWaitList)(queue, count, events, event),
+                                   queue, event);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                              const size_t* offset, const size_t* global, const size_t* local,
+                              cl_uint count, const cl_event* events, cl_event* event) {
+  ++Unflushed::instance().kernels;
+  return Unflushed::instance().add(
+      REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, global, local, count, events,
+                                   event),
+      queue, event);
+}
+
+cl_int clFlush(cl_command_queue queue) {
+  ++Unflushed::instance().flushes;
+  Unflushed::instance().flush(queue);
+  return REAL(clFlush)(queue);
+}
+
+cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t size, void* value,
+                      size_t* needed) {
+  if (name == CL_EVENT_COMMAND_EXECUTION_STATUS) Unflushed::instance().require_flushed(event);
+  return REAL(clGetEventInfo)(event, name, size, value, needed);
+}
+
+cl_int clSetEventCallback(cl_event event, cl_int status,
+                          void(CL_CALLBACK* callback)(cl_event, cl_int, void*), void* data) {
+  Unflushed::instance().require_flushed(event);
+  return REAL(clSetEventCallback)(event, status, callback, data);
 }
 
 cl_int clSetUserEventStatus(cl_event event, cl_int status) {

@@ -17,6 +17,7 @@ from streamgauge.results.model import Case, Check, Result
 # What changes a time without being the code's doing.
 SETUP = (
     *("device_name", "cpu_model", "num_cpus", "cpu_governor", "hypervisor", "kernel", "mig"),
+    *("mps", "persistence_mode", "display_watchdog", "confidential_computing"),
     *("driver_version", "cuda_driver", "cuda_runtime", "compiler", "build_type"),
     *("benchmark_version", "library_version", "library_build_type"),
     *("CUDA_DEVICE_MAX_CONNECTIONS", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING"),

@@ -6,8 +6,24 @@ from streamgauge.analysis.summary import mixed_revisions
 from streamgauge.render.answers import some
 from streamgauge.render.numbers import count
 from streamgauge.render.subject import CPU_NOTE, Subject
+from streamgauge.results.model import Result
 
 _MOST_FAILURES = 5  # the table has them all
+_GPU_MODES = {
+    ("mps", "on"): "the GPU was shared through MPS, which changes how work is queued and overlaps.",
+    ("display_watchdog", "on"): (
+        "the GPU drives a display, whose work can delay kernels and whose watchdog limits every "
+        "gate to 1 s."
+    ),
+    ("confidential_computing", "on"): (
+        "confidential computing was on, which encrypts copies and makes launches and "
+        "synchronization slower."
+    ),
+    ("persistence_mode", "off"): (
+        "persistence mode was off, so a process may have to initialize the GPU before its first "
+        "call. That time is not part of create/context."
+    ),
+}
 
 
 def no_gpu(device: str, reason: str) -> str:
@@ -58,9 +74,21 @@ def _cautions(subject: Subject) -> Iterator[str]:
         yield "this is a Debug build, which is slower than a release."
     if subject.fact("CUDA_LAUNCH_BLOCKING") == "1" and not subject.result.on_cpu:
         yield "CUDA_LAUNCH_BLOCKING=1 made every launch wait for its kernel."
-    throttle = subject.fact("gpu_throttle_reasons")
-    if any(word in throttle for word in ("slowdown", "thermal", "power")):
-        yield f"the GPU was throttled ({throttle})."
-    others = subject.fact("gpu_other_processes")
-    if others.isdecimal() and int(others):
+    yield from _gpu_cautions(subject.result)
+
+
+def _gpu_cautions(result: Result) -> Iterator[str]:
+    """Each process looks at the GPU as it starts, and one bad look is enough."""
+    reasons = dict.fromkeys(
+        reason
+        for listed in result.values_of("gpu_throttle_reasons")
+        for reason in listed.split(", ")
+        if any(word in reason for word in ("slowdown", "thermal", "power"))
+    )
+    if reasons:
+        yield f"the GPU was throttled ({', '.join(reasons)})."
+    if any(n.isdecimal() and int(n) for n in result.values_of("gpu_other_processes")):
         yield "other processes were using the GPU."
+    for (key, value), caution in _GPU_MODES.items():
+        if value in result.values_of(key):
+            yield caution

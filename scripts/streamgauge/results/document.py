@@ -49,9 +49,19 @@ def to_result(document: Mapping[str, Any], source: str) -> Result:
         if str(version := context.get("streamgauge_format", FORMAT)) != FORMAT:
             raise ValueError(f"has format {version!r}, not {FORMAT!r}; upgrade streamgauge")
         checks = tuple(map(_check, _objects(document, "checks")))
-        return Result(source, context, _cases(document), checks)
+        return Result(source, context, _cases(document), checks, processes=_processes(document))
     except (ValueError, OverflowError) as error:
         raise StreamgaugeError(f"{source}: {error}") from None
+
+
+def _processes(document: Mapping[str, Any]) -> tuple[Row, ...]:
+    """Another program may use this key in its own way, so anything unexpected is ignored."""
+    listed = document.get("processes")
+    return tuple(
+        {_text(key): _text(value) for key, value in each.items() if type(value) is str}
+        for each in (listed if isinstance(listed, list) else [])
+        if type(each) is dict
+    )
 
 
 def _cases(document: Mapping[str, Any]) -> dict[str, Case]:

@@ -62,6 +62,12 @@ class Result:
     cases: Mapping[str, Case]
     checks: tuple[Check, ...] = ()
     warnings: tuple[str, ...] = ()  # what the reader had to pass over
+    processes: tuple[Mapping[str, object], ...] = ()  # how each differed from `context`
+
+    def values_of(self, key: str) -> list[str]:
+        """The distinct values that a key of the context had in any process of the run."""
+        values = (each.get(key) for each in (self.context, *self.processes))
+        return list(dict.fromkeys(str(value) for value in values if value is not None))
 
     @property
     def sample_is_process(self) -> bool:

@@ -35,13 +35,14 @@ _QUERIES = {
     "query/event/complete": "{} on a complete event",
     "query/event/pending": "{} on a pending event",
 }
+_NO_LAUNCH = Cost("on a complete event that followed no launch, {}", "query/event/no_launch")
 QUERY = Family(
     "query",
     [
         Question(
             "What does a query cost?",
             "Query of an idle stream",
-            [Costs("", _QUERIES)],
+            [Costs("", _QUERIES), _NO_LAUNCH],
             needs=list(_QUERIES),
         )
     ],

@@ -46,7 +46,16 @@ DEPENDENCY = Family(
         Question(
             "What does a dependency cost?",
             "Ping-pong, timed over untimed",
-            [_PING_PONG, Cost("as a graph, {}", "dependency/ping_pong/graph"), _second_stream],
+            [
+                _PING_PONG,
+                Cost("as a graph, {}", "dependency/ping_pong/graph"),
+                Cost(
+                    "between two busy streams, a hop takes {}",
+                    "dependency/crossed/untimed",
+                    "hop_ns",
+                ),
+                _second_stream,
+            ],
             [Flag("cudaEventDisableTiming", _PING_PONG)],
         )
     ],

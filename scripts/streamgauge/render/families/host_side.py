@@ -101,6 +101,7 @@ CREATE = Family(
             [
                 Versus(*_POOL, counter=P50, decides=True),
                 Cost("a new stream takes {}", "create/stream/non_blocking", P50),
+                Cost("a new context takes {}", "create/context"),
             ],
             [Flag("cudaEventDisableTiming", _UNTIMED)],
         )
