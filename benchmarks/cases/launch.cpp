@@ -98,28 +98,47 @@ void* gate_memory(Device device) {
   return address;
 }
 
+// The moments at which the host makes a launch, and at which its work starts.
+struct Start {
+  Clock::time_point launched;
+  alignas(64) Clock::time_point started;  // a stream's thread may write it
+};
+
+// A thread reads the host's clock itself. Polling for it would add the way back, which is about
+// half of a round trip between two cores.
+void start_on_a_thread(const Stream& stream, Start& start) {
+  start.launched = Clock::now();
+  stream.enqueue([&start] { start.started = Clock::now(); });
+}
+
 // The work is a gate that is already open, because it begins with a plain store. A mark begins with
 // an atomic operation, which on a GPU crosses the bus and comes back.
-STREAMGAUGE_CASE(
-    "launch/to_start",
-    "Time from a launch on an idle stream until the host sees the word that it writes.",
-    .needs = {Capability::gates, Capability::marks},
-    .counters = tail_counters() + Counters{{"round_trip_ns", "ns", "neither"}}, .revision = 2,
-    .cores = for_host_and_stream) {
+void start_on_a_device(const Stream& stream, const WritePoller& poller, Start& start) {
+  const Device device = stream.device();
+  auto* const state = ::new (gate_memory(device)) probe::GateState{};
+  std::atomic_ref{state->open} = 1;  // with a fence, so that the launch need not wait for it
+  start.launched = Clock::now();
+  stream.launch(probe::Hold{state, 0});
+  start.started = poller.time_of([&] { return std::atomic_ref{state->entered} != 0; });
+  device.backend().gate_opened(device.index(), *state);
+}
+
+STREAMGAUGE_CASE("launch/to_start",
+                 "Time from a launch on an idle stream until its work starts, which on a GPU is "
+                 "when the host sees its first store.",
+                 .needs = {Capability::gates, Capability::marks},
+                 .counters = tail_counters() + Counters{{"round_trip_ns", "ns", "neither"}},
+                 .revision = 2, .cores = for_host_and_stream) {
   const Stream stream = c.stream("work");
   const WritePoller poller{stream};
-  void* const memory = gate_memory(c.device());
+  const bool on_a_thread = c.device().backend().streams_are_threads();
+  Start start;
   const DrainAtExit drain{c.device()};
   c.sample_calls(1, [&] {
-    auto* const state = ::new (memory) probe::GateState{};
-    std::atomic_ref{state->open} = 1;  // with a fence, so that the launch need not wait for it
-    const auto launched = Clock::now();
-    stream.launch(probe::Hold{state, 0});
-    const auto seen = poller.time_of([&] { return std::atomic_ref{state->entered} != 0; });
-    c.device().backend().gate_opened(c.device().index(), *state);
+    on_a_thread ? start_on_a_thread(stream, start) : start_on_a_device(stream, poller, start);
     stream.synchronize();
-    c.tally("round_trip_ns", Duration{Clock::now() - launched - clock_cost()}.count());
-    return std::vector<Duration>{seen - launched - clock_cost()};
+    c.tally("round_trip_ns", Duration{Clock::now() - start.launched - clock_cost()}.count());
+    return std::vector<Duration>{start.started - start.launched - clock_cost()};
   });
 }
 

@@ -81,7 +81,7 @@ Duration clock_tick(std::vector<Duration> readings) {
   }
   if (divisor == 0) return {};
   const auto exact = static_cast<double>(divisor);
-  return Duration{exact > rounding_ns ? exact : rounded_tick(distances).value_or(exact)};
+  return Duration{divisor > 1 ? exact : rounded_tick(distances).value_or(exact)};
 }
 
 }  // namespace streamgauge::bench

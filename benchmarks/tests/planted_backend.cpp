@@ -169,6 +169,7 @@ struct Hooks : host::Hooks {
   using Event = planted::Event;
 
   static constexpr std::string_view name = "planted";
+  static constexpr bool streams_are_threads = false;  // cases are to treat it as they do a GPU
 
   static std::optional<std::string> lacks(int /*index*/, Capability /*capability*/) {
     return std::nullopt;

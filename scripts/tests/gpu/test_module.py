@@ -48,4 +48,5 @@ def test_each_fault_gets_its_own_finding(hazard):
         return seen
 
     report = sg.audit(operation, lambda poisoned: current().fill(x, 255 if poisoned else 1), read)
+    sg.synchronize()  # so that the buffers can be freed
     assert (report.hazards, report.safe) == ((hazard,) if hazard else (), not hazard), report

@@ -93,7 +93,7 @@ class Timeline {
   // The count that the host last waited for. Relaxed: only a hint, of where a burst began.
   alignas(64) std::atomic<std::uint64_t> awaited_{0};
 
-  mutable std::mutex stall_mutex_;
+  alignas(64) mutable std::mutex stall_mutex_;  // off the line that the host writes
   std::function<bool()> still_stalled_;
 };
 
