@@ -61,6 +61,7 @@ def test_a_run_and_all_that_reads_it(home, there):
     assert "warning: on one core" in done.stderr
     assert Path(done.stdout.splitlines()[-1]).is_file()
     result = load(home / "run/host-0.json")
+    assert result.cases["floor/ping_pong"].skip == "it needs 2 cores, and this process has 1"
     assert any(sample.real_ns % 1 for sample in result.cases[CASE].samples)
     assert (
         Path(there(*COMMAND, "report", home / "run", "--output=é").stdout.strip()).parts[0] == "é"

@@ -276,6 +276,68 @@ def test_cuda_streams_pass_by_protocol_and_by_handle():
 
 
 @needs_cuda_build
+def test_a_stream_of_cuda_core_brings_its_device():
+    program = """
+        from types import SimpleNamespace
+        original = sg.Stream("cuda:1")
+        foreign = SimpleNamespace(
+            __cuda_stream__=original.__cuda_stream__, device=SimpleNamespace(device_id=1)
+        )
+        print(sg.ExternalStream(foreign).device)
+    """
+    assert on_device("cuda", program) == ["cuda:1"]
+
+
+@needs_cuda_build
+def test_time_takes_a_generic_pytorch_stream_that_has_been_entered():
+    # As in PyTorch 2.7 to 2.11: a generic stream has no handle, and cannot be entered twice.
+    program = """
+        import contextlib
+        from types import SimpleNamespace
+        entered = []
+
+        class Generic:
+            stream_id, device_index, device_type = 3, 0, 1
+            device = SimpleNamespace(type="cuda")
+            def __enter__(self):
+                raise RuntimeError("Stream's context should not be initialized")
+            def __exit__(self, *exception):
+                pass
+
+        def with_handle(**fields):
+            return SimpleNamespace(cuda_stream=stream.cuda_stream, **fields)
+
+        def make_current(chosen):
+            entered.append(chosen.stream_id)
+            return contextlib.nullcontext()
+
+        cuda = SimpleNamespace(Stream=with_handle, stream=make_current)
+        sys.modules["torch"] = SimpleNamespace(Stream=Generic, cuda=cuda)
+        seen = set()
+        sg.time(lambda: seen.add(sg.current_stream() == stream), Generic(), samples=1)
+        del sys.modules["torch"]
+        sg.set_stream(sg.default_stream())
+        print(entered, seen)
+    """
+    assert on_device("cuda", program) == ["[3] {True}"]
+
+
+@needs_cuda_build
+def test_a_gate_that_the_display_watchdog_cut_short_says_so(monkeypatch):
+    monkeypatch.setenv("STAND_IN_DISPLAY", "1")
+    program = """
+        print(sg.current_device().info()["display_watchdog"])
+        gate = sg.Gate(stream, deadline=600)
+        stream.synchronize()
+        try:
+            gate.open()
+        except sg.GateTimeoutError as error:
+            print("watchdog limits every gate to 1 s" in str(error))
+    """
+    assert on_device("cuda", program) == ["on", "True"]
+
+
+@needs_cuda_build
 def test_an_error_of_cuda_carries_its_code():
     program = """
         try:
@@ -303,20 +365,3 @@ def test_threads_that_race_on_one_event_do_no_harm():
         print(event.query())
     """
     assert on_device("host", program) == ["True"]
-
-
-@pytest.mark.torch
-def test_streams_pass_to_and_from_pytorch_on_a_gpu():
-    import torch
-
-    import streamgauge as sg
-
-    if not torch.cuda.is_available():
-        pytest.skip("PyTorch has no GPU here")
-    ours, theirs = sg.Stream("cuda"), torch.cuda.Stream()
-    lent = torch.cuda.ExternalStream(ours.cuda_stream)
-    for gated, watched in (ours, lent), (sg.ExternalStream(theirs), theirs):
-        with sg.Gate(gated):
-            assert not watched.query()
-        watched.synchronize()
-        assert gated.query()

@@ -11,7 +11,7 @@ from python_programs import ON_THE_STAND_IN
 
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure import python_cases, python_layers
-from streamgauge.measure.python_cases import BATCH, CASES, LAYERS, OPERATIONS, Interface, measure
+from streamgauge.measure.python_cases import BATCH, LAYERS, OPERATIONS, Interface, measure
 from streamgauge.measure.serve import Server
 
 OURS = [f"layer/{operation.name}/python" for operation in OPERATIONS]
@@ -135,11 +135,3 @@ def test_every_statement_fits_the_signatures_of_torch_cuda(torch):
     )
     for operation in OPERATIONS:
         assert measure(operation.statement, interface, 0.001).calls > 0
-
-
-@pytest.mark.torch
-def test_every_case_runs_on_a_gpu(torch):
-    if not torch.cuda.is_available():
-        pytest.skip("PyTorch has no GPU here")
-    with serve("cuda:0") as server:
-        assert {server.measure(name, 0.01).error for name in CASES} == {None}

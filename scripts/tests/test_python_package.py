@@ -94,16 +94,6 @@ def test_the_manuals_examples_print_what_they_say(example):
 
 
 @pytest.mark.torch
-def test_the_manuals_example_with_pytorch_runs_on_a_gpu():
-    import torch
-
-    if not torch.cuda.is_available():
-        pytest.skip("PyTorch has no GPU here")
-    (example,) = (e for e in EXAMPLES if "import torch" in e)
-    test_the_manuals_examples_print_what_they_say(example)
-
-
-@pytest.mark.torch
 def test_pytorch_can_be_imported_after_the_runtime():
     done = run_python("import streamgauge; streamgauge.Stream(); import torch")
     assert done.returncode == 0, done.stderr

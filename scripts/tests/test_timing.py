@@ -1,5 +1,8 @@
 """streamgauge.time. runtime/tests/time_test.cpp covers its arithmetic and its gates."""
 
+import re
+import time
+
 import pytest
 
 import streamgauge as sg
@@ -32,6 +35,11 @@ def test_work_that_synchronizes_is_reported():
     report = sg.time(stream.synchronize, stream, samples=1)
     assert report.blocked
     assert "blocked behind the gate" in str(report)
+
+
+def test_a_function_that_only_sleeps_is_said_to_spend_its_time_on_the_host():
+    report = sg.time(lambda: time.sleep(0.002), sg.Stream("host"))
+    assert re.search(r"The host spent [\d.]+ ms per call", str(report))
 
 
 def test_an_exception_comes_back_as_it_is_and_leaves_no_gate_shut():

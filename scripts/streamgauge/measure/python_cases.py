@@ -129,6 +129,7 @@ OPERATIONS = (
     Operation("current_stream", "current_stream()", "Asking for the current stream, inside `with`"),
 )
 CASES = {f"layer/{what.name}/{how.name}": (what, how) for what in OPERATIONS for how in LAYERS}
+REVISED = ("layer/record/torch_generic", "layer/wait/torch_generic")  # 1 could use a timed event
 
 
 def measure(statement: str, interface: Interface, seconds: float) -> Cost:

@@ -7,7 +7,7 @@ import sys
 import time
 
 import streamgauge
-from streamgauge.measure.python_cases import CASES, measure, why_no_runtime
+from streamgauge.measure.python_cases import CASES, REVISED, measure, why_no_runtime
 from streamgauge.measure.serve import PROTOCOL, Json
 
 PROGRAM = "streamgauge-python"
@@ -31,7 +31,7 @@ def greeting(device: str, is_gpu: bool) -> Json:
         "cases": [
             {
                 "name": name,
-                "revision": 1,
+                "revision": 2 if name in REVISED else 1,
                 "description": f"{operation.description}, through {layer.through}.",
                 "counters": [{"name": "loop_ns", "unit": "ns", "better": "neither"}],
                 "skip": layer.skip(device),

@@ -13,4 +13,6 @@ def device():
     import streamgauge
 
     streamgauge.set_device(os.environ.get("STREAMGAUGE_TEST_DEVICE", "cuda:0"))
-    return streamgauge.current_device()
+    yield streamgauge.current_device()
+    # Drops the module's reference to the last current stream, which the stand-in calls a leak.
+    streamgauge.set_stream(streamgauge.default_stream())

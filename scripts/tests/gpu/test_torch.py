@@ -65,6 +65,13 @@ def test_pytorchs_work_goes_to_our_stream(make):
     assert x.tolist() == [2] * 8
 
 
+def test_our_gate_holds_pytorchs_stream():
+    theirs = torch.cuda.Stream()
+    with sg.Gate(sg.ExternalStream(theirs)):
+        assert not theirs.query()
+    theirs.synchronize()
+
+
 def test_a_stream_can_be_described_while_pytorch_captures_it():
     ours, graph, x = sg.Stream(), torch.cuda.CUDAGraph(), torch.zeros(8, device="cuda")
     with torch.cuda.graph(graph, stream=sgt.to_torch(ours)):
