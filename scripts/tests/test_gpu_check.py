@@ -11,8 +11,7 @@ from built import ROOT
 
 BENCH = """
 echo '  "device_name": "NVIDIA H200 (Test)",'
-case $* in *--serve*) echo "$LD_LIBRARY_PATH" | grep -q site/nvidia/cudnn/lib && echo '"skip":null';; esac
-exit ${BENCH:-0}
+case $LD_LIBRARY_PATH in *site/nvidia/cudnn/lib) echo '"skip":null' ;; esac
 """
 PYTHON = """
 case $* in
