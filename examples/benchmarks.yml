@@ -1,5 +1,5 @@
 # Duels each pull request against its base, and keeps a history of main with a dashboard.
-# Copy this to .github/workflows/; docs/commits.md lists the settings that go with it.
+# Copy this to .github/workflows/; docs/reference/commits.md lists the settings that go with it.
 name: Benchmarks
 
 on:

@@ -162,7 +162,7 @@ int run(int argc, char** argv) {
   }
   const auto cases = find_cases(options.filter);
   if (options.list) {
-    fmt::print("| Case | One operation |\n|---|---|\n");  // also the table in docs/cases.md
+    fmt::print("| Case | One operation |\n|---|---|\n");  // also in docs/reference/cases.md
     for (const auto& spec : cases) fmt::print("| `{}` | {} |\n", spec.name, spec.description);
     return exit_fine;
   }

@@ -1,4 +1,4 @@
-// docs/audit.md shows the rest of this file.
+// docs/reference/audit.md shows the rest of this file.
 #include <gtest/gtest.h>
 #include <streamgauge/audit.h>
 #include <streamgauge/streamgauge.h>

@@ -8,7 +8,7 @@ from built import ROOT
 
 import streamgauge as sg
 
-MANUAL = (ROOT / "docs" / "audit.md").read_text()
+MANUAL = (ROOT / "docs/reference/audit.md").read_text()
 
 
 def current():

@@ -5,7 +5,7 @@ import re
 import pytest
 from built import ROOT, needs_cuda_build, run
 
-PAGES = [ROOT / "README.md", ROOT / "reports" / "README.md", *(ROOT / "docs").glob("*.md")]
+PAGES = [ROOT / "README.md", ROOT / "reports" / "README.md", *ROOT.glob("docs/**/*.md")]
 
 
 @needs_cuda_build
@@ -13,7 +13,7 @@ PAGES = [ROOT / "README.md", ROOT / "reports" / "README.md", *(ROOT / "docs").gl
     ("page", "program"), [("cases.md", "streamgauge-bench"), ("rules.md", "streamgauge-check")]
 )
 def test_table_is_up_to_date(page, program):
-    table = (ROOT / "docs" / page).read_text().split("-->\n\n")[1]
+    table = (ROOT / "docs/reference" / page).read_text().split("-->\n\n")[1]
     assert table == run(program, "--list").stdout, "run scripts/update-docs"
 
 

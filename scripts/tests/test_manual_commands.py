@@ -17,7 +17,7 @@ from staged_binaries import COMMAND, Stage
 from streamgauge.cli import app
 
 OF_THE_COMMAND_LINE = ["reports", "comparing", "commits", "tracking", "clusters"]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 COMMANDS = typer.main.get_command(app).commands
 RUNS_HERE = re.compile(r"(?:\.venv/bin/)?streamgauge |scripts/bench |for \w+ in |mkdir ")
 PROJECT = """
@@ -64,7 +64,9 @@ def test_every_command_and_flag_shown_exists(page):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_flag_is_in_the_manual(command):
-    manual = "".join((ROOT / "docs" / f"{page}.md").read_text() for page in OF_THE_COMMAND_LINE)
+    manual = "".join(
+        (ROOT / f"docs/reference/{page}.md").read_text() for page in OF_THE_COMMAND_LINE
+    )
     assert flags_of(command) <= set(re.findall(r"--[a-z-]+", manual))
 
 
@@ -112,10 +114,10 @@ def desk(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["../README", *OF_THE_COMMAND_LINE[:-1]])
+@pytest.mark.parametrize("page", ["../../README", *OF_THE_COMMAND_LINE[:-1]])
 def test_the_commands_run(desk, page):
     folder, environment = desk
-    lines = list(filter(RUNS_HERE.match, shown(ROOT / "docs" / f"{page}.md")))
+    lines = list(filter(RUNS_HERE.match, shown(ROOT / f"docs/reference/{page}.md")))
     assert lines
     for line in lines:
         command = ["bash", "-c", f"{line}\nexit"]  # the shell stays, for completion to find

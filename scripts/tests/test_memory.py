@@ -12,7 +12,7 @@ from built import ROOT
 import streamgauge as sg
 
 MIB = 1 << 20
-EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "memory.md").read_text(), re.S)
+EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/reference/memory.md").read_text(), re.S)
 
 
 @pytest.fixture(autouse=True)

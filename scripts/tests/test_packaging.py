@@ -34,7 +34,9 @@ def libraries_of(binary):
 
 
 def build_the_manuals_example(folder, find, *options):
-    tour, timing = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs" / "runtime.md").read_text(), re.S)
+    tour, timing = re.findall(
+        r"```cpp\n(.*?)```", (ROOT / "docs/reference/runtime.md").read_text(), re.S
+    )
     (folder / "tour.cpp").write_text(tour)
     (folder / "timing.cpp").write_text(timing)
     (folder / "CMakeLists.txt").write_text(CONSUMER.format(find=find))

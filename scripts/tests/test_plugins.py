@@ -193,7 +193,7 @@ def test_example_builds_outside_the_tree_and_replaces_the_bundled_one(prefix, tm
 
 
 def test_the_manual_leads_from_an_empty_file_to_a_report(prefix, tmp_path):
-    page = (ROOT / "docs" / "plugins.md").read_text()
+    page = (ROOT / "docs/reference/plugins.md").read_text()
     (source,) = re.findall(r"```c\n(.*?)```", page, re.DOTALL)
     (tmp_path / "toy.c").write_text(source)
     script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))

@@ -16,7 +16,7 @@ import streamgauge as sg
 from streamgauge import _runtime
 
 STUBS = ROOT / "scripts" / "streamgauge" / "_runtime"
-EXAMPLES = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text())
+EXAMPLES = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/reference/python.md").read_text())
 
 
 def test_importing_every_name_loads_neither_matplotlib_nor_scipy():

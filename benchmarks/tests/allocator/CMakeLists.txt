@@ -40,7 +40,7 @@ target_include_directories(broken-allocator-check PRIVATE "${sound}")
 target_link_libraries(broken-allocator-check PRIVATE streamgauge_check_main streamgauge_rules)
 
 # The manual's C++ example, which scripts/tests/test_memory_snapshot.py runs.
-set(manual "${PROJECT_SOURCE_DIR}/docs/memory.md")
+set(manual "${PROJECT_SOURCE_DIR}/docs/reference/memory.md")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${manual}")
 file(READ "${manual}" text)
 string(REGEX MATCH "```cpp\n([^`]*)```" text "${text}")

@@ -1,4 +1,4 @@
-// Finds out whether an operation keeps to the current stream. docs/audit.md has the method.
+// Finds out whether an operation keeps to the current stream. See docs/reference/audit.md.
 #pragma once
 
 #include <streamgauge/device.h>

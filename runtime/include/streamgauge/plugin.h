@@ -1,5 +1,5 @@
 // All that a plugin needs: a shared library that defines `streamgauge_plugin`, and links nothing of
-// streamgauge's, is a back end. Plain C99, or C++. docs/plugins.md builds one step by step.
+// streamgauge's, is a back end. Plain C99, or C++. docs/reference/plugins.md has a tutorial.
 //
 // Calls go straight through, and nothing is repaired: what the functions below do is what gets
 // measured and checked. They are called from any thread, several at once, but never from inside a

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-# As docs/audit.md advises. CUDA reads it when it starts.
+# As docs/reference/audit.md advises. CUDA reads it when it starts.
 os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "32")
 
 

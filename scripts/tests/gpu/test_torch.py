@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parents[3]
 
 
 def examples(page):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/reference" / page).read_text(), re.S)
     return [block for block in blocks if "import torch" in block]
 
 
