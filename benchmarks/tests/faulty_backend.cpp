@@ -1,5 +1,6 @@
 // The back end "faulty": the host back end with the one fault that STREAMGAUGE_FAULT names. Each is
-// of a kind that real runtimes have had. scripts/tests/test_rules.py says which rule must catch it.
+// of a kind that real runtimes have had. scripts/tests/binaries/test_rules.py says which rule must
+// catch it.
 #include <streamgauge/backend/adapter.h>
 #include <streamgauge/host/hooks.h>
 

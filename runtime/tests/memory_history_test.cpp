@@ -1,4 +1,4 @@
-// The history from C++. scripts/tests/test_memory.py reads the files that it is written to.
+// The history from C++. scripts/tests/runtime/test_memory.py reads the files that it is written to.
 #include <streamgauge/allocator.h>
 
 #include <algorithm>

@@ -1,4 +1,5 @@
-// What a program sees of plugins. scripts/tests/test_plugins.py has the faulty ones and the rules.
+// What a program sees of plugins. scripts/tests/binaries/test_plugins.py has the faulty ones and
+// the rules.
 #include <algorithm>
 #include <chrono>
 #include <filesystem>

@@ -1,5 +1,5 @@
 # streamgauge-check over the allocator's own source, with the one fault that STREAMGAUGE_FAULT names.
-# scripts/tests/test_allocator_rules.py says which rules must catch it, and fails if a line that is
+# scripts/tests/binaries/test_allocator_rules.py says which rules must catch it, and fails if a line that is
 # replaced here has changed.
 set(sound "${PROJECT_SOURCE_DIR}/runtime/src/allocator")
 set(files "${sound}/cache.cpp" "${sound}/pending_frees.cpp")
@@ -39,7 +39,7 @@ add_executable(broken-allocator-check "${CMAKE_CURRENT_BINARY_DIR}/broken.cpp")
 target_include_directories(broken-allocator-check PRIVATE "${sound}")
 target_link_libraries(broken-allocator-check PRIVATE streamgauge_check_main streamgauge_rules)
 
-# The manual's C++ example, which scripts/tests/test_memory_snapshot.py runs.
+# The manual's C++ example, which scripts/tests/runtime/test_memory_snapshot.py runs.
 set(manual "${PROJECT_SOURCE_DIR}/docs/reference/memory.md")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${manual}")
 file(READ "${manual}" text)

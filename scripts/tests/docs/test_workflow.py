@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from scratch_repository import GIT_SETTINGS, Scratch
 
-WORKFLOW = (Path(__file__).parents[2] / "examples/benchmarks.yml").read_text()
+WORKFLOW = (Path(__file__).parents[3] / "examples/benchmarks.yml").read_text()
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ TEN = Costs(0.02, {str(case): 0.002 for case in range(10)})
 def rival(tmp_path):
     def command(side, times, **script):
         script |= {"side": side, "times": times, "log": str(tmp_path / "log")}
-        fake = Path(__file__).with_name("fake_rival.py")
+        fake = Path(__file__).parents[1] / "support" / "fake_rival.py"
         return [sys.executable, "-IS", str(fake), json.dumps(script)]
 
     command.log = lambda: [line.split() for line in (tmp_path / "log").read_text().splitlines()]

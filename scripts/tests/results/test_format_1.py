@@ -10,7 +10,7 @@ from invented_histories import invoke
 
 from streamgauge.results.read import load
 
-FILE = Path(__file__).with_name("format-1.json")
+FILE = Path(__file__).parents[1] / "support" / "format-1.json"
 STORED = json.loads(FILE.read_text())
 
 

@@ -1,16 +1,5 @@
 """The scripts that measure the published rates plant and count what they say."""
 
-import importlib
-from pathlib import Path
-
-import pytest
-
-
-@pytest.fixture
-def script(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "evaluate")
-    return importlib.import_module
-
 
 def test_each_plant_changes_one_line_of_todays_source(script):
     plant = script("plant")

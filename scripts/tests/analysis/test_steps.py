@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from invented_histories import noisy
-from test_evaluate import script  # noqa: F401
 
 from streamgauge.analysis import steps
 from streamgauge.analysis.tracking import drifts, reportable
@@ -81,7 +80,7 @@ def test_any_series_gives_levels_of_the_shortest_length_or_more(stretches):
     assert all(e.earliest <= e.at <= e.latest and math.isfinite(e.shift) for e in edges)
 
 
-def test_the_published_score_counts_misses_and_false_reports(script):  # noqa: F811
+def test_the_published_score_counts_misses_and_false_reports(script):
     rates = script("track_rates")
     planted = rates.History("plain", np.ones(200), [50, 100])
     assert rates.score([planted], [[52, 53, 103]]) == pytest.approx((0.4, 1 / 3, 0.5))

@@ -16,7 +16,7 @@ from streamgauge.results.read import load
 
 pytestmark = pytest.mark.slurm
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 RUN = [sys.executable, "-m", "streamgauge", "run", "--quick", "--processes=2"]
 EVERY_CARD = [("n1", "0"), ("n1", "1"), ("n2", "0"), ("n2", "1")]
 
