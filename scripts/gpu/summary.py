@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from streamgauge.analysis import summary
+from streamgauge.analysis.statistics import summary
 from streamgauge.render.numbers import count, duration, quantity
 from streamgauge.results.model import Result
 from streamgauge.results.read import load

@@ -94,7 +94,7 @@ def plot_memory_history(
     `snapshot` is a result of `memory_snapshot`; by default the present one.
     """
     from streamgauge.analysis.memory_timeline import timelines
-    from streamgauge.render.memory_figure import memory_figure
+    from streamgauge.render.figures.memory import memory_figure
 
     path = Path(path)
     if path.suffix not in (".png", ".svg"):

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from streamgauge.analysis.intervals import typical
-from streamgauge.analysis.summary import counted
+from streamgauge.analysis.statistics.summary import counted
 from streamgauge.results.model import Case, Check, Result
 
 # What changes a time without being the code's doing.

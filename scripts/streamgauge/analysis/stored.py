@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from streamgauge.analysis import changes, intervals
 from streamgauge.analysis.comparison import Comparison, Row, Side
-from streamgauge.analysis.summary import counted
+from streamgauge.analysis.statistics.summary import counted
 from streamgauge.analysis.verdicts import Criteria, Metric, judge
 from streamgauge.results.model import Better, Case, Result, Sample
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from streamgauge.analysis.comparison import Reason, Row, Verdict
 from streamgauge.analysis.intervals import Estimate, Values, typical
-from streamgauge.analysis.summary import counted
+from streamgauge.analysis.statistics.summary import counted
 from streamgauge.errors import StreamgaugeError
 from streamgauge.results.model import Better, Case, Counter, Result
 

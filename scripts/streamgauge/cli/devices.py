@@ -7,8 +7,8 @@ from streamgauge.errors import StreamgaugeError
 from streamgauge.measure import slurm
 from streamgauge.measure.devices import list_devices
 from streamgauge.render.escape import printable
-from streamgauge.render.notices import no_gpu
-from streamgauge.render.subject import CPU_NOTE
+from streamgauge.render.report.notices import no_gpu
+from streamgauge.render.report.subject import CPU_NOTE
 from streamgauge.render.table import Cell, Column, Table, to_terminal
 from streamgauge.render.terminal import Terminal, note
 

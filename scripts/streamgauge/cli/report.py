@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from streamgauge.measure.run import default_folder
-from streamgauge.render import notices
-from streamgauge.render.subject import check_room, subjects
+from streamgauge.render.report import notices
+from streamgauge.render.report.subject import check_room, subjects
 from streamgauge.render.terminal import note
 from streamgauge.results.read import load, result_files
 
@@ -27,6 +27,6 @@ def report(
     for line in notices.failures(shown) + notices.cautions(shown):
         note(line)
 
-    from streamgauge.render.report import write_report
+    from streamgauge.render.report.output import write_report
 
     print(write_report(shown, output or default_folder()))

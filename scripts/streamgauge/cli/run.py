@@ -20,8 +20,8 @@ from streamgauge.measure.pace import DEFAULT, QUICK
 from streamgauge.measure.record import Record
 from streamgauge.measure.run import Run, default_folder, require_cases
 from streamgauge.measure.serve import CASE_LIMIT
-from streamgauge.render import notices
-from streamgauge.render.subject import MOST_SUBJECTS, subjects
+from streamgauge.render.report import notices
+from streamgauge.render.report.subject import MOST_SUBJECTS, subjects
 from streamgauge.render.terminal import note, progress
 from streamgauge.results.read import load
 from streamgauge.results.write import prepare_folder
@@ -158,7 +158,7 @@ def _carry_out(each: Run, checker: Sequence[str] | None, folder: Path, prefix: s
 
 def _conclude(files: Sequence[Path], folder: Path) -> None:
     """More devices than a report holds get further reports, in folders of their own."""
-    from streamgauge.render.report import print_summary, write_report
+    from streamgauge.render.report.output import print_summary, write_report
 
     starts = range(0, len(files), MOST_SUBJECTS)
     reports = [subjects([load(file) for file in files[n : n + MOST_SUBJECTS]]) for n in starts]

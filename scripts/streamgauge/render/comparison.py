@@ -15,7 +15,7 @@ from streamgauge.render.table import Table, shortened, to_csv, to_terminal
 from streamgauge.render.terminal import Terminal
 
 if TYPE_CHECKING:
-    from streamgauge.render.style import Picture
+    from streamgauge.render.figures.style import Picture
 
 
 def print_text(comparison: Comparison) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from streamgauge.analysis.comparison import Comparison, Row
 from streamgauge.render import comparison_words as words
 from streamgauge.render import numbers
-from streamgauge.render.subject import CPU_NOTE
+from streamgauge.render.report.subject import CPU_NOTE
 from streamgauge.render.table import Cell, Column, Table, Tone
 
 _ONE_SCREEN = 30  # rows

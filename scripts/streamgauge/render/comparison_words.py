@@ -4,7 +4,7 @@ from collections import Counter
 
 from streamgauge.analysis.comparison import Comparison, Row, Side
 from streamgauge.render import numbers
-from streamgauge.render.subject import CPU_NOTE
+from streamgauge.render.report.subject import CPU_NOTE
 
 _MODES = {
     "slices": "live processes trade short slices of each case",

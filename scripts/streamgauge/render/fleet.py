@@ -12,7 +12,7 @@ from streamgauge.render.page import fill, publish
 from streamgauge.render.table import shortened
 
 if TYPE_CHECKING:
-    from streamgauge.render.style import Picture
+    from streamgauge.render.figures.style import Picture
 
 _FIELDS = (
     *("node", "device", "gpu_uuid", "name", "verdict", "ratio", "time_ns", "typical_ns"),

@@ -6,9 +6,9 @@ from matplotlib.lines import Line2D
 from streamgauge.analysis.fleet import Group
 from streamgauge.render import fleet_tables, numbers
 from streamgauge.render.escape import figure_label
-from streamgauge.render.palette import COLOURS, MARKERS
-from streamgauge.render.style import Picture, canvas, finish, ratio_scale, styled
-from streamgauge.render.subject import CPU_NOTE
+from streamgauge.render.figures.palette import COLOURS, MARKERS
+from streamgauge.render.figures.style import Picture, canvas, finish, ratio_scale, styled
+from streamgauge.render.report.subject import CPU_NOTE
 
 _MOST_CASES = 20
 _MOST_NAMES = 5

@@ -3,8 +3,8 @@
 from streamgauge.analysis.fleet import FEWEST, Finding, Fleet, Group, Member
 from streamgauge.analysis.runs import Key
 from streamgauge.render import numbers
-from streamgauge.render.answers import some
-from streamgauge.render.subject import CPU_NOTE
+from streamgauge.render.report.answers import some
+from streamgauge.render.report.subject import CPU_NOTE
 from streamgauge.render.table import Cell, Column, Table
 
 

@@ -13,7 +13,7 @@ from streamgauge.results import write
 from streamgauge.version import VERSION
 
 if TYPE_CHECKING:
-    from streamgauge.render.style import Picture
+    from streamgauge.render.figures.style import Picture
 
 
 def _html_text(value: object) -> object:

@@ -8,10 +8,10 @@ from matplotlib.lines import Line2D
 from streamgauge.analysis.comparison import Comparison, Row
 from streamgauge.render import comparison_words as words
 from streamgauge.render.escape import figure_label
+from streamgauge.render.figures.palette import COLOURS
+from streamgauge.render.figures.style import MUTED, Picture, canvas, finish, ratio_scale, styled
 from streamgauge.render.numbers import count
-from streamgauge.render.palette import COLOURS
-from streamgauge.render.style import MUTED, Picture, canvas, finish, ratio_scale, styled
-from streamgauge.render.subject import CPU_NOTE
+from streamgauge.render.report.subject import CPU_NOTE
 
 _MOST_NAMES = 50
 _MARKS = {

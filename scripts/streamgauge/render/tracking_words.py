@@ -7,9 +7,9 @@ from urllib.parse import quote
 from streamgauge.analysis.history import Mark, Point, Series
 from streamgauge.analysis.steps import SHORTEST
 from streamgauge.analysis.tracking import Change, Kind, Timeline, Tracking
-from streamgauge.render.answers import some
 from streamgauge.render.numbers import count, percent, quantity, ratio
-from streamgauge.render.subject import CPU_NOTE
+from streamgauge.render.report.answers import some
+from streamgauge.render.report.subject import CPU_NOTE
 
 TITLES: dict[Kind, str] = {
     "step": "Steps",

@@ -13,9 +13,9 @@ from streamgauge.measure import binaries
 from streamgauge.measure.duel import duel
 from streamgauge.measure.pace import QUICK
 from streamgauge.measure.run import Run
-from streamgauge.render.families import QUESTIONS
 from streamgauge.render.numbers import glued
-from streamgauge.render.subject import subjects
+from streamgauge.render.report.families import QUESTIONS
+from streamgauge.render.report.subject import subjects
 from streamgauge.results.read import load
 
 

@@ -12,7 +12,7 @@ from streamgauge.cli import run as run_command
 from streamgauge.measure.duel import duel
 from streamgauge.measure.pace import QUICK
 from streamgauge.measure.run import Run
-from streamgauge.render import charts
+from streamgauge.render.report import charts
 from streamgauge.results.read import load
 
 SETTINGS = {"a/one": {"QUEUES": "1"}, "a/two": {"QUEUES": "8"}}

@@ -8,12 +8,12 @@ from invented_catalogue import catalogue, measured, tail
 from invented_results import result
 from test_report import words
 
-from streamgauge.analysis.summary import counted, summarize
-from streamgauge.analysis.sweeps import plateau, sweep
-from streamgauge.render import charts, rule_tables, run_tables
-from streamgauge.render.families import FAMILIES, QUESTIONS
-from streamgauge.render.report import print_summary, write_report
-from streamgauge.render.subject import subjects
+from streamgauge.analysis.report.sweeps import plateau, sweep
+from streamgauge.analysis.statistics.summary import counted, summarize
+from streamgauge.render.report import charts, rule_tables, run_tables
+from streamgauge.render.report.families import FAMILIES, QUESTIONS
+from streamgauge.render.report.output import print_summary, write_report
+from streamgauge.render.report.subject import subjects
 from streamgauge.results.model import Case, Check, Sample
 
 CUDA = {"device": "cuda:0", "device_kind": "gpu"}

@@ -7,13 +7,13 @@ import pytest
 from invented_results import case, error_cases, result, suite
 from typer.testing import CliRunner
 
-from streamgauge.analysis.summary import Summary, summarize
+from streamgauge.analysis.statistics.summary import Summary, summarize
 from streamgauge.cli import app
-from streamgauge.render import answers, charts, notices, rule_tables, run_tables
-from streamgauge.render.families import FAMILIES, QUESTIONS
-from streamgauge.render.families.calls import WAIT, shortest
-from streamgauge.render.report import write_report
-from streamgauge.render.subject import CPU_NOTE, subjects
+from streamgauge.render.report import answers, charts, notices, rule_tables, run_tables
+from streamgauge.render.report.families import FAMILIES, QUESTIONS
+from streamgauge.render.report.families.calls import WAIT, shortest
+from streamgauge.render.report.output import write_report
+from streamgauge.render.report.subject import CPU_NOTE, subjects
 from streamgauge.results.document import to_result
 from streamgauge.results.model import Case, Check, Sample
 

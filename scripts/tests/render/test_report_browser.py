@@ -6,9 +6,9 @@ import pytest
 from invented_catalogue import catalogue
 from invented_results import SUITE, case, result
 
-from streamgauge.render.families import QUESTIONS
-from streamgauge.render.report import write_report
-from streamgauge.render.subject import subjects
+from streamgauge.render.report.families import QUESTIONS
+from streamgauge.render.report.output import write_report
+from streamgauge.render.report.subject import subjects
 from streamgauge.results.model import Case
 
 pytestmark = pytest.mark.browser

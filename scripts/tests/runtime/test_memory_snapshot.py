@@ -11,7 +11,7 @@ from built import BUILD, ROOT
 
 import streamgauge as sg
 from streamgauge.analysis.memory_timeline import timelines
-from streamgauge.render.memory_figure import memory_figure
+from streamgauge.render.figures.memory import memory_figure
 
 MIB = 1 << 20
 

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from streamgauge.analysis.answers import URGENCY, compared_rules
+from streamgauge.analysis.report.answers import URGENCY, compared_rules
 from streamgauge.render.numbers import count
-from streamgauge.render.subject import Subject, columns, cpu_caption
+from streamgauge.render.report.subject import Subject, columns, cpu_caption
 from streamgauge.render.table import Cell, Column, Table, Tone
 from streamgauge.results.model import Check, Status
 

@@ -9,22 +9,21 @@ from pathlib import Path
 from rich.padding import Padding
 from rich.text import Text
 
-from streamgauge.render import (
+from streamgauge.render import forked, page
+from streamgauge.render.escape import markdown, printable
+from streamgauge.render.figures import style
+from streamgauge.render.report import (
     charts,
     error_figures,
-    forked,
     notices,
-    page,
     range_figure,
     rule_tables,
     run_tables,
-    style,
     sweep_figure,
 )
-from streamgauge.render.answers import Answer, Question
-from streamgauge.render.escape import markdown, printable
-from streamgauge.render.families import FAMILIES, QUESTIONS, RULES
-from streamgauge.render.subject import Subject
+from streamgauge.render.report.answers import Answer, Question
+from streamgauge.render.report.families import FAMILIES, QUESTIONS, RULES
+from streamgauge.render.report.subject import Subject
 from streamgauge.render.table import TONE_STYLES, Table, to_terminal
 from streamgauge.render.terminal import Terminal
 

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from streamgauge.analysis import summary
-from streamgauge.analysis.answers import ErrorCurve, error_curves
-from streamgauge.analysis.summary import Summary
+from streamgauge.analysis.report.answers import ErrorCurve, error_curves
+from streamgauge.analysis.statistics import summary
+from streamgauge.analysis.statistics.summary import Summary
 from streamgauge.errors import StreamgaugeError
-from streamgauge.render import numbers, palette
+from streamgauge.render import numbers
+from streamgauge.render.figures import palette
 from streamgauge.render.table import Column
 from streamgauge.results.model import Result
 

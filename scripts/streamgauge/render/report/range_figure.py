@@ -9,14 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 
-from streamgauge.analysis.summary import Summary
-from streamgauge.render import style
-from streamgauge.render.charts import Panel, Ranges
-from streamgauge.render.clauses import MAX, P50, P99, amount
+from streamgauge.analysis.statistics.summary import Summary
 from streamgauge.render.escape import figure_label
-from streamgauge.render.figure_words import key, subtitle, title
+from streamgauge.render.figures import style
 from streamgauge.render.numbers import UNKNOWN
-from streamgauge.render.subject import Subject
+from streamgauge.render.report.charts import Panel, Ranges
+from streamgauge.render.report.clauses import MAX, P50, P99, amount
+from streamgauge.render.report.figure_words import key, subtitle, title
+from streamgauge.render.report.subject import Subject
 
 _NAME_WIDTH = 29  # characters in each of a name's two lines
 _ROOMY = 2  # devices; with more, only the table has room for each value in digits

@@ -3,11 +3,11 @@
 A family without an entry still gets a figure of its times, and its rows in the table.
 """
 
-from streamgauge.render.answers import Rules
-from streamgauge.render.families.calls import QUERY, SYNC, TIMING, WAIT
-from streamgauge.render.families.device_side import DEPENDENCY, FLAG, OVERLAP
-from streamgauge.render.families.host_side import CREATE, LAUNCH, POLL, WAKE
-from streamgauge.render.families.libraries import LAYER, LSTM, MEMORY
+from streamgauge.render.report.answers import Rules
+from streamgauge.render.report.families.calls import QUERY, SYNC, TIMING, WAIT
+from streamgauge.render.report.families.device_side import DEPENDENCY, FLAG, OVERLAP
+from streamgauge.render.report.families.host_side import CREATE, LAUNCH, POLL, WAKE
+from streamgauge.render.report.families.libraries import LAYER, LSTM, MEMORY
 
 FAMILIES = (
     *(QUERY, TIMING, WAIT, SYNC, LAUNCH, POLL, CREATE, WAKE),

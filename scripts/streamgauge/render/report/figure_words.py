@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from matplotlib.lines import Line2D
 
-from streamgauge.analysis.summary import Summary, extremes, mixed_revisions, widest_gap
-from streamgauge.render.charts import Panel
-from streamgauge.render.clauses import capitalized, if_once
+from streamgauge.analysis.statistics.summary import Summary, extremes, mixed_revisions, widest_gap
 from streamgauge.render.escape import figure_label
 from streamgauge.render.numbers import quantity, ratio
-from streamgauge.render.subject import Subject, cpu_caption, samples
+from streamgauge.render.report.charts import Panel
+from streamgauge.render.report.clauses import capitalized, if_once
+from streamgauge.render.report.subject import Subject, cpu_caption, samples
 
 
 def key(subject: Subject) -> Line2D:

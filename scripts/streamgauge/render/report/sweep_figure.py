@@ -7,13 +7,13 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
-from streamgauge.analysis.summary import Summary
-from streamgauge.analysis.sweeps import Point, sweep
-from streamgauge.render import style
-from streamgauge.render.charts import Panel, Sweep
-from streamgauge.render.figure_words import key, subtitle, title
+from streamgauge.analysis.report.sweeps import Point, sweep
+from streamgauge.analysis.statistics.summary import Summary
+from streamgauge.render.figures import style
 from streamgauge.render.numbers import quantity
-from streamgauge.render.subject import Subject
+from streamgauge.render.report.charts import Panel, Sweep
+from streamgauge.render.report.figure_words import key, subtitle, title
+from streamgauge.render.report.subject import Subject
 
 
 def draw(shown: Sequence[Subject], panel: Panel, chart: Sweep) -> style.Picture:

@@ -7,14 +7,14 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, NullLocator
 
-from streamgauge.analysis.answers import TOLERANCE, ErrorCurve
-from streamgauge.render import style
+from streamgauge.analysis.report.answers import TOLERANCE, ErrorCurve
 from streamgauge.render.escape import figure_label
-from streamgauge.render.families.calls import METHODS, WITHIN
-from streamgauge.render.figure_words import key, subtitle
+from streamgauge.render.figures import style
 from streamgauge.render.numbers import duration, number
-from streamgauge.render.subject import Subject
-from streamgauge.render.sweep_figure import plot
+from streamgauge.render.report.families.calls import METHODS, WITHIN
+from streamgauge.render.report.figure_words import key, subtitle
+from streamgauge.render.report.subject import Subject
+from streamgauge.render.report.sweep_figure import plot
 
 # A colour stands for a device, so methods differ in line and marker.
 _LOOKS = (("-", "o", "full"), ("--", "s", "none"), (":", "^", "none"), ("-.", "D", "none"))

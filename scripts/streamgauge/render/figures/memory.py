@@ -8,8 +8,8 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from streamgauge.analysis.memory_timeline import Timeline
 from streamgauge.render import numbers
-from streamgauge.render.palette import COLOURS
-from streamgauge.render.style import MUTED, Picture, canvas, finish, styled
+from streamgauge.render.figures.palette import COLOURS
+from streamgauge.render.figures.style import MUTED, Picture, canvas, finish, styled
 
 _MOST_STREAMS = 6
 _SLICES = 800  # about a pixel each

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from streamgauge.analysis.summary import mixed_revisions
-from streamgauge.render.answers import some
+from streamgauge.analysis.statistics.summary import mixed_revisions
 from streamgauge.render.numbers import count
-from streamgauge.render.subject import CPU_NOTE, Subject
+from streamgauge.render.report.answers import some
+from streamgauge.render.report.subject import CPU_NOTE, Subject
 from streamgauge.results.model import Result
 
 _MOST_FAILURES = 5  # the table has them all

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from streamgauge.analysis.summary import Summary, counted, summarize
+from streamgauge.analysis.statistics.summary import Summary, counted, summarize
 from streamgauge.results.model import Check, Result, Status
 
 TOLERANCE = 0.05

@@ -10,10 +10,10 @@ A case's name may end in `/*`, for the largest variant that was measured; `{at}`
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 
-from streamgauge.analysis.summary import Summary, Way
-from streamgauge.analysis.sweeps import Point, sweep
+from streamgauge.analysis.report.sweeps import Point, sweep
+from streamgauge.analysis.statistics.summary import Summary, Way
 from streamgauge.render.numbers import count, duration, quantity, ratio
-from streamgauge.render.subject import Subject
+from streamgauge.render.report.subject import Subject
 
 P50, P99, MAX = "p50_ns", "p99_ns", "max_ns"
 

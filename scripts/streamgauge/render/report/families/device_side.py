@@ -1,11 +1,11 @@
 """What the device pays to keep streams in order, and how many of them it runs at once."""
 
-from streamgauge.analysis.sweeps import clears_from, plateau, sweep
-from streamgauge.render.answers import Flag, Question
-from streamgauge.render.charts import Family, Ranges, Scale, Sweep
-from streamgauge.render.clauses import P50, Cost, Said, Versus, amount, first_of, parameter
+from streamgauge.analysis.report.sweeps import clears_from, plateau, sweep
 from streamgauge.render.numbers import count
-from streamgauge.render.subject import Subject
+from streamgauge.render.report.answers import Flag, Question
+from streamgauge.render.report.charts import Family, Ranges, Scale, Sweep
+from streamgauge.render.report.clauses import P50, Cost, Said, Versus, amount, first_of, parameter
+from streamgauge.render.report.subject import Subject
 
 
 def _second_stream(subject: Subject) -> Said | None:

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from fnmatch import fnmatchcase
 
-from streamgauge.analysis.sweeps import sweep
-from streamgauge.render.answers import Question
-from streamgauge.render.clauses import Clause
-from streamgauge.render.subject import Subject
+from streamgauge.analysis.report.sweeps import sweep
+from streamgauge.render.report.answers import Question
+from streamgauge.render.report.clauses import Clause
+from streamgauge.render.report.subject import Subject
 from streamgauge.results.write import slug
 
 _MOST_PLAIN = 16  # figures of cases that no chart asks for

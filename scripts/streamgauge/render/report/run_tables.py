@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from streamgauge.analysis.summary import Summary
-from streamgauge.render.families import QUESTIONS
+from streamgauge.analysis.statistics.summary import Summary
 from streamgauge.render.numbers import count, duration, percent, quantity
-from streamgauge.render.subject import Subject, columns, cpu_caption
+from streamgauge.render.report.families import QUESTIONS
+from streamgauge.render.report.subject import Subject, columns, cpu_caption
 from streamgauge.render.table import Cell, Column, Table
 from streamgauge.results.model import Case
 

@@ -2,10 +2,10 @@
 
 from itertools import pairwise
 
-from streamgauge.render.answers import Flag, Question
-from streamgauge.render.charts import Family, Ranges, Scale, Sweep
-from streamgauge.render.clauses import Cost, Costs, Extra, Said, Versus, amount, first_of
-from streamgauge.render.subject import Subject
+from streamgauge.render.report.answers import Flag, Question
+from streamgauge.render.report.charts import Family, Ranges, Scale, Sweep
+from streamgauge.render.report.clauses import Cost, Costs, Extra, Said, Versus, amount, first_of
+from streamgauge.render.report.subject import Subject
 
 _NATIVE = {  # from the bottom up
     "driver": "the driver API",

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 
-from streamgauge.analysis.answers import tally
-from streamgauge.render.clauses import Clause, capitalized
+from streamgauge.analysis.report.answers import tally
 from streamgauge.render.numbers import count
-from streamgauge.render.subject import Subject, backend
+from streamgauge.render.report.clauses import Clause, capitalized
+from streamgauge.render.report.subject import Subject, backend
 from streamgauge.render.table import Tone
 from streamgauge.results.model import Status
 

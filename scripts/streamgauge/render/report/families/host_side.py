@@ -1,10 +1,10 @@
 """What the host pays: to launch, to poll, to create, and to be woken."""
 
-from streamgauge.render.answers import Flag, Question, some
-from streamgauge.render.charts import PROCESS_CPU, Family, Ranges, Scale, Sweep
-from streamgauge.render.clauses import P50, Cost, Costs, Said, Versus
 from streamgauge.render.numbers import count
-from streamgauge.render.subject import Subject
+from streamgauge.render.report.answers import Flag, Question, some
+from streamgauge.render.report.charts import PROCESS_CPU, Family, Ranges, Scale, Sweep
+from streamgauge.render.report.clauses import P50, Cost, Costs, Said, Versus
+from streamgauge.render.report.subject import Subject
 
 _ONE_CALL = Scale("Time of one call", P50)
 

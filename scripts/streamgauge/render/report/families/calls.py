@@ -1,11 +1,11 @@
 """The four calls: query, record, wait and synchronize. A report always asks about these."""
 
-from streamgauge.analysis.answers import ERROR_CASES, TOLERANCE, ErrorCurve
-from streamgauge.render.answers import Flag, Question
-from streamgauge.render.charts import PROCESS_CPU, Family, Ranges, Scale
-from streamgauge.render.clauses import Cost, Costs, Extra, Said
+from streamgauge.analysis.report.answers import ERROR_CASES, TOLERANCE, ErrorCurve
 from streamgauge.render.numbers import duration, percent
-from streamgauge.render.subject import Subject
+from streamgauge.render.report.answers import Flag, Question
+from streamgauge.render.report.charts import PROCESS_CPU, Family, Ranges, Scale
+from streamgauge.render.report.clauses import Cost, Costs, Extra, Said
+from streamgauge.render.report.subject import Subject
 
 WITHIN = f"within {TOLERANCE:.0%}"
 METHODS = {

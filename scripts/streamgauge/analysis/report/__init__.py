@@ -1,0 +1,1 @@
+"""The analysis behind the report that `run` and `report` write."""

@@ -1,0 +1,1 @@
+"""The plotting code that all commands share."""

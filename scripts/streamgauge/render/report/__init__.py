@@ -1,0 +1,1 @@
+"""The report that `run` and `report` write."""
