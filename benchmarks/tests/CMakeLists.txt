@@ -15,7 +15,7 @@ streamgauge_add_test(streamgauge-bench-tests)
 # For scripts/gpu-check, which must plant a slowdown where there is no compiler.
 add_executable(streamgauge-planted-bench planted_cases.cpp)
 target_compile_options(streamgauge-planted-bench PRIVATE -O2)
-target_link_libraries(streamgauge-planted-bench PRIVATE streamgauge_bench_main)
+target_link_libraries(streamgauge-planted-bench PRIVATE streamgauge_bench_main streamgauge_cases)
 
 # What follows is for scripts/tests, and stays out of bin/ so that nothing else finds it.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/testing")

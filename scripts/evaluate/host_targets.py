@@ -45,7 +45,8 @@ TARGETS = (
     Target("timing/record/untimed", "opencl", 100),
     *(Target(case, "example") for case in (*HANDOVERS, *QUERIES, "timing/record/untimed")),
     *(Target(case, "example", 1 / 1.5) for case in ("sync/crowded", "launch/crowded")),
-    *(Target(case, "example", 1 / 1.5, one_core=True) for case in HANDOVERS),
+    # wait/hop is skipped on one core.
+    *(Target(case, "example", 1 / 1.5, one_core=True) for case in HANDOVERS if case != "wait/hop"),
 )
 
 

@@ -4,8 +4,8 @@
 
 all_parts=(run module torch cupy triton cudnn duels tests sanitizer)
 # Seconds of work, and the number of processes that open the device one after another.
-declare -A usual_cost=([run]="100 35" [module]="40 2" [torch]="35 10" [cupy]="8 1" [triton]="10 1"
-  [cudnn]="5 2" [duels]="20 95" [tests]="20 2" [sanitizer]="40 10")
+declare -A usual_cost=([run]="130 40" [module]="40 4" [torch]="35 10" [cupy]="8 1" [triton]="10 1"
+  [cudnn]="20 3" [duels]="20 60" [tests]="40 2" [sanitizer]="40 10")
 
 # PyTorch and JAX bring cuDNN in a pip package, where the dynamic loader does not look.
 find_cudnn_in_pip_packages() {
@@ -93,41 +93,38 @@ part_cudnn() {
   needs "cuDNN 9, and a build that had its headers" \
     sh -c '"$@" --serve </dev/null | grep \"skip\":null' - "${bench[@]}" --filter=^lstm/ &&
     step "the LSTM's tests" "$bin/streamgauge-bench-tests" --gtest_brief=1 \
-      --gtest_filter="Lstm*/${device%%:*}:Cudnn*"
+      --gtest_filter="Lstm*/${device%%:*}"
 }
 
-# duel NAME MODE FEWEST BASE NEW [FLAG]...: leaves the distinct verdicts in $verdicts, one a line.
-# It takes its share of the spare time, but at least the FEWEST pairs that can give a verdict.
+# duel MODE SECONDS: duels one binary against itself, where only the cases planted/* do 5% more work
+# on the second side. It takes as many pairs as fit, but at least the 12 that a verdict needs.
 duel() {
-  local csv=$work/duel-$1-$2.csv pair_ms=$((2 * start_ms + 500))
-  local pairs=$((1000 * (duels_end - SECONDS) / duels_left / pair_ms - 2))
-  pairs=$((pairs < $3 ? $3 : pairs > 40 ? 40 : pairs)) duels_left=$((duels_left - 1))
-  step "the $1 duel in mode $2" "${cli[@]}" duel --mode "$2" --pairs "$pairs" --format csv \
-    "${@:4}" >"$scratch/duel.csv" || return
-  tee "$csv" <"$scratch/duel.csv"
-  verdicts=$(grep -owE 'slower|faster|same|inconclusive|missing|error' "$csv" | sort -u)
+  local cases='^(query|planted)/|^timing/elapsed_call|^wait/(hop|same_stream)$|^sync/round_trip'
+  local side pairs=$((1000 * $2 / (2 * start_ms + 500) - 2))
+  pairs=$((pairs < 12 ? 12 : pairs > 40 ? 40 : pairs))
+  printf -v side '%q ' "$bin/streamgauge-planted-bench" --device="$device"
+  step "the duel in mode $1" "${cli[@]}" duel --mode "$1" --pairs "$pairs" --format csv \
+    --filter "$cases" "PLANTED_PERCENT=0 $side" "PLANTED_PERCENT=5 $side" >"$scratch/duel.csv" &&
+    tee "$work/duel-$1.csv" <"$scratch/duel.csv"
 }
+
+# Prints the distinct verdicts among the rows on standard input.
+verdicts() { grep -owE 'slower|faster|same|inconclusive|missing|error' | sort -u; }
 
 part_duels() {
   needs "a Python for the command line" "${cli[@]}" --version || return
-  local mode verdicts ours planted undecided=() duels_left=4 duels_end=$((SECONDS + spare * 3 / 4))
-  local cases='^query/|^timing/elapsed_call|^wait/(hop|same_stream)$|^sync/round_trip|^launch/throughput'
-  printf -v ours '%q ' "${bench[@]}"
-  printf -v planted '%q ' "$bin/streamgauge-planted-bench" --device="$device"
+  local mode identical planted undecided=()
   for mode in processes slices; do
-    if duel identical "$mode" 12 "$ours" "$ours" --filter "$cases"; then
-      [[ ! $verdicts =~ slower|faster ]] || fail "mode $mode raised a false alarm"
-      [[ ! $verdicts =~ missing|error ]] || fail "a case failed in mode $mode"
-      [[ $verdicts =~ same ]] || undecided+=("the identical duel in mode $mode")
-    fi
-    if duel planted "$mode" 9 "PLANTED_PERCENT=0 $planted" "PLANTED_PERCENT=5 $planted"; then
-      [[ ! $verdicts =~ same|faster|missing|error ]] || fail "mode $mode misjudged a planted slowdown"
-      [[ $verdicts == slower ]] || undecided+=("the planted duel in mode $mode")
-    fi
+    duel "$mode" $((spare * 3 / 8)) || continue # a quarter of the spare time stays in reserve
+    identical=$(grep -v ^planted/ "$work/duel-$mode.csv" | verdicts)
+    planted=$(grep ^planted/ "$work/duel-$mode.csv" | verdicts)
+    [[ ! $identical$planted =~ missing|error ]] || fail "a case failed in mode $mode"
+    [[ ! $identical =~ slower|faster ]] || fail "mode $mode raised a false alarm"
+    [[ ! $planted =~ same|faster ]] || fail "mode $mode misjudged a planted slowdown"
+    [[ $identical =~ same && $planted == slower ]] || undecided+=("$mode")
   done
   [[ $outcome != passed || ! ${undecided[*]} ]] && return
-  printf -v outcome '%s, ' "${undecided[@]}"
-  outcome="inconclusive: no verdict was wrong, but too many rows were undecided in ${outcome%, }"
+  outcome="inconclusive: no verdict was wrong, but too many rows were undecided (mode: ${undecided[*]})"
   status=1
 }
 

@@ -127,9 +127,14 @@ def python_cost(results: Results) -> Iterator[Evidence]:
 def duels(results: Results) -> Iterator[Evidence]:
     yield results.part("duels")
     for path in sorted(results.folder.glob("duel-*.csv")):
-        verdicts = Counter(row["verdict"] for row in csv.DictReader(path.read_text().splitlines()))
-        tally = ", ".join(f"{n} {verdict}" for verdict, n in verdicts.most_common())
-        yield Evidence(f"[{path.name}]({path.name}): {tally}")
+        rows = list(csv.DictReader(path.read_text().splitlines()))
+        for planted, what in (False, "identical code"), (True, "a planted slowdown of 5%"):
+            verdicts = Counter(
+                row["verdict"] for row in rows if row["name"].startswith("planted/") == planted
+            )
+            tally = ", ".join(f"{n} {verdict}" for verdict, n in verdicts.most_common())
+            undecided = not verdicts.keys() - {"inconclusive"}
+            yield Evidence(f"[{path.name}]({path.name}), {what}: {tally}", missing=undecided)
 
 
 Question = Callable[[Results], Sequence[Evidence] | Iterator[Evidence]]

@@ -19,8 +19,7 @@ case $* in
   *"import nvidia.cudnn"*) echo "$CUDNN" ;;
   *"import $ABSENT"*) exit 1 ;;
   *"import streamgauge._runtime"*) exit ${NO_MODULE:-0} ;;
-  *PLANTED_PERCENT=5*) echo "planted/query,$PLANTED" ;;
-  *" duel "*) echo "$*" >&2; echo "wait/same_stream,$IDENTICAL" ;;
+  *" duel "*) echo "planted/query,$PLANTED"; echo "wait/same_stream,$IDENTICAL" ;;
   *" run "*--python*) ;;
   *" run "*) echo "ran in $0"; exit ${RUN:-0} ;;
   *test_cupy.py*) [ -z "$FIFO" ] || { echo started >"$FIFO"; exec sleep 600; } ;;
@@ -116,7 +115,7 @@ def test_cudnn_is_found_in_a_pip_package(bundle, tmp_path):
     assert bundle.run("--parts", "cudnn", CUDNN=package) == (0, {"cudnn": "passed"})
 
 
-@pytest.mark.parametrize(("start_ms", "pairs"), [("100", 40), ("4000", 12), ("30000", 12)])
+@pytest.mark.parametrize(("start_ms", "pairs"), [("100", 40), ("8000", 12), ("30000", 12)])
 def test_duels_are_sized_by_the_start_up_and_never_too_short_for_a_verdict(bundle, start_ms, pairs):
     assert bundle.run("--parts", "duels", START_MS=start_ms) == (0, {"duels": "passed"})
     assert f"duel --mode processes --pairs {pairs} " in bundle.stdout

@@ -23,7 +23,8 @@ target_link_libraries(stand-in-check PRIVATE streamgauge_check_main streamgauge_
 add_executable(stand-in-bench)
 target_link_libraries(stand-in-bench PRIVATE streamgauge_bench_main streamgauge_cases stand_in)
 add_executable(stand-in-planted-bench ../planted_cases.cpp)
-target_link_libraries(stand-in-planted-bench PRIVATE streamgauge_bench_main stand_in)
+target_link_libraries(stand-in-planted-bench
+  PRIVATE streamgauge_bench_main streamgauge_cases stand_in)
 file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
 add_executable(stand-in-tests ${tests})
 target_link_libraries(stand-in-tests

@@ -35,6 +35,7 @@ struct State {
   std::map<const std::byte*, Allocation> allocations;
   std::map<std::string, Injection> injections;
   int hardware_queues = 0;
+  bool deals_in_turn = false;
   int streams_dealt = 0;
   std::map<std::pair<int, int>, WorkPointer> last_work;  // by device and hardware queue
   std::vector<std::shared_ptr<Capture>> captures;        // in progress
@@ -98,6 +99,15 @@ void serve(Stream& stream) {
   state().streams.remove_if([&](const Stream& each) { return &each == &stream; });
 }
 
+int least_used_queue(int device) {
+  std::vector<int> users(state().hardware_queues);
+  users.front() = 1;  // the legacy stream
+  for (const auto& [handle, stream] : state().stream_handles) {
+    if (stream->device == device) ++users.at(stream->hardware_queue);
+  }
+  return static_cast<int>(std::ranges::min_element(users) - users.begin());
+}
+
 template <class Handle>
 Handle new_handle() {
   return reinterpret_cast<Handle>(++state().last_handle);  // NOLINT(performance-no-int-to-ptr)
@@ -123,6 +133,7 @@ void fail(const std::string& call, cudaError_t code, int nth) {
 void share_queues(int count) {
   const std::scoped_lock lock{state().mutex};
   state().hardware_queues = count;
+  state().deals_in_turn = true;
   state().streams_dealt = 0;
 }
 
@@ -207,7 +218,8 @@ cudaStream_t Call::create_stream(unsigned flags, int priority) {
   auto* const handle = new_handle<cudaStream_t>();
   Stream& stream = start_stream(flags, priority);
   if (const int count = state().hardware_queues; count > 0) {
-    stream.hardware_queue = state().streams_dealt++ % count;
+    stream.hardware_queue =
+        state().deals_in_turn ? state().streams_dealt++ % count : least_used_queue(stream.device);
   }
   state().stream_handles[handle] = &stream;
   return handle;
