@@ -7,8 +7,9 @@
 //   STAND_IN_ONE_QUEUE=1         nothing overlaps: a device runs all work in the order given
 //   STAND_IN_DISPLAY=1           the devices say that they have a display watchdog
 //   STAND_IN_MPS=1               the devices say that they are shared through MPS
-//   STAND_IN_QUEUES=N            streams share N queues, or CUDA_DEVICE_MAX_CONNECTIONS if it is
-//   set STAND_IN_START=SECONDS       the first call takes this long, as starting a driver does
+//   STAND_IN_QUEUES=N            a new stream gets the least used of N hardware queues;
+//                                CUDA_DEVICE_MAX_CONNECTIONS overrides the number
+//   STAND_IN_START=SECONDS       the first call takes this long, as starting a driver does
 //   STAND_IN_FAIL="CALL N CODE"  the Nth call of that name fails with that code
 // A process that ends with a stream, an event or a graph still alive exits with status 86.
 #pragma once
