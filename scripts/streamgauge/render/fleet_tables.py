@@ -3,7 +3,7 @@
 from streamgauge.analysis.fleet import FEWEST, Finding, Fleet, Group, Member
 from streamgauge.analysis.runs import Key
 from streamgauge.render import numbers
-from streamgauge.render.report.answers import some
+from streamgauge.render.numbers import short_list
 from streamgauge.render.report.subject import CPU_NOTE
 from streamgauge.render.table import Cell, Column, Table
 
@@ -27,7 +27,7 @@ def describe(group: Group) -> str:
     else:
         text += f"; not compared, which takes {FEWEST} with a case in common."
     if group.shared_failures:
-        text += f" Failing on all: {some(group.shared_failures)}."
+        text += f" Failing on all: {short_list(group.shared_failures)}."
     return text
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 UNKNOWN = "n/a"
 GLUE = "\N{NO-BREAK SPACE}"
@@ -57,6 +58,13 @@ def ratio(value: float | None) -> str:
 def count(n: int, noun: str) -> str:
     """1 case, 2 cases, 3 processes."""
     return f"{n:,} {noun}" + ("" if n == 1 else "es" if noun.endswith("s") else "s")
+
+
+def short_list(names: Sequence[str]) -> str:
+    """Lists up to four names. A longer list becomes "a, b, c and 7 more"."""
+    if len(names) <= 4:
+        return ", ".join(names)
+    return f"{', '.join(names[:3])} and {len(names) - 3} more"
 
 
 def glued(text: str) -> str:

@@ -7,8 +7,7 @@ from urllib.parse import quote
 from streamgauge.analysis.history import Mark, Point, Series
 from streamgauge.analysis.steps import SHORTEST
 from streamgauge.analysis.tracking import Change, Kind, Timeline, Tracking
-from streamgauge.render.numbers import count, percent, quantity, ratio
-from streamgauge.render.report.answers import some
+from streamgauge.render.numbers import count, percent, quantity, ratio, short_list
 from streamgauge.render.report.subject import CPU_NOTE
 
 TITLES: dict[Kind, str] = {
@@ -49,7 +48,7 @@ def verdict(tracking: Tracking) -> list[str]:
     outcomes = [timeline.newest for timeline in tracking.timelines if not timeline.key.counter]
     judged = sum(outcome not in (None, "too little history") for outcome in outcomes)
     if tracking.regressions:
-        lines = [f"{newest} regresses: {some(tracking.regressions)}."]
+        lines = [f"{newest} regresses: {short_list(tracking.regressions)}."]
     elif judged:
         lines = [f"{newest} shows no regression in {count(judged, 'case')}."]
     else:
@@ -63,7 +62,7 @@ def verdict(tracking: Tracking) -> list[str]:
     }
     for outcome, sentence in doubts.items():
         if names := list(dict.fromkeys(t.key.title for t in tracking.judged(outcome))):
-            lines.append(sentence.format(some(names)))
+            lines.append(sentence.format(short_list(names)))
     if dirty := sum(point.dirty for series in tracking.series for point in series.points):
         lines.append(f"Measured in a dirty tree, and marked +dirty: {count(dirty, 'commit')}.")
     return lines
@@ -134,4 +133,4 @@ def remark(change: Change) -> str:
 
 
 def marks(found: Iterable[Mark]) -> str:
-    return some(list(dict.fromkeys(f"{m.key} {m.before} to {m.after}" for m in found)))
+    return short_list(list(dict.fromkeys(f"{m.key} {m.before} to {m.after}" for m in found)))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 
 from streamgauge.analysis.report.answers import tally
-from streamgauge.render.numbers import count
+from streamgauge.render.numbers import count, short_list
 from streamgauge.render.report.clauses import Clause, capitalized
 from streamgauge.render.report.subject import Subject, backend
 from streamgauge.render.table import Tone
@@ -99,16 +99,9 @@ def rules(subject: Subject) -> Answer:
     )
     if failed := [check.id for check in subject.result.checks if check.status == "fail"]:
         brief = ", ".join(count(of["fail"], f"{k} rule") for k, of in counts.items() if of["fail"])
-        return Answer(f"No: {some(failed)} failed. {breakdown}", f"{brief} failed", "bad")
+        return Answer(f"No: {short_list(failed)} failed. {breakdown}", f"{brief} failed", "bad")
     if not any(of["pass"] for of in counts.values()):
         return Answer(f"Unknown: no rule could be decided. {breakdown}", "undecided", "warn")
     if any(of["inconclusive"] for of in counts.values()):
         return Answer(f"None failed, but not all were decided. {breakdown}", "none failed", "warn")
     return Answer(f"Yes. {breakdown}", "hold", "good")
-
-
-def some(names: Sequence[str]) -> str:
-    """A list that stays short."""
-    return (
-        ", ".join(names) if len(names) <= 4 else f"{', '.join(names[:3])} and {len(names) - 3} more"
-    )

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from streamgauge.analysis.statistics.summary import mixed_revisions
-from streamgauge.render.numbers import count
-from streamgauge.render.report.answers import some
+from streamgauge.render.numbers import count, short_list
 from streamgauge.render.report.subject import CPU_NOTE, Subject
 from streamgauge.results.model import Result
 
@@ -41,11 +40,15 @@ def cautions(shown: Sequence[Subject]) -> list[str]:
     for subject in shown:
         for line in _cautions(subject):
             affected.setdefault(line, []).append(subject.label)
-    lines += [f"{some(labels)}: {line}" for line, labels in affected.items()]
+    lines += [f"{short_list(labels)}: {line}" for line, labels in affected.items()]
     if noisy := {name: None for s in shown for name, time in s.times.items() if time.is_noisy}:
-        lines.append(f"The samples of {some(list(noisy))} lie far apart. Was the machine busy?")
+        lines.append(
+            f"The samples of {short_list(list(noisy))} lie far apart. Was the machine busy?"
+        )
     if mixed := mixed_revisions([subject.result for subject in shown]):
-        lines.append(f"Do not compare {some(mixed)} across these files: the revisions differ.")
+        lines.append(
+            f"Do not compare {short_list(mixed)} across these files: the revisions differ."
+        )
     return lines
 
 

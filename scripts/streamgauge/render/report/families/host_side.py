@@ -1,7 +1,7 @@
 """What the host pays: to launch, to poll, to create, and to be woken."""
 
-from streamgauge.render.numbers import count
-from streamgauge.render.report.answers import Flag, Question, some
+from streamgauge.render.numbers import count, short_list
+from streamgauge.render.report.answers import Flag, Question
 from streamgauge.render.report.charts import PROCESS_CPU, Family, Ranges, Scale, Sweep
 from streamgauge.render.report.clauses import P50, Cost, Costs, Said, Versus
 from streamgauge.render.report.subject import Subject
@@ -20,7 +20,7 @@ def _blocking_calls(subject: Subject) -> Said | None:
     blocking = [name for name, blocks in tried.items() if blocks.median >= 0.5]
     share = f"{len(blocking) or 'none'} of {count(len(tried), 'call')}"
     text = f"{share} {'block' if blocking[1:] else 'blocks'} behind a busy stream"
-    return Said(f"{text}: {some(blocking)}" if blocking else text, share)
+    return Said(f"{text}: {short_list(blocking)}" if blocking else text, share)
 
 
 _LAUNCH = Costs(
