@@ -11,7 +11,7 @@ from histories import KINDS, History, history
 
 from streamgauge.analysis.runs import Key, Run
 from streamgauge.analysis.tracking import Kind, Tracking, track
-from streamgauge.results.ancestry import Ancestry
+from streamgauge.git.ancestry import Ancestry
 
 WITHIN = 2  # commits
 

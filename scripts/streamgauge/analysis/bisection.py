@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from streamgauge.analysis.comparison import Row
 from streamgauge.errors import StreamgaugeError
-from streamgauge.results.commit import Commit
+from streamgauge.git.commit import Commit
 
 _MOST_ROUNDS = 3  # of the two duels that halve a range
 

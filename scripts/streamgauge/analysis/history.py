@@ -9,7 +9,7 @@ from itertools import pairwise
 from streamgauge.analysis.changes import worst_outcomes
 from streamgauge.analysis.runs import Key, Run, pooled, setup
 from streamgauge.errors import StreamgaugeError
-from streamgauge.results.ancestry import Ancestry
+from streamgauge.git.ancestry import Ancestry
 from streamgauge.results.model import Status
 
 _LEAST_DIGITS = 4  # of an abbreviated commit, as in git

@@ -12,7 +12,7 @@ from streamgauge.analysis import newest, steps
 from streamgauge.analysis.history import Mark, Point, Series, arrange, rank
 from streamgauge.analysis.intervals import Values
 from streamgauge.analysis.runs import Key, Run, distinct
-from streamgauge.results.ancestry import Ancestry
+from streamgauge.git.ancestry import Ancestry
 
 ALPHA = 0.01  # the chance that plain noise fails the gate, over all cases together
 

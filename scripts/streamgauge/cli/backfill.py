@@ -9,15 +9,15 @@ import typer
 
 from streamgauge.cli import building, programs
 from streamgauge.errors import StreamgaugeError
+from streamgauge.git.builds import BUILD_LIMIT
+from streamgauge.git.commit import Commit
+from streamgauge.git.repository import Repository
 from streamgauge.measure.backfill import Backfill, Method, UnmeasuredError, scattered
-from streamgauge.measure.builds import BUILD_LIMIT
 from streamgauge.measure.listing import compile_filter
 from streamgauge.measure.pace import HISTORY, QUICK
-from streamgauge.measure.repository import Repository
 from streamgauge.render.escape import printable
 from streamgauge.render.numbers import count
 from streamgauge.render.terminal import note
-from streamgauge.results.commit import Commit
 from streamgauge.results.write import prepare_folder
 
 

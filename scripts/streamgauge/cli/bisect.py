@@ -11,10 +11,10 @@ import typer
 from streamgauge.analysis import bisection
 from streamgauge.analysis.comparison import Row
 from streamgauge.cli import building, duel, judging, programs
-from streamgauge.measure.builds import BUILD_LIMIT
-from streamgauge.measure.repository import Repository
+from streamgauge.git.builds import BUILD_LIMIT
+from streamgauge.git.commit import Commit
+from streamgauge.git.repository import Repository
 from streamgauge.render.terminal import note
-from streamgauge.results.commit import Commit
 
 
 class Format(str, Enum):

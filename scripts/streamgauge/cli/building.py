@@ -10,10 +10,10 @@ from typing import Annotated
 import typer
 
 from streamgauge.errors import StreamgaugeError
-from streamgauge.measure import builds
-from streamgauge.measure.repository import Repository
+from streamgauge.git import builds
+from streamgauge.git.commit import Commit
+from streamgauge.git.repository import Repository
 from streamgauge.render.terminal import note
-from streamgauge.results.commit import Commit
 
 Repo = Annotated[Path | None, typer.Option(metavar="DIR", help="Default: the current repository.")]
 Build = Annotated[

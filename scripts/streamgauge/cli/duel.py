@@ -10,10 +10,10 @@ import typer
 
 from streamgauge.cli import building, judging, programs
 from streamgauge.errors import StreamgaugeError
+from streamgauge.git.builds import BUILD_LIMIT
+from streamgauge.git.repository import Repository
 from streamgauge.measure import duel as measure
-from streamgauge.measure.builds import BUILD_LIMIT
 from streamgauge.measure.listing import compile_filter
-from streamgauge.measure.repository import Repository
 from streamgauge.measure.schedule import MAX_PAIRS
 from streamgauge.render.terminal import note
 from streamgauge.results.duel import Duel

@@ -7,8 +7,8 @@ import typer
 
 from streamgauge.cli import judging
 from streamgauge.errors import StreamgaugeError
+from streamgauge.git.ancestry import first_parents
 from streamgauge.render.terminal import note
-from streamgauge.results.ancestry import first_parents
 
 
 def track(

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from streamgauge.errors import StreamgaugeError
+from streamgauge.git.builds import OUR_CHECK, Builds
+from streamgauge.git.commit import Commit
 from streamgauge.measure import foreign
-from streamgauge.measure.builds import OUR_CHECK, Builds
 from streamgauge.measure.pace import Pace
 from streamgauge.measure.rivals import serves
 from streamgauge.measure.run import Run, require_cases
 from streamgauge.results import write
-from streamgauge.results.commit import Commit
 from streamgauge.results.read import load
 
 

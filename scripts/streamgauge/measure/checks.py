@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from streamgauge.measure.child import capture
+from streamgauge.child import capture
 from streamgauge.measure.serve import Json
 
 _LIMIT = 600.0  # seconds; only a backstop, since the checker limits each rule by itself

@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from streamgauge.child import capture
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure import binaries
-from streamgauge.measure.child import capture
 from streamgauge.measure.serve import START_LIMIT
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from streamgauge.child import Environment
 from streamgauge.errors import StreamgaugeError
-from streamgauge.measure.child import Environment
 from streamgauge.measure.serve import Json, Server
 
 

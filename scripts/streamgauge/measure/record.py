@@ -5,7 +5,7 @@ import socket
 from collections.abc import Mapping
 from pathlib import Path
 
-from streamgauge.measure.child import Environment
+from streamgauge.child import Environment
 from streamgauge.measure.serve import Json, Reply
 from streamgauge.results import write
 from streamgauge.results.model import FORMAT

@@ -9,8 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
+from streamgauge.child import Environment, capture
 from streamgauge.errors import StreamgaugeError
-from streamgauge.measure.child import Environment, capture
 from streamgauge.measure.listing import environment_of, list_cases
 from streamgauge.measure.serve import START_LIMIT, CaseLostError, Server
 from streamgauge.results.document import identities, to_result

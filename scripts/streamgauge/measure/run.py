@@ -7,10 +7,10 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from streamgauge.child import Environment
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure import binaries
 from streamgauge.measure.checks import run_checks
-from streamgauge.measure.child import Environment
 from streamgauge.measure.listing import environment_of, list_cases
 from streamgauge.measure.pace import DEFAULT, Pace, is_core
 from streamgauge.measure.record import Record

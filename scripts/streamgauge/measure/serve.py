@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from streamgauge.child import Child, Environment
 from streamgauge.errors import StreamgaugeError
-from streamgauge.measure.child import Child, Environment
 
 PROTOCOL = 1
 START_LIMIT = 120.0  # seconds; a cold driver on a large node is slow to start

@@ -11,8 +11,8 @@ from streamgauge.analysis.bisection import bisect, case_to_follow
 from streamgauge.analysis.comparison import Row
 from streamgauge.analysis.verdicts import verdict
 from streamgauge.errors import StreamgaugeError
+from streamgauge.git.commit import Commit
 from streamgauge.render.bisection import as_text
-from streamgauge.results.commit import Commit
 
 
 def row(ratio, width=0.01, name="a"):

@@ -13,9 +13,9 @@ from staged_binaries import Stage
 from typer.testing import CliRunner
 
 from streamgauge.cli import app
-from streamgauge.measure import builds
+from streamgauge.git import builds
+from streamgauge.git.repository import Repository
 from streamgauge.measure.backfill import scattered
-from streamgauge.measure.repository import Repository
 from streamgauge.results.read import load
 
 BROKEN = "echo 'a.c:1: error: no such thing'; echo 'make: *** stopped'; false"

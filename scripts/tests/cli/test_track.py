@@ -10,7 +10,7 @@ from invented_histories import check, history, invoke, noisy, reported, sha, sto
 from result_documents import failed
 from scratch_repository import Scratch
 
-from streamgauge.results.ancestry import commit_url
+from streamgauge.git.ancestry import commit_url
 
 FLAT = noisy([100] * 30)
 STEP = noisy([100] * 20 + [120] * 20)

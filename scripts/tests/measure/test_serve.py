@@ -3,9 +3,9 @@
 import pytest
 from staged_binaries import CASES, Stage
 
+from streamgauge.child import capture
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure import binaries
-from streamgauge.measure.child import capture
 from streamgauge.measure.serve import CaseLostError, Server
 
 

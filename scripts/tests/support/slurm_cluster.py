@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from streamgauge.measure.child import Child
+from streamgauge.child import Child
 
 CONFIGURATION = """\
 ClusterName=test

@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 
 from streamgauge.errors import StreamgaugeError
-from streamgauge.results.commit import Commit
-from streamgauge.results.git import REDIRECTS, git
+from streamgauge.git.command import REDIRECTS, git
+from streamgauge.git.commit import Commit
 
 
 class Repository:

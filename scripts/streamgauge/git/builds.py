@@ -11,11 +11,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from streamgauge.child import capture
 from streamgauge.errors import StreamgaugeError
+from streamgauge.git.commit import Commit
+from streamgauge.git.repository import Repository, inside
 from streamgauge.measure.binaries import BENCH, CHECK
-from streamgauge.measure.child import capture
-from streamgauge.measure.repository import Repository, inside
-from streamgauge.results.commit import Commit
 from streamgauge.results.duel import Duel
 
 BUILD_LIMIT = 3600.0  # seconds

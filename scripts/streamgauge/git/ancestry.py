@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from streamgauge.errors import StreamgaugeError
-from streamgauge.results.git import git
+from streamgauge.git.command import git
 
 # Leaves out the user and password, which a CI job's remote may hold and a page must not.
 _REMOTE = re.compile(

@@ -1,0 +1,1 @@
+"""Reads Git repositories, and checks out and builds their commits."""
