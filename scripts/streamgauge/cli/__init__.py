@@ -6,6 +6,7 @@ import errno
 import os
 import signal
 import sys
+import textwrap
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
@@ -30,6 +31,8 @@ from streamgauge.cli.signals import Signalled, unwinding
 from streamgauge.errors import StreamgaugeError
 from streamgauge.render.terminal import note
 from streamgauge.version import VERSION
+
+EXAMPLE = "streamgauge run --quick"
 
 
 @contextlib.contextmanager
@@ -66,23 +69,23 @@ class Commands(TyperGroup):
             super().invoke(ctx)
 
 
+def _epilog(example: str) -> str:
+    """Formats an example. The backspace character stops Click from rewrapping the lines."""
+    return example and "\b\nExample:\n" + textwrap.indent(example, "  ")
+
+
 app = typer.Typer(
     cls=Commands,
+    epilog=_epilog(EXAMPLE),
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(run.run)
-app.command()(report.report)
-app.command()(compare.compare)
-app.command()(duel.duel)
-app.command()(track.track)
-app.command()(backfill.backfill)
-app.command()(bisect.bisect)
-app.command()(fleet.fleet)
-app.command()(check.check)
-app.command()(devices.devices)
+# Each module defines a function with the module's name, and an EXAMPLE that ends its --help.
+for _module in (run, report, compare, duel, track, backfill, bisect, fleet, check, devices):
+    _command = getattr(_module, _module.__name__.rpartition(".")[2])
+    app.command(epilog=_epilog(getattr(_module, "EXAMPLE", "")))(_command)
 
 
 def _print_version(wanted: bool) -> None:

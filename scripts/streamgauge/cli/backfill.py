@@ -20,6 +20,8 @@ from streamgauge.render.numbers import count
 from streamgauge.render.terminal import note
 from streamgauge.results.write import prepare_folder
 
+EXAMPLE = "streamgauge backfill v1.0..main --every 10 --output history"
+
 
 def backfill(
     revisions: Annotated[

@@ -16,6 +16,8 @@ from streamgauge.git.commit import Commit
 from streamgauge.git.repository import Repository
 from streamgauge.render.terminal import note
 
+EXAMPLE = "streamgauge bisect v1.0 main --filter sync/round_trip"
+
 
 class Format(str, Enum):
     text = "text"

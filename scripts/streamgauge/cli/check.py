@@ -10,6 +10,8 @@ from streamgauge.cli.devices import ALL, chosen_devices
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure import binaries
 
+EXAMPLE = "streamgauge check --device cuda:0 --filter order"
+
 
 class Format(str, enum.Enum):
     text = "text"

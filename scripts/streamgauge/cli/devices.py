@@ -12,6 +12,8 @@ from streamgauge.render.report.subject import CPU_NOTE
 from streamgauge.render.table import Cell, Column, Table, to_terminal
 from streamgauge.render.terminal import Terminal, note
 
+EXAMPLE = "streamgauge devices --plugin ./my_backend.so"
+
 ALL = "all"
 
 

@@ -19,6 +19,8 @@ from streamgauge.render.terminal import note
 from streamgauge.results.duel import Duel
 from streamgauge.results.write import prepare_folder
 
+EXAMPLE = "streamgauge duel old/bin/streamgauge-bench build/bin/streamgauge-bench"
+
 
 class Mode(str, Enum):
     slices = "slices"

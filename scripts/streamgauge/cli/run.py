@@ -26,6 +26,8 @@ from streamgauge.render.terminal import note, progress
 from streamgauge.results.read import load
 from streamgauge.results.write import prepare_folder
 
+EXAMPLE = "streamgauge run --device cuda:0 --quick --output results"
+
 PYTHON_CASES = (sys.executable, "-m", "streamgauge.measure.python_layers")
 
 
