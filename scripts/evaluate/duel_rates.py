@@ -17,7 +17,7 @@ from typing import TypedDict
 
 import plant
 
-from streamgauge.results.document import identity
+from streamgauge.results.google_benchmark import identity
 
 CASES = (
     *("query/stream/idle", "query/stream/busy", "query/event/complete", "query/event/pending"),

@@ -16,11 +16,11 @@ from pathlib import Path
 
 from streamgauge.analysis.statistics import summary
 from streamgauge.render.numbers import count, duration, quantity
-from streamgauge.results.model import Result
+from streamgauge.results.model import Context, Result
 from streamgauge.results.read import load
 
 CALLS = ("query", "record", "wait", "synchronize")
-NO_RESULT = Result("", {}, {})
+NO_RESULT = Result("", Context(), {})
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ def decide(
     )
     base, new = (Side(side.source, 1, duel.pairs, side.on_cpu) for side in (duel.base, duel.new))
     differences = changes.differences([duel.base], [duel.new])
-    warnings = duel.base.warnings + duel.new.warnings
+    warnings = tuple(map(str, duel.base.warnings + duel.new.warnings))
     return Comparison(
         base, new, duel.mode, margin, rows, counters, differences, (), warnings, duel.seconds
     )

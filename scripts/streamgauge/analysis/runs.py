@@ -135,7 +135,7 @@ def _judged(case: Case) -> Iterator[tuple[Key, list[float]]]:
     """The time, and each counter that is better one way and can have a ratio. Values are sorted."""
     if not case.samples:
         return
-    revision = 1 if case.revision is None else case.revision
+    revision = case.revision
     yield Key(case.name, revision), sorted(sample.real_ns for sample in case.samples)
     for counter in case.counters:
         if counter.better in ("lower", "higher"):

@@ -24,7 +24,7 @@ def compare(
     directions: Mapping[str, Better] | None = None,
 ) -> Comparison:
     """`margin` and `threshold` are fractions; with a threshold, the ratio alone decides."""
-    warnings = [warning for run in (*base, *new) for warning in run.warnings]
+    warnings = [str(warning) for run in (*base, *new) for warning in run.warnings]
     sides = []
     for label, runs in zip(labels, (base, new), strict=True):
         warnings += changes.check_one_machine(label, runs)

@@ -13,7 +13,7 @@ from streamgauge.measure.pace import is_core
 from streamgauge.measure.rivals import NOT_A_CASE, Live, OneShot, Rival, needed_by, serves
 from streamgauge.measure.schedule import Costs, schedule
 from streamgauge.results.duel import Duel, Mode, fewest_pairs
-from streamgauge.results.model import Better, Result
+from streamgauge.results.model import Better, Context, Result
 
 # One measurement. The closer in time the two sides are, the less the machine changes between them.
 _SECONDS: Mapping[Mode, float] = {"slices": 0.00025, "processes": 0.001, "cases": 0.002}
@@ -72,7 +72,11 @@ def duel(
                 say(f"pair {done} of {plan.pairs}")
                 reported = now
     sides = [
-        Result(rival.label, rival.context, {n: c for n, c in cases.items() if c.skip != NOT_A_CASE})
+        Result(
+            rival.label,
+            Context(rival.context),
+            {n: c for n, c in cases.items() if c.skip != NOT_A_CASE},
+        )
         for rival, cases in zip(rivals, bout.cases, strict=True)
     ]
     return Duel(sides[0], sides[1], mode, done, time.monotonic() - began)
@@ -114,7 +118,7 @@ class _Bout:
             for name, case in base.items()
             if name in new
             and not any(c.errors or c.skip for c in (case, new[name]))
-            and (case.revision == new[name].revision or None in (case.revision, new[name].revision))
+            and case.revision == new[name].revision
         ]
 
     def comparisons(self, directions: Mapping[str, Better]) -> int:

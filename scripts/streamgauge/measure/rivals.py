@@ -13,7 +13,7 @@ from streamgauge.child import Environment, capture
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure.listing import environment_of, list_cases
 from streamgauge.measure.serve import START_LIMIT, CaseLostError, Server
-from streamgauge.results.document import identities, to_result
+from streamgauge.results.google_benchmark import identities, to_result
 from streamgauge.results.model import Case, Result
 from streamgauge.results.read import load
 
@@ -59,7 +59,7 @@ class Live:
             name: Case(
                 name,
                 skip=entry.get("skip"),
-                revision=entry.get("revision"),
+                revision=entry.get("revision", 1),
                 environment=dict(environment_of(entry)),
             )
             for name, entry in self._listing.items()

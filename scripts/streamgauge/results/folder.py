@@ -61,9 +61,9 @@ def _read(keep: Callable[[Result], T], path: Path) -> tuple[T | None, list[str]]
         result = load(path)
     except StreamgaugeError as error:
         return None, [f"passed over {error}"]
-    if any(warning.startswith(f"{path}: is truncated") for warning in result.warnings):
+    if any(warning.kind == "truncated" for warning in result.warnings):
         return None, [f"passed over {path}: is truncated"]
-    return keep(result), list(result.warnings)
+    return keep(result), list(map(str, result.warnings))
 
 
 def _cores() -> int:

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from streamgauge.errors import StreamgaugeError
-from streamgauge.results.csv_form import read_csv
-from streamgauge.results.document import to_result
-from streamgauge.results.json_form import read_json
+from streamgauge.results.csv_reader import read_csv
+from streamgauge.results.google_benchmark import to_result
+from streamgauge.results.json_reader import read_json
 from streamgauge.results.model import Result
 
 MAX_BYTES = 256 * 2**20
@@ -45,7 +45,7 @@ def parse(text: str, source: str) -> Result:
     result = to_result(document, source)
     if warnings and not result.cases:
         raise StreamgaugeError(f"{source}: ends before its first whole row; measure again")
-    return replace(result, warnings=(*(f"{source}: {w}" for w in warnings), *result.warnings))
+    return replace(result, warnings=tuple(replace(w, text=f"{source}: {w}") for w in warnings))
 
 
 def result_files(path: Path) -> list[Path]:

@@ -17,7 +17,7 @@ from streamgauge.errors import StreamgaugeError
 from streamgauge.measure.duel import duel
 from streamgauge.measure.schedule import Costs, schedule
 from streamgauge.results.duel import Duel, fewest_pairs
-from streamgauge.results.model import Case, Result, Sample
+from streamgauge.results.model import Case, Context, Result, Sample
 
 TEN = Costs(0.02, {str(case): 0.002 for case in range(10)})
 
@@ -124,7 +124,11 @@ def test_refusals(rival, other, flag, cause):
 def test_more_cases_need_more_agreeing_pairs():
     def verdict(cases):
         base, new = (
-            Result("", {}, {str(n): Case(str(n), tuple(map(Sample, times))) for n in range(cases)})
+            Result(
+                "",
+                Context(),
+                {str(n): Case(str(n), tuple(map(Sample, times))) for n in range(cases)},
+            )
             for times in ([1.0] * 12, [0.9] + [2.0] * 11)
         )
         return decide(Duel(base, new, "cases", 12, 1.0)).rows[0].verdict

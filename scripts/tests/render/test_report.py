@@ -14,7 +14,7 @@ from streamgauge.render.report.families import FAMILIES, QUESTIONS
 from streamgauge.render.report.families.calls import WAIT, shortest
 from streamgauge.render.report.output import write_report
 from streamgauge.render.report.subject import CPU_NOTE, subjects
-from streamgauge.results.document import to_result
+from streamgauge.results.google_benchmark import to_result
 from streamgauge.results.model import Case, Check, Sample
 
 

@@ -14,8 +14,8 @@ from streamgauge.analysis.stored import compare
 from streamgauge.errors import StreamgaugeError
 from streamgauge.render.comparison import as_csv, as_json
 from streamgauge.results import read
-from streamgauge.results.document import identity
-from streamgauge.results.model import Check, Counter
+from streamgauge.results.google_benchmark import identity
+from streamgauge.results.model import Check, Counter, ReadWarning
 
 JSON = text([row("a/µ/real_time", 1.5, "us", hits=7), row("b<int, 2>", 1234.5)], device="host:0")
 CSV = """2026-01-02T03:04:05+00:00
@@ -156,7 +156,8 @@ def test_a_file_cut_anywhere_gives_exactly_its_whole_rows():
                 continue
             result = parse(content[:cut] + tail)
             assert times(result) == {name: [125] for name in whole}
-            assert f"f.json: is truncated; read its {len(whole)} whole rows" in result.warnings
+            message = f"f.json: is truncated; read its {len(whole)} whole rows"
+            assert ReadWarning("truncated", message) in result.warnings
 
 
 def test_a_cut_csv_and_a_cut_archive(tmp_path):
@@ -170,7 +171,7 @@ def test_a_cut_csv_and_a_cut_archive(tmp_path):
 def test_output_between_rows():
     result = parse(JSON.replace("    },", "    }step [2] done\n,"))
     assert len(result.cases) == 2
-    assert "between its rows" in result.warnings[0]
+    assert "between its rows" in result.warnings[0].text
 
 
 @pytest.mark.parametrize(

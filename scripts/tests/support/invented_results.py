@@ -1,6 +1,6 @@
 """Results with invented times, in the shape that `streamgauge run` gives them."""
 
-from streamgauge.results.model import Case, Counter, Result, Sample
+from streamgauge.results.model import Case, Context, Counter, Result, Sample
 
 ERROR_COUNTERS = (Counter("work_ns", "ns", "neither"), Counter("error_ns", "ns", "zero"))
 SUITE = {
@@ -36,7 +36,9 @@ def error_cases(method, errors):
 
 def result(cases, checks=(), source="host-0.json", **context):
     usual = {"device": "host:0", "device_kind": "cpu", "repetition": "process"}
-    return Result(source, usual | context, {each.name: each for each in cases}, tuple(checks))
+    return Result(
+        source, Context(usual | context), {each.name: each for each in cases}, tuple(checks)
+    )
 
 
 def suite(scale=1, **context):

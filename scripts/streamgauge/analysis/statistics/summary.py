@@ -120,8 +120,7 @@ def mixed_revisions(results: Sequence[Result]) -> list[str]:
     revisions: dict[str, set[int]] = {}
     for result in results:
         for case in result.cases.values():
-            if case.revision is not None:
-                revisions.setdefault(case.name, set()).add(case.revision)
+            revisions.setdefault(case.name, set()).add(case.revision)
     return [name for name, seen in revisions.items() if len(seen) > 1]
 
 

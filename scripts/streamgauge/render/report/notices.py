@@ -35,7 +35,7 @@ def failures(shown: Sequence[Subject]) -> list[str]:
 
 
 def cautions(shown: Sequence[Subject]) -> list[str]:
-    lines = [warning for subject in shown for warning in subject.result.warnings]
+    lines = [str(warning) for subject in shown for warning in subject.result.warnings]
     affected: dict[str, list[str]] = {}
     for subject in shown:
         for line in _cautions(subject):

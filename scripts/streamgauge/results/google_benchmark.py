@@ -8,7 +8,19 @@ from functools import lru_cache
 from typing import Any, get_args
 
 from streamgauge.errors import StreamgaugeError
-from streamgauge.results.model import FORMAT, Better, Case, Check, Counter, Result, Sample, Status
+from streamgauge.results import legacy_names
+from streamgauge.results.model import (
+    FORMAT,
+    Axis,
+    Better,
+    Case,
+    Check,
+    Context,
+    Counter,
+    Result,
+    Sample,
+    Status,
+)
 
 Row = Mapping[str, Any]
 
@@ -49,7 +61,20 @@ def to_result(document: Mapping[str, Any], source: str) -> Result:
         if str(version := context.get("streamgauge_format", FORMAT)) != FORMAT:
             raise ValueError(f"has format {version!r}, not {FORMAT!r}; upgrade streamgauge")
         checks = tuple(map(_check, _objects(document, "checks")))
-        return Result(source, context, _cases(document), checks, processes=_processes(document))
+        return Result(
+            source, Context(context), _cases(document), checks, processes=_processes(document)
+        )
+    except (ValueError, OverflowError) as error:
+        raise StreamgaugeError(f"{source}: {error}") from None
+
+
+def read_case(entry: Row, source: str) -> Case:
+    """Converts one entry of `cases`, such as those in a `--serve` greeting. It has no samples.
+
+    Raises StreamgaugeError, which names `source`, if the entry is invalid.
+    """
+    try:
+        return _case(_name(entry), {}, entry)
     except (ValueError, OverflowError) as error:
         raise StreamgaugeError(f"{source}: {error}") from None
 
@@ -127,14 +152,36 @@ def _case(name: str, kinds: Mapping[str, list[Row]], entry: Row) -> Case:
             samples.append(sample)
         else:
             errors.append(f"its time is {sample.real_ns}")
-    counters = tuple(map(_counter, _objects(entry, "counters")))
     revision = entry.get("revision")
     if revision is not None and type(revision) is not int:
         raise ValueError(f"the revision of {name!r} is not a whole number")
-    description = _text(entry.get("description"))
-    skip = None if samples else skip
-    told = (description, revision, counters, _environment(name, entry))
-    return Case(name, tuple(samples), tuple(errors), skip, *told)
+    core = entry.get("core")
+    if template := _text(entry.get("template")):
+        axes = tuple(_axis(name, axis) for axis in _objects(entry, "axes"))
+    else:
+        template, axes = legacy_names.template_and_axes(name)
+    return Case(
+        name,
+        tuple(samples),
+        tuple(errors),
+        skip=None if samples else skip,
+        description=_text(entry.get("description")),
+        revision=1 if revision is None else revision,
+        counters=tuple(map(_counter, _objects(entry, "counters"))),
+        environment=_environment(name, entry),
+        core=core if isinstance(core, bool) else legacy_names.is_core(name),
+        template=template,
+        axes=axes,
+    )
+
+
+def _axis(case: str, entry: Row) -> Axis:
+    name, value = _text(entry.get("name")), entry.get("value", math.nan)
+    if isinstance(value, str):
+        value = _text(value)
+    elif type(value) not in (float, int) or not math.isfinite(value):
+        raise ValueError(f"the axis {name!r} of {case!r} needs a number or a string as its value")
+    return Axis(name, value, _text(entry.get("unit")), _text(entry.get("label")) or str(value))
 
 
 def _environment(name: str, entry: Row) -> dict[str, str]:

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from streamgauge.results.model import ReadWarning
+
 _HEADER = re.compile(
     r"^(?=.*\bname\b)(?=.*\breal_time\b)[^,;\t|\n]*([,;\t|])",
     re.IGNORECASE | re.MULTILINE,
@@ -17,7 +19,7 @@ _FALSE = {"false", "falsch", "faux", "falso", "onwaar", "0"}  # spreadsheets tra
 _Number = Callable[[str], float | None]
 
 
-def read_csv(text: str) -> tuple[dict[str, Any], list[str]] | None:
+def read_csv(text: str) -> tuple[dict[str, Any], list[ReadWarning]] | None:
     """The same document as the JSON form gives; None without a header; ValueError if damaged."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     header = _HEADER.search(text)
@@ -48,7 +50,9 @@ def read_csv(text: str) -> tuple[dict[str, Any], list[str]] | None:
             records.append((line, record))
     number = _notation(records)
     rows = [_row(record, number) for _, record in records]
-    warnings = [f"is truncated; read its {len(rows)} whole rows"] if cut else []
+    warnings = (
+        [ReadWarning("truncated", f"is truncated; read its {len(rows)} whole rows")] if cut else []
+    )
     return {"context": _context(preamble, delimiter), "benchmarks": rows}, warnings
 
 

@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any
 
+from streamgauge.results.model import ReadWarning
+
 _decode = json.JSONDecoder(strict=False).raw_decode
 
 _START = re.compile(r'\{\s*"(?:context|benchmarks|cases|checks)"\s*:\s*[\[{]')
@@ -15,7 +17,7 @@ _C_NON_FINITE = re.compile(r'(": ?)-?(?:nan(?:\(ind\))?|inf)(?=\s*[,}])')
 _EXECUTABLE = re.compile(r'"executable": "[^"\n]*')
 
 
-def read_json(text: str) -> tuple[dict[str, Any], list[str]] | None:
+def read_json(text: str) -> tuple[dict[str, Any], list[ReadWarning]] | None:
     """The document and what was passed over; None if there is none; ValueError if it is damaged."""
     try:
         whole = json.loads(text)
@@ -38,9 +40,9 @@ def read_json(text: str) -> tuple[dict[str, Any], list[str]] | None:
     return document, warnings
 
 
-def _members(text: str, at: int) -> tuple[dict[str, Any], list[str], int]:
+def _members(text: str, at: int) -> tuple[dict[str, Any], list[ReadWarning], int]:
     document: dict[str, Any] = {"benchmarks": []}
-    warnings: list[str] = []
+    warnings: list[ReadWarning] = []
     whole = False
     while member := _MEMBER.match(text, at):
         if member[1] == "benchmarks" and text.startswith("[", member.end()):
@@ -54,17 +56,20 @@ def _members(text: str, at: int) -> tuple[dict[str, Any], list[str], int]:
                 whole = False
                 break
     if not (whole and text[at:].lstrip(", \t\r\n").startswith("}")):
-        warnings.append(f"is truncated; read its {len(document['benchmarks'])} whole rows")
+        text = f"is truncated; read its {len(document['benchmarks'])} whole rows"
+        warnings.append(ReadWarning("truncated", text))
     return document, warnings, at
 
 
-def _rows(text: str, at: int, rows: list[Any], warnings: list[str]) -> tuple[int, bool]:
+def _rows(text: str, at: int, rows: list[Any], warnings: list[ReadWarning]) -> tuple[int, bool]:
     """Collect whole rows; return where they end, and whether the list was closed."""
     while token := _ROW_OR_END.search(text, at):
         if _START.match(text, token.start()):
             break
         if not warnings and text[at : token.start()].strip(", \t\r\n"):
-            warnings.append("has other output between its rows, which was passed over")
+            warnings.append(
+                ReadWarning("other_output", "has other output between its rows, which was ignored")
+            )
         if token[0] == "]":
             return token.end(), True
         try:
