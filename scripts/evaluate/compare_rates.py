@@ -16,8 +16,8 @@ from pathlib import Path
 
 import plant
 
-from streamgauge.analysis.comparison import Comparison
-from streamgauge.analysis.stored import compare
+from streamgauge.analysis.compare.comparison import Comparison
+from streamgauge.analysis.compare.stored import compare
 from streamgauge.measure.pace import CORE
 from streamgauge.results.model import Result
 from streamgauge.results.read import load, result_files

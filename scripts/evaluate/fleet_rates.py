@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from streamgauge.analysis.fleet import survey
-from streamgauge.analysis.runs import Key, Run
+from streamgauge.analysis.fleet.outliers import find_outliers
+from streamgauge.analysis.reduced import MetricKey, ReducedResult
 
 CASES, FLEETS, SEED = 40, 100, 10_000
 
@@ -13,12 +13,12 @@ def named(nodes: int, seed: int, slowdown: float) -> set[tuple[str, str]]:
     random = np.random.default_rng([seed, nodes])
     times = random.lognormal(7, random.uniform(0.01, 0.03, CASES), (nodes, CASES))
     times[0, 0] *= slowdown
-    keys = [Key(str(case), 1) for case in range(CASES)]
+    keys = [MetricKey(str(case), 1) for case in range(CASES)]
     runs = [
-        Run(str(node), None, None, {}, "", dict(zip(keys, own, strict=True)), {}, {}, ())
+        ReducedResult(str(node), None, None, {}, "", dict(zip(keys, own, strict=True)), {}, {}, ())
         for node, own in enumerate(times.tolist())
     ]
-    return {(found.member.node, found.name) for found in survey(runs).groups[0].findings}
+    return {(found.member.node, found.name) for found in find_outliers(runs).groups[0].findings}
 
 
 def main() -> None:

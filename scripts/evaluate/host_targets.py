@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streamgauge.analysis.intervals import paired
+from streamgauge.analysis.statistics.intervals import paired
 from streamgauge.measure import binaries
 from streamgauge.measure.serve import Reply, Server
 from streamgauge.render.numbers import duration, number

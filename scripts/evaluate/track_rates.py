@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from histories import KINDS, History, history
 
-from streamgauge.analysis.runs import Key, Run
-from streamgauge.analysis.tracking import Kind, Tracking, track
+from streamgauge.analysis.reduced import MetricKey, ReducedResult
+from streamgauge.analysis.track.tracking import Kind, Tracking, track
 from streamgauge.git.ancestry import Ancestry
 
 WITHIN = 2  # commits
@@ -18,7 +18,17 @@ WITHIN = 2  # commits
 
 def tracked(times: Sequence[float] | np.ndarray) -> Tracking:
     runs = [
-        Run(f"{i}", None, None, {"commit": f"{i}"}, "", {Key("case", 1): float(ns)}, {}, {}, ())
+        ReducedResult(
+            f"{i}",
+            None,
+            None,
+            {"commit": f"{i}"},
+            "",
+            {MetricKey("case", 1): float(ns)},
+            {},
+            {},
+            (),
+        )
         for i, ns in enumerate(times)
     ]
     return track(runs, Ancestry("HEAD", {run.source: "" for run in runs}))

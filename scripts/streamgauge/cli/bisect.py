@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from streamgauge.analysis import bisection
-from streamgauge.analysis.comparison import Row
+from streamgauge.analysis.bisect import search
+from streamgauge.analysis.compare.comparison import Row
 from streamgauge.cli import building, duel, judging, programs
 from streamgauge.git.builds import BUILD_LIMIT
 from streamgauge.git.commit import Commit
@@ -51,7 +51,7 @@ def bisect(
     repository = Repository(repo or Path())
     path = repository.path(repository.commit(good), repository.commit(bad))
 
-    from streamgauge.analysis.duel import decide
+    from streamgauge.analysis.duel.decision import decide
     from streamgauge.render import bisection as render
     from streamgauge.render.comparison_words import ratio
 
@@ -59,7 +59,7 @@ def bisect(
         repository, path[-1], build, bench, device, loading, build_timeout
     ) as builds:
         ends = decide(builds.duel(path[0], path[-1], duellist), margin=share)
-        overall = bisection.case_to_follow(ends.rows, pattern)
+        overall = search.select_case(ends.rows, pattern)
         note(f"following {overall.name}: ratio {ratio(overall.ratio)} from GOOD to BAD")
         of_case = functools.partial(duellist, pattern=rf"^{re.escape(overall.name)}\Z")
 
@@ -68,7 +68,7 @@ def bisect(
             note(f"  {base.sha[:10]} to {new.sha[:10]}: {row.verdict}, ratio {ratio(row.ratio)}")
             return row
 
-        found = bisection.bisect(path, overall, contest, repository.merged, note)
+        found = search.bisect(path, overall, contest, repository.merged, note)
     print(render.as_json(found) if form is Format.json else render.as_text(found), end="")
     if not found.culprit:
         raise typer.Exit(2)

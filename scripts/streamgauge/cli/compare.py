@@ -23,7 +23,7 @@ def compare(
     fail_on_inconclusive: judging.FailOnInconclusive = False,
 ) -> None:
     """Compare stored results, ours or any Google Benchmark's."""
-    from streamgauge.analysis import stored
+    from streamgauge.analysis.compare import stored
 
     comparison = stored.compare(
         [load(path) for path in result_files(base)],

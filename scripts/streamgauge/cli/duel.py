@@ -90,7 +90,7 @@ def duel(
     else:
         measured = between([*building.words(base), *loading], [*building.words(new), *loading])
 
-    from streamgauge.analysis.duel import decide
+    from streamgauge.analysis.duel.decision import decide
 
     comparison = decide(measured, margin=share, directions=directions)
     judging.conclude(comparison, form, output, fail_on_regression, fail_on_inconclusive)

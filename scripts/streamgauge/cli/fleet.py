@@ -23,11 +23,11 @@ def fleet(
     """Name the nodes or GPUs that differ from their like."""
     least = judging.fraction("--margin", margin)
 
-    from streamgauge.analysis.fleet import survey
-    from streamgauge.analysis.runs import digest
+    from streamgauge.analysis.fleet.outliers import find_outliers
+    from streamgauge.analysis.reduced import reduce_result
     from streamgauge.render import fleet as render
     from streamgauge.results.folder import load_each
 
-    runs, warnings = load_each(folder, digest)
-    found = survey(runs, margin=least, warnings=warnings)
+    runs, warnings = load_each(folder, reduce_result)
+    found = find_outliers(runs, margin=least, warnings=warnings)
     judging.show(found, render, form, output, found.regressions if fail_on_regression else [])

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Protocol, TypeVar, get_args
 
 import typer
 
-from streamgauge.analysis.comparison import Comparison
+from streamgauge.analysis.compare.comparison import Comparison
 from streamgauge.errors import StreamgaugeError
 from streamgauge.render.terminal import note
 from streamgauge.results.model import Better
@@ -116,5 +116,5 @@ def conclude(
     from streamgauge.render import comparison as render
 
     failures = comparison.regressions if fail_on_regression or fail_on_inconclusive else []
-    failures += comparison.doubts if fail_on_inconclusive else []
+    failures += comparison.undecided if fail_on_inconclusive else []
     show(comparison, render, form, output, failures)

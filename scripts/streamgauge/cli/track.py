@@ -50,12 +50,13 @@ def track(
         )
     ancestry = first_parents(repo, branch or "HEAD") if repo else None
 
-    from streamgauge.analysis import runs, tracking
+    from streamgauge.analysis import reduced
+    from streamgauge.analysis.track import tracking
     from streamgauge.render import tracking as render
     from streamgauge.render.tracking_words import verdict
     from streamgauge.results.folder import load_each
 
-    found, warnings = load_each(folder, runs.digest)
+    found, warnings = load_each(folder, reduced.reduce_result)
     history = tracking.track(
         found, ancestry, name=series, margin=least, commit_url=commit_url, warnings=warnings
     )

@@ -12,7 +12,7 @@ from streamgauge.measure.listing import compile_filter
 from streamgauge.measure.pace import is_core
 from streamgauge.measure.rivals import NOT_A_CASE, Live, OneShot, Rival, needed_by, serves
 from streamgauge.measure.schedule import Costs, schedule
-from streamgauge.results.duel import Duel, Mode, fewest_pairs
+from streamgauge.results.duel import Duel, Mode, min_pairs
 from streamgauge.results.model import Better, Context, Result
 
 # One measurement. The closer in time the two sides are, the less the machine changes between them.
@@ -65,7 +65,7 @@ def duel(
             bout.pair(plan.rounds)
             done += 1
             now = time.monotonic()
-            if budget and now - began > budget and fewest_pairs(comparisons) <= done < plan.pairs:
+            if budget and now - began > budget and min_pairs(comparisons) <= done < plan.pairs:
                 say(f"the budget ran out after {done} pairs")
                 break
             if now - reported > 5:

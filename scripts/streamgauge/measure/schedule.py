@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from streamgauge.errors import StreamgaugeError
-from streamgauge.results.duel import Mode, fewest_pairs
+from streamgauge.results.duel import Mode, min_pairs
 
 MAX_PAIRS = 2000
 
@@ -42,7 +42,7 @@ def schedule(
     spent: float = 0.0,
 ) -> Schedule:
     """Raises StreamgaugeError where `pairs` or `budget` would leave every case undecided."""
-    fewest = fewest_pairs(comparisons)
+    fewest = min_pairs(comparisons)
     if pairs is not None and pairs < fewest:
         raise StreamgaugeError(
             f"{pairs} pairs can decide nothing among {comparisons} comparisons; "

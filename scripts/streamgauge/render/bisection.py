@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterator
 
-from streamgauge.analysis.bisection import Bisection
-from streamgauge.analysis.comparison import Row
+from streamgauge.analysis.bisect.search import Bisection
+from streamgauge.analysis.compare.comparison import Row
 from streamgauge.render import numbers
 from streamgauge.render.comparison_words import ratio
 from streamgauge.render.escape import printable
@@ -43,8 +43,9 @@ def _lines(found: Bisection) -> Iterator[str]:
     yield f"BAD against GOOD: {_measured(found.overall)}."
     if not found.confirmed:
         yield "The slowdown may be spread over many commits, or the duels may need more --pairs."
-    elif found.rest:
-        yield f"Other commits changed it too, together by a ratio of {ratio(found.rest)}."
+    elif found.remaining_ratio:
+        others = ratio(found.remaining_ratio)
+        yield f"Other commits changed it too, together by a ratio of {others}."
 
 
 def _measured(row: Row) -> str:

@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from streamgauge.analysis.comparison import Comparison, Row
+from streamgauge.analysis.compare.comparison import Comparison, Row
 from streamgauge.render import comparison_words as words
 from streamgauge.render.comparison_tables import changes, flat, tables
 from streamgauge.render.escape import printable

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from streamgauge.analysis.comparison import Comparison, Row
+from streamgauge.analysis.compare.comparison import Comparison, Row
 from streamgauge.render import comparison_words as words
 from streamgauge.render import numbers
 from streamgauge.render.report.subject import CPU_NOTE

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from streamgauge.analysis.comparison import Comparison, Row, Side
+from streamgauge.analysis.compare.comparison import Comparison, Row, Side
 from streamgauge.render import numbers
 from streamgauge.render.report.subject import CPU_NOTE
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from streamgauge.analysis.fleet import Finding, Fleet, Group
+from streamgauge.analysis.fleet.outliers import Finding, Fleet, Group
 from streamgauge.render import fleet_tables as tables
 from streamgauge.render.listing import print_tables, records_as_csv
 from streamgauge.render.page import fill, publish
@@ -51,7 +51,7 @@ def as_markdown(fleet: Fleet, pictures: Sequence["Picture"] = ()) -> str:
 def write_report(fleet: Fleet, folder: Path) -> Path:
     from streamgauge.render.fleet_figure import fleet_figure
 
-    compared = [group for group in fleet.groups if group.norms]
+    compared = [group for group in fleet.groups if group.distributions]
     pictures = [fleet_figure(group, f"fleet-{n}") for n, group in enumerate(compared, 1)]
     html = fill("fleet.html", fleet=fleet, tables=tables, pictures=pictures)
     return publish(folder, html, as_markdown(fleet, pictures), pictures)
@@ -61,7 +61,7 @@ def _records(fleet: Fleet) -> list[dict[str, object]]:
     return [
         _record(group, finding)
         for group in fleet.groups
-        for findings in group.odd.values()
+        for findings in group.outliers.values()
         for finding in findings
     ]
 

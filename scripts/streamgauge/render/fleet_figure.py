@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.lines import Line2D
 
-from streamgauge.analysis.fleet import Group
+from streamgauge.analysis.fleet.outliers import Group
 from streamgauge.render import fleet_tables, numbers
 from streamgauge.render.escape import figure_label
 from streamgauge.render.figures.palette import COLOURS, MARKERS
@@ -17,7 +17,9 @@ _MOST_NAMES = 5
 def fleet_figure(group: Group, name: str) -> Picture:
     timed = [finding for finding in group.findings if finding.ratio]
     rank = {key: i for i, key in enumerate(dict.fromkeys(finding.key for finding in timed))}
-    widest = sorted(group.norms, key=lambda n: min(n.ratios.values()) / max(n.ratios.values()))
+    widest = sorted(
+        group.distributions, key=lambda n: min(n.ratios.values()) / max(n.ratios.values())
+    )
     norms = sorted(widest, key=lambda norm: rank.get(norm.key, len(rank)))[:_MOST_CASES]
     odd = list(dict.fromkeys(finding.member for finding in timed))
     marks = {member: (COLOURS[i], MARKERS[i]) for i, member in enumerate(odd[:_MOST_NAMES])}
@@ -28,8 +30,8 @@ def fleet_figure(group: Group, name: str) -> Picture:
     devices = numbers.count(len(group.members), "device")
     title = f"{group.name}: {len(odd) or 'none'} of {devices} stand{'s' * (len(odd) == 1)} out"
     subtitle = "A dot is a device. The band is what the margin and their spread allow."
-    if len(norms) < len(group.norms):
-        subtitle += f"\nThe {len(norms)} of {len(group.norms):,} values that differ most."
+    if len(norms) < len(group.distributions):
+        subtitle += f"\nThe {len(norms)} of {len(group.distributions):,} values that differ most."
     if group.members[0].runs[0].on_cpu:
         subtitle += f"\n{CPU_NOTE}."
 

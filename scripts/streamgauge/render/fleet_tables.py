@@ -1,7 +1,7 @@
 """A fleet's findings in sentences and tables."""
 
-from streamgauge.analysis.fleet import FEWEST, Finding, Fleet, Group, Member
-from streamgauge.analysis.runs import Key
+from streamgauge.analysis.fleet.outliers import MIN_DEVICES, Finding, Fleet, Group, Member
+from streamgauge.analysis.reduced import MetricKey
 from streamgauge.render import numbers
 from streamgauge.render.numbers import short_list
 from streamgauge.render.report.subject import CPU_NOTE
@@ -10,10 +10,14 @@ from streamgauge.render.table import Cell, Column, Table
 
 def headline(fleet: Fleet) -> str:
     """2 of 64 devices differ from their like."""
-    total = sum(len(group.members) for group in fleet.groups if group.norms or group.findings)
-    odd = sum(len(group.odd) for group in fleet.groups)
+    total = sum(
+        len(group.members) for group in fleet.groups if group.distributions or group.findings
+    )
+    odd = sum(len(group.outliers) for group in fleet.groups)
     if not total:
-        return f"Nothing to compare: it takes {FEWEST} devices of one kind with a case in common"
+        return (
+            f"Nothing to compare: it takes {MIN_DEVICES} devices of one kind with a case in common"
+        )
     verb = "differ from their like" if odd > 1 else "differs from its like"
     return f"{odd or 'None'} of {numbers.count(total, 'device')} {verb}"
 
@@ -22,10 +26,10 @@ def describe(group: Group) -> str:
     nodes = numbers.count(len({member.node for member in group.members}), "node")
     flag = f" ({CPU_NOTE})" if group.members[0].runs[0].on_cpu else ""
     text = f"{group.name}{flag}: {numbers.count(len(group.members), 'device')} on {nodes}"
-    if group.norms:
+    if group.distributions:
         text += f", compared in {numbers.count(group.cases, 'case')}."
     else:
-        text += f"; not compared, which takes {FEWEST} with a case in common."
+        text += f"; not compared, which takes {MIN_DEVICES} with a case in common."
     if group.shared_failures:
         text += f" Failing on all: {short_list(group.shared_failures)}."
     return text
@@ -43,7 +47,7 @@ def label(member: Member) -> str:
 
 
 def oddities(group: Group, member: Member) -> str:
-    facts = group.oddities[member].items()
+    facts = group.setup_differences[member].items()
     return "; ".join(f"{key} is {own}, not {usual}" for key, (own, usual) in facts)
 
 
@@ -57,7 +61,7 @@ def members(fleet: Fleet) -> Table:
             Cell(oddities(group, member)),
         ]
         for group in fleet.groups
-        for member, findings in group.odd.items()
+        for member, findings in group.outliers.items()
     ]
     columns = [Column("Device"), Column("Findings", numeric=True)]
     columns += map(Column, ("Largest", "Verdict", "Also differs in"))
@@ -74,7 +78,7 @@ def findings(fleet: Fleet) -> Table:
             Cell(finding.detail),
         ]
         for group in fleet.groups
-        for member, own in group.odd.items()
+        for member, own in group.outliers.items()
         for finding in own
     ]
     columns = [*map(Column, ("Device", "Case or rule", "Verdict"))]
@@ -94,7 +98,7 @@ def norms(group: Group) -> Table:
                 for ratio in (min(norm.ratios.values()), max(norm.ratios.values()), norm.tolerance)
             ),
         ]
-        for norm in group.norms
+        for norm in group.distributions
     ]
     titles = ("Devices", "Median", "Lowest", "Highest", "Named beyond")
     return Table([Column("Case"), *(Column(t, numeric=True) for t in titles)], rows, group.name)
@@ -105,5 +109,5 @@ def _verdict(finding: Finding) -> Cell:
     return Cell(finding.verdict + size, finding.ratio, "bad" if finding.is_bad else "warn")
 
 
-def _value(key: Key | None, value: float | None) -> Cell:
+def _value(key: MetricKey | None, value: float | None) -> Cell:
     return Cell(numbers.quantity(value, key.unit) if key else "", value)

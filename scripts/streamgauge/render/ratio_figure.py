@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from matplotlib.lines import Line2D
 
-from streamgauge.analysis.comparison import Comparison, Row
+from streamgauge.analysis.compare.comparison import Comparison, Row
 from streamgauge.render import comparison_words as words
 from streamgauge.render.escape import figure_label
 from streamgauge.render.figures.palette import COLOURS

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from functools import cache
 
-from streamgauge.analysis.history import Point
-from streamgauge.analysis.tracking import Timeline
+from streamgauge.analysis.track.history import Point
+from streamgauge.analysis.track.tracking import Timeline
 from streamgauge.render import numbers
 
 WIDTH, HEIGHT = 480, 170

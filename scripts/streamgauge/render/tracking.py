@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from streamgauge.analysis.tracking import Kind, Tracking
+from streamgauge.analysis.track.tracking import Kind, Tracking
 from streamgauge.render import timeline
 from streamgauge.render import tracking_tables as tables
 from streamgauge.render import tracking_words as words
@@ -61,7 +61,7 @@ def as_json(tracking: Tracking) -> str:
             "dirty": [point.commit for point in series.points if point.dirty],
             "machine_changes": [
                 {"commit": m.point.commit, "key": m.key, "before": m.before, "after": m.after}
-                for m in series.marks
+                for m in series.setup_changes
             ],
         }
         for series in tracking.series

@@ -1,7 +1,7 @@
 """A history's tables, and its findings as plain records."""
 
-from streamgauge.analysis.history import Series
-from streamgauge.analysis.tracking import Change, Kind, Timeline, Tracking
+from streamgauge.analysis.track.history import Series
+from streamgauge.analysis.track.tracking import Change, Kind, Timeline, Tracking
 from streamgauge.render import tracking_words as words
 from streamgauge.render.table import Cell, Column, Table, Tone
 
@@ -26,7 +26,7 @@ def record(timeline: Timeline, change: Change) -> dict[str, object]:
             *((None, None) if key.counter else levels),
         ),
         *(change.unmeasured, earliest.commit, latest.commit),
-        *(change.point.dirty or change.previous.dirty, words.marks(change.marks) or None),
+        *(change.point.dirty or change.previous.dirty, words.marks(change.setup_changes) or None),
         *((key.counter, key.unit, *levels) if key.counter else (None,) * 4),
         key.verdict(change.ratio),
     )
@@ -68,7 +68,11 @@ def rules(tracking: Tracking) -> Table:
                 Cell(turn.after, tone="bad" if turn.after == "fail" else ""),
                 Cell(words.label(turn.previous) if turn.previous else ""),
                 Cell(words.label(turn.point)),
-                Cell(words.marks(series.marks_between(turn.previous or turn.point, turn.point))),
+                Cell(
+                    words.marks(
+                        series.setup_changes_between(turn.previous or turn.point, turn.point)
+                    )
+                ),
                 Cell(turn.detail),
             ],
         )
@@ -83,7 +87,7 @@ def marks(tracking: Tracking) -> Table:
     rows = [
         (series, [*map(Cell, (mark.key, mark.before, mark.after, words.label(mark.point)))])
         for series in tracking.series
-        for mark in reversed(series.marks)
+        for mark in reversed(series.setup_changes)
     ]
     titles = ("Fact", "Before", "After", "First seen at")
     return _table(tracking, titles, rows, "Changes of the machine and its tools")

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from urllib.parse import quote
 
-from streamgauge.analysis.history import Mark, Point, Series
-from streamgauge.analysis.steps import SHORTEST
-from streamgauge.analysis.tracking import Change, Kind, Timeline, Tracking
+from streamgauge.analysis.statistics.steps import MIN_LEVEL_POINTS
+from streamgauge.analysis.track.history import Point, Series, SetupChange
+from streamgauge.analysis.track.tracking import Change, Kind, Timeline, Tracking
 from streamgauge.render.numbers import count, percent, quantity, ratio, short_list
 from streamgauge.render.report.subject import CPU_NOTE
 
@@ -22,8 +22,9 @@ def headline(tracking: Tracking) -> str:
     """2 steps in 200 commits: 1 slower, 1 faster; 1 provisional."""
     ways = Counter(timeline.key.verdict(step.ratio) for timeline, step in tracking.changes("step"))
     commits = count(len({p.position for s in tracking.series for p in s.points}), "commit")
-    if all(len(timeline.points) < 2 * SHORTEST for timeline in tracking.timelines):
-        text = f"Too little history to find steps: {commits}, where a series needs {2 * SHORTEST}"
+    if all(len(timeline.points) < 2 * MIN_LEVEL_POINTS for timeline in tracking.timelines):
+        text = f"Too little history to find steps: {commits}, "
+        text += f"where a series needs {2 * MIN_LEVEL_POINTS}"
     elif ways:
         parts = [f"{ways[way]:,} {way}" for way in ("slower", "faster") if ways[way]]
         parts += [
@@ -54,7 +55,8 @@ def verdict(tracking: Tracking) -> list[str]:
     else:
         lines = [f"{newest} was not judged."]
     doubts = {
-        "too little history": f"Too little history to judge {{}}: it takes {SHORTEST} earlier "
+        "too little history": f"Too little history to judge {{}}: it takes "
+        f"{MIN_LEVEL_POINTS} earlier "
         "commits in the same series.",
         "like earlier spikes": "Off its level, but no more than its earlier spikes: {}. "
         "Further runs of this commit would decide.",
@@ -116,8 +118,8 @@ def place(change: Change) -> str:
 
 def remark(change: Change) -> str:
     """The commit's subject only where that commit is the one to look at."""
-    if change.marks:
-        return "meanwhile, " * (change.kind == "drift") + marks(change.marks)
+    if change.setup_changes:
+        return "meanwhile, " * (change.kind == "drift") + marks(change.setup_changes)
     parts = []
     if change.unmeasured:
         parts.append(
@@ -132,5 +134,5 @@ def remark(change: Change) -> str:
     return "; ".join(filter(None, parts))
 
 
-def marks(found: Iterable[Mark]) -> str:
+def marks(found: Iterable[SetupChange]) -> str:
     return short_list(list(dict.fromkeys(f"{m.key} {m.before} to {m.after}" for m in found)))

@@ -25,6 +25,6 @@ class Duel:
     seconds: float
 
 
-def fewest_pairs(comparisons: int) -> int:
+def min_pairs(comparisons: int) -> int:
     """With fewer, even pairs that all agree could be chance: n coins agree 2 times in 2**n."""
     return math.ceil(1 + math.log2(max(comparisons, 1) / ALPHA))

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamgauge.analysis.bisection import bisect, case_to_follow
-from streamgauge.analysis.comparison import Row
-from streamgauge.analysis.verdicts import verdict
+from streamgauge.analysis.bisect.search import bisect, select_case
+from streamgauge.analysis.compare.comparison import Row
+from streamgauge.analysis.compare.verdicts import verdict
 from streamgauge.errors import StreamgaugeError
 from streamgauge.git.commit import Commit
 from streamgauge.render.bisection import as_text
@@ -89,9 +89,9 @@ def test_a_merge_is_blamed_only_for_what_its_branch_does_not_explain(branch, cul
 
 def test_the_case_to_follow():
     rows = [row(1.5, 0.39, "noisy"), row(1.3, name="sort/80"), row(1.1, name="sort/8"), row(1)]
-    assert case_to_follow(rows, "").name == "sort/80"
-    assert case_to_follow(rows, "sort/8").name == "sort/8"
+    assert select_case(rows, "").name == "sort/80"
+    assert select_case(rows, "sort/8").name == "sort/8"
     with pytest.raises(StreamgaugeError, match=r"a is not slower .* \(same, ratio 1.000\)"):
-        case_to_follow(rows, "a")
+        select_case(rows, "a")
     with pytest.raises(StreamgaugeError, match=r"none of the 2 cases .* more --pairs"):
-        case_to_follow([row(1.03, 0.1), row(0.5)], "")
+        select_case([row(1.03, 0.1), row(0.5)], "")

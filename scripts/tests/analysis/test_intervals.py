@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from streamgauge.analysis import intervals
-from streamgauge.analysis.verdicts import verdict
-from streamgauge.results.duel import ALPHA, fewest_pairs
+from streamgauge.analysis.compare.verdicts import verdict
+from streamgauge.analysis.statistics import intervals
+from streamgauge.results.duel import ALPHA, min_pairs
 
 
 @pytest.mark.parametrize("pairs", [11, 20, 64])
@@ -24,8 +24,8 @@ def test_fewest_pairs_is_where_an_interval_first_exists(comparisons):
     def interval(pairs):
         return intervals.paired(np.ones(pairs), np.ones(pairs), pairs, ALPHA / comparisons).interval
 
-    assert interval(fewest_pairs(comparisons))
-    assert interval(fewest_pairs(comparisons) - 1) is None
+    assert interval(min_pairs(comparisons))
+    assert interval(min_pairs(comparisons) - 1) is None
 
 
 def test_pairing_removes_drift_and_survives_stray_processes():
@@ -52,7 +52,7 @@ def test_the_detectable_slowdown_is_caught_about_nine_times_in_ten():
 
 
 def test_without_mood_one_run_a_side_is_yuens_test(monkeypatch):
-    monkeypatch.setattr(intervals, "SHARED", 0)
+    monkeypatch.setattr(intervals, "SHARED_NOISE_FRACTION", 0)
     base, new = np.random.default_rng(3).normal(0, [[0.1], [0.3]], (2, 10))
     found = intervals.between_runs([np.exp(base)], [np.exp(new)], 0.01, mood=0).interval
     expected = stats.ttest_ind(new, base, equal_var=False, trim=0.2).confidence_interval(0.99)

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from invented_histories import noisy
 
-from streamgauge.analysis import steps
-from streamgauge.analysis.tracking import drifts, reportable
+from streamgauge.analysis.statistics import steps
+from streamgauge.analysis.track.tracking import drifts, reportable
 
 
 def found(levels, noise=0.01, seed=0):
@@ -76,7 +76,7 @@ def test_any_series_gives_levels_of_the_shortest_length_or_more(stretches):
     logs = np.repeat(*map(list, zip(*stretches, strict=True)))
     edges = steps.edges(logs)
     lengths = [b - a for a, b in pairwise([0, *(edge.at for edge in edges), len(logs)])]
-    assert not edges or min(lengths) >= steps.SHORTEST
+    assert not edges or min(lengths) >= steps.MIN_LEVEL_POINTS
     assert all(e.earliest <= e.at <= e.latest and math.isfinite(e.shift) for e in edges)
 
 

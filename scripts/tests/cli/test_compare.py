@@ -8,8 +8,8 @@ import pytest
 from result_documents import failed, processes, row, run, text
 from typer.testing import CliRunner
 
-from streamgauge.analysis.comparison import Difference
-from streamgauge.analysis.stored import compare
+from streamgauge.analysis.compare.comparison import Difference
+from streamgauge.analysis.compare.stored import compare
 from streamgauge.cli import app
 from streamgauge.errors import StreamgaugeError
 

@@ -4,7 +4,7 @@ import pytest
 from invented_histories import invoke, noisy, reported, store
 from result_documents import processes, row, run
 
-from streamgauge.analysis.stored import compare
+from streamgauge.analysis.compare.stored import compare
 from streamgauge.render.comparison_tables import changes
 from streamgauge.render.comparison_words import headline
 

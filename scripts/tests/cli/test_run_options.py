@@ -7,7 +7,7 @@ import pytest
 from invented_histories import invoke
 from staged_binaries import COMMAND, Stage
 
-from streamgauge.analysis.duel import decide
+from streamgauge.analysis.duel.decision import decide
 from streamgauge.cli import run as run_command
 from streamgauge.measure.duel import duel
 from streamgauge.measure.pace import QUICK

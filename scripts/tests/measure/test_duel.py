@@ -11,12 +11,12 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from streamgauge.analysis.duel import decide
+from streamgauge.analysis.duel.decision import decide
 from streamgauge.cli import app
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure.duel import duel
 from streamgauge.measure.schedule import Costs, schedule
-from streamgauge.results.duel import Duel, fewest_pairs
+from streamgauge.results.duel import Duel, min_pairs
 from streamgauge.results.model import Case, Context, Result, Sample
 
 TEN = Costs(0.02, {str(case): 0.002 for case in range(10)})
@@ -140,7 +140,7 @@ def test_a_budget_is_used_and_kept():
     plans = {budget: schedule(TEN, 10, "slices", budget=budget) for budget in (0.6, 2.2, 30)}
     assert all(0.7 * budget < plan.seconds <= budget for budget, plan in plans.items())
     assert [plan.rounds["0"] for plan in plans.values()] == [1, 4, 6]
-    assert all(plan.pairs >= fewest_pairs(10) for plan in plans.values())
+    assert all(plan.pairs >= min_pairs(10) for plan in plans.values())
     with pytest.raises(StreamgaugeError, match="give --budget 1 or more"):
         schedule(TEN, 10, "slices", budget=0.4)
 
@@ -148,4 +148,4 @@ def test_a_budget_is_used_and_kept():
 def test_without_a_budget_a_verdict_stays_possible_however_slow_the_cases():
     plan = schedule(Costs(5, {"slow": 1.0, "quick": 0.001}), 500, "slices")
     assert plan.rounds == {"slow": 1, "quick": 6}
-    assert plan.pairs > fewest_pairs(500)
+    assert plan.pairs > min_pairs(500)

@@ -4,7 +4,7 @@ import pytest
 from result_documents import failed, processes, run
 from test_report_browser import HOSTILE, names, page  # noqa: F401
 
-from streamgauge.analysis.stored import compare
+from streamgauge.analysis.compare.stored import compare
 from streamgauge.render.comparison import write_report
 
 pytestmark = pytest.mark.browser

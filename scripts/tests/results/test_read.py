@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from result_documents import failed, row, text
 
-from streamgauge.analysis.stored import compare
+from streamgauge.analysis.compare.stored import compare
 from streamgauge.errors import StreamgaugeError
 from streamgauge.render.comparison import as_csv, as_json
 from streamgauge.results import read

@@ -7,8 +7,14 @@ from typing import Literal
 import numpy as np
 from scipy.special import stdtrit
 
-from streamgauge.analysis.intervals import Values
-from streamgauge.analysis.steps import LEAST_NOISE, SHORTEST, inflation, levels, spread
+from streamgauge.analysis.statistics.intervals import Values
+from streamgauge.analysis.statistics.steps import (
+    LEAST_NOISE,
+    MIN_LEVEL_POINTS,
+    inflation,
+    levels,
+    spread,
+)
 
 Outcome = Literal["slower", "faster", "within noise", "like earlier spikes", "too little history"]
 
@@ -25,10 +31,10 @@ class Departure:
 
 def judge(logs: Values, bounds: list[int], runs: Values, margin: float, alpha: float) -> Departure:
     """`bounds` enclose the levels; `runs` are those that make up the newest point. All in logs."""
-    if len(logs) <= SHORTEST:
+    if len(logs) <= MIN_LEVEL_POINTS:
         return Departure("too little history")
     start = bounds[-2]
-    settled = min(max(len(logs) - SHORTEST + 1, start + SHORTEST), len(logs) - 1)
+    settled = min(max(len(logs) - MIN_LEVEL_POINTS + 1, start + MIN_LEVEL_POINTS), len(logs) - 1)
     fit = levels(logs[:settled], [*bounds[:-1], settled])
     level = float(fit[-1])
     sign = 1 if logs[-1] > level else -1

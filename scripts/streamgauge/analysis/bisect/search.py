@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from streamgauge.analysis.comparison import Row
+from streamgauge.analysis.compare.comparison import Row
 from streamgauge.errors import StreamgaugeError
 from streamgauge.git.commit import Commit
 
@@ -32,14 +32,14 @@ class Bisection:
         return self.suspects[0] if self.confirmed and len(self.suspects) == 1 else None
 
     @property
-    def rest(self) -> float | None:
+    def remaining_ratio(self) -> float | None:
         """The ratio that all other commits add up to, if it is clearly not 1."""
         if self.step.ratio and self.overall.ratio and _apart(self.step, self.overall):
             return self.overall.ratio / self.step.ratio
         return None
 
 
-def case_to_follow(rows: Sequence[Row], pattern: str) -> Row:
+def select_case(rows: Sequence[Row], pattern: str) -> Row:
     """The case that `pattern` spells out, or else the one that is most surely slower."""
     rows = [row for row in rows if row.name == pattern] or rows
     if slower := [row for row in rows if row.verdict == "slower" and row.ratio]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from streamgauge.analysis.comparison import Difference, RuleChange
+from streamgauge.analysis.compare.comparison import Difference, RuleChange
 from streamgauge.errors import StreamgaugeError
 from streamgauge.results.model import Check, Result
 

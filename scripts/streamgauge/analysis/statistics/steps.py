@@ -9,9 +9,9 @@ import numpy as np
 from scipy.ndimage import median_filter
 from scipy.special import xlogy
 
-from streamgauge.analysis.intervals import Values
+from streamgauge.analysis.statistics.intervals import Values
 
-SHORTEST = 5  # points that make a level; fewer are a spike
+MIN_LEVEL_POINTS = 5  # points that make a level; fewer are a spike
 LEAST_NOISE = 0.003  # a coarse clock repeats itself, and would make any change look vast
 
 # Each of these is in units of ln n.
@@ -51,7 +51,7 @@ class Slope:
 
 
 def edges(logs: Values) -> list[Edge]:
-    if len(logs) < 2 * SHORTEST:
+    if len(logs) < 2 * MIN_LEVEL_POINTS:
         return []
     noise = _local_noise(logs)
     bounds = _partition(logs, noise)
@@ -60,7 +60,11 @@ def edges(logs: Values) -> list[Edge]:
 
     @cache
     def evidence(start: int, at: int, end: int) -> float:
-        if not start + SHORTEST <= _places(logs, noise, start, at, end)[0] <= end - SHORTEST:
+        if (
+            not start + MIN_LEVEL_POINTS
+            <= _places(logs, noise, start, at, end)[0]
+            <= end - MIN_LEVEL_POINTS
+        ):
             return 0  # a few spikes, which the partition padded to a level
         left, right = _sides(logs, start, at, end)
         variance = sum(spread(side, noise[at]) ** 2 / len(side) for side in (left, right))
@@ -84,7 +88,7 @@ def edges(logs: Values) -> list[Edge]:
 
 def slope(logs: Values) -> Slope | None:
     """The widest gap between two tenths of a stretch without steps, if noise cannot explain it."""
-    count = min(len(logs) // (2 * SHORTEST), 10)
+    count = min(len(logs) // (2 * MIN_LEVEL_POINTS), 10)
     if count < 3:
         return None
     bounds = [len(logs) * i // count for i in range(count + 1)]
@@ -142,15 +146,17 @@ def _partition(logs: Values, noise: Values) -> list[int]:
     best[0] = 0
     last_level = np.zeros(len(total), int)
     opening = np.full(len(grid), np.inf)  # for each level, the cheapest way to have begun it
-    for end in range(SHORTEST, len(total)):
-        np.minimum(opening, best[end - SHORTEST] - total[end - SHORTEST], out=opening)
+    for end in range(MIN_LEVEL_POINTS, len(total)):
+        np.minimum(
+            opening, best[end - MIN_LEVEL_POINTS] - total[end - MIN_LEVEL_POINTS], out=opening
+        )
         closing = opening + total[end]
         last_level[end] = level = closing.argmin()
         best[end] = closing[level] + penalty
 
     bounds = [len(logs)]
     while end := bounds[-1]:
-        starts = slice(end - SHORTEST + 1)
+        starts = slice(end - MIN_LEVEL_POINTS + 1)
         bounds.append(int(np.argmin(best[starts] - total[starts, last_level[end]])))
     return bounds[::-1]
 
@@ -200,7 +206,7 @@ def _places(logs: Values, noise: Values, start: int, at: int, end: int) -> list[
 
 def _edge(logs: Values, noise: Values, start: int, at: int, end: int) -> Edge:
     places = _places(logs, noise, start, at, end)
-    at = min(max(places[0], start + SHORTEST), end - SHORTEST)
+    at = min(max(places[0], start + MIN_LEVEL_POINTS), end - MIN_LEVEL_POINTS)
     left, right = _sides(logs, start, at, end)
     values, shift = np.concatenate((left, right)), _shift(left, right)
     offsets = np.arange(-len(left), len(right)) + 0.5

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from streamgauge.analysis.intervals import typical
+from streamgauge.analysis.statistics.intervals import typical
 from streamgauge.analysis.statistics.summary import counted
 from streamgauge.results.model import Case, Check, Result
 
@@ -27,7 +27,7 @@ _IDENTITY = ("commit", "dirty", "series", "host_name", "device", "device_kind", 
 Way = Literal["slower", "faster", "worse", "better"]  # of a time; of a counter
 
 
-class Key(NamedTuple):
+class MetricKey(NamedTuple):
     """A case's time, or one of its counters, in one meaning. Different revisions never meet."""
 
     name: str
@@ -62,14 +62,14 @@ class Middle(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class ReducedResult:
     source: str
     date: datetime | None
     committed: datetime | None
     facts: Mapping[str, str]  # only those that the file knows
     model: str  # of the device and the CPU
-    times: Mapping[Key, float]  # and counters, each in the unit of its key
-    middles: Mapping[Key, Middle]  # of the cases that several processes measured
+    times: Mapping[MetricKey, float]  # and counters, each in the unit of its key
+    middles: Mapping[MetricKey, Middle]  # of the cases that several processes measured
     errors: Mapping[str, str]  # by case
     checks: tuple[Check, ...]
 
@@ -82,7 +82,7 @@ class Run:
         return self.facts.get("device_kind") == "cpu"
 
 
-def digest(result: Result) -> Run:
+def reduce_result(result: Result) -> ReducedResult:
     """A case's time is the same level that `compare` takes."""
     given = {key: result.context.get(key) for key in (*SETUP, *_IDENTITY)}
     facts = {key: str(value) for key, value in given.items() if value not in (None, "", "unknown")}
@@ -94,7 +94,7 @@ def digest(result: Result) -> Run:
             if several and values[0] > 0:
                 low, high = values[len(values) // 4], values[-1 - len(values) // 4]
                 middles[key] = Middle(math.log(low), math.log(high), len(values))
-    return Run(
+    return ReducedResult(
         result.source,
         _date(str(result.context.get("date"))),
         _date(str(result.context.get("commit_date"))),
@@ -107,9 +107,9 @@ def digest(result: Result) -> Run:
     )
 
 
-def distinct(runs: Sequence[Run]) -> tuple[list[Run], list[str]]:
+def distinct(runs: Sequence[ReducedResult]) -> tuple[list[ReducedResult], list[str]]:
     """Without copies of files, which would pass for further runs that agree."""
-    firsts: dict[object, Run] = {}
+    firsts: dict[object, ReducedResult] = {}
     warnings = []
     for run in runs:
         content = run.date, tuple(run.facts.items()), hash(frozenset(run.times.items())), run.checks
@@ -118,7 +118,7 @@ def distinct(runs: Sequence[Run]) -> tuple[list[Run], list[str]]:
     return list(firsts.values()), warnings
 
 
-def pooled(runs: Sequence[Run]) -> Mapping[Key, float]:
+def pooled(runs: Sequence[ReducedResult]) -> Mapping[MetricKey, float]:
     """For each case, the median of the runs that measured it."""
     if len(runs) == 1:
         return runs[0].times
@@ -126,23 +126,23 @@ def pooled(runs: Sequence[Run]) -> Mapping[Key, float]:
     return {key: statistics.median(r.times[key] for r in runs if key in r.times) for key in keys}
 
 
-def setup(runs: Sequence[Run]) -> dict[str, str]:
+def setup(runs: Sequence[ReducedResult]) -> dict[str, str]:
     values = {key: {run.facts[key] for run in runs if key in run.facts} for key in SETUP}
     return {key: " and ".join(sorted(found)) for key, found in values.items() if found}
 
 
-def _judged(case: Case) -> Iterator[tuple[Key, list[float]]]:
+def _judged(case: Case) -> Iterator[tuple[MetricKey, list[float]]]:
     """The time, and each counter that is better one way and can have a ratio. Values are sorted."""
     if not case.samples:
         return
     revision = case.revision
-    yield Key(case.name, revision), sorted(sample.real_ns for sample in case.samples)
+    yield MetricKey(case.name, revision), sorted(sample.real_ns for sample in case.samples)
     for counter in case.counters:
         if counter.better in ("lower", "higher"):
             values = sorted(counted(case, counter.name))
             if values and values[0] >= 0:
                 higher = counter.better == "higher"
-                yield Key(case.name, revision, counter.name, counter.unit, higher), values
+                yield MetricKey(case.name, revision, counter.name, counter.unit, higher), values
 
 
 def _model(facts: Mapping[str, str], caches: object) -> str:

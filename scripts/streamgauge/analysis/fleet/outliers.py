@@ -10,12 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from streamgauge.analysis.changes import worst_outcomes
-from streamgauge.analysis.intervals import MOOD, Values
-from streamgauge.analysis.runs import Key, Middle, Run, Way, distinct, pooled, setup
-from streamgauge.analysis.steps import spread
+from streamgauge.analysis.compare.changes import worst_outcomes
+from streamgauge.analysis.reduced import (
+    MetricKey,
+    Middle,
+    ReducedResult,
+    Way,
+    distinct,
+    pooled,
+    setup,
+)
+from streamgauge.analysis.statistics.intervals import RUN_TO_RUN_NOISE, Values
+from streamgauge.analysis.statistics.steps import spread
 
-FEWEST = 3  # of two that differ, either could be the odd one
+MIN_DEVICES = 3  # of two that differ, either could be the odd one
 ALPHA = 0.01  # the chance that plain noise names any member of a group
 
 _MANY = 0.15  # of the members
@@ -29,13 +37,13 @@ class Member:
     node: str
     device: str
     gpu_uuid: str | None
-    runs: Sequence[Run]
-    times: Mapping[Key, float]
+    runs: Sequence[ReducedResult]
+    times: Mapping[MetricKey, float]
 
-    def middles(self, key: Key) -> list[Middle]:
+    def middles(self, key: MetricKey) -> list[Middle]:
         return [run.middles[key] for run in self.runs if key in run.middles]
 
-    def standard_error(self, key: Key) -> float:
+    def standard_error(self, key: MetricKey) -> float:
         errors = [middle.standard_error for middle in self.middles(key)]
         return math.hypot(*errors) / len(errors) if errors else 0
 
@@ -45,7 +53,7 @@ class Finding:
     member: Member
     name: str  # of a case or a rule
     verdict: Way | Literal["error", "rule fails"]
-    key: Key | None = None
+    key: MetricKey | None = None
     value: float | None = None
     typical: float | None = None
     ratio: float | None = None
@@ -61,10 +69,10 @@ class Finding:
 
 
 @dataclass(frozen=True, slots=True)
-class Norm:
+class Distribution:
     """One case's time or counter across a group."""
 
-    key: Key
+    key: MetricKey
     typical: float
     ratios: Mapping[Member, float]
     tolerance: float  # the ratio beyond which a member of usual noise is named
@@ -76,18 +84,20 @@ class Group:
 
     name: str
     members: Sequence[Member]
-    norms: Sequence[Norm]
+    distributions: Sequence[Distribution]
     findings: Sequence[Finding]  # failures first, then the largest ratio either way
-    oddities: Mapping[Member, Mapping[str, tuple[str, str]]]  # a fact: its own, and the usual
+    setup_differences: Mapping[
+        Member, Mapping[str, tuple[str, str]]
+    ]  # a fact: its own, and the usual
     shared_failures: Sequence[str]
 
     @property
     def cases(self) -> int:
         """How many were compared."""
-        return sum(not norm.key.counter for norm in self.norms)
+        return sum(not norm.key.counter for norm in self.distributions)
 
     @property
-    def odd(self) -> dict[Member, list[Finding]]:
+    def outliers(self) -> dict[Member, list[Finding]]:
         found: dict[Member, list[Finding]] = {}
         for finding in self.findings:
             found.setdefault(finding.member, []).append(finding)
@@ -106,19 +116,21 @@ class Fleet:
         found = [
             f"{member.node} {member.device}".rstrip() + " is slower or fails"
             for group in self.groups
-            for member, findings in group.odd.items()
+            for member, findings in group.outliers.items()
             if any(finding.is_bad for finding in findings)
         ]
-        compared = any(group.norms for group in self.groups)
+        compared = any(group.distributions for group in self.groups)
         return found if compared else [*found, "no case could be compared"]
 
 
-def survey(runs: Sequence[Run], *, margin: float = 0.10, warnings: Sequence[str] = ()) -> Fleet:
+def find_outliers(
+    runs: Sequence[ReducedResult], *, margin: float = 0.10, warnings: Sequence[str] = ()
+) -> Fleet:
     runs, copies = distinct(runs)
     warnings = [*warnings, *copies]
     if len(commits := {run.facts.get("commit") for run in runs}) > 1:
         warnings.append(f"the results come from {len(commits)} commits, so the code differs too")
-    models: dict[str, dict[tuple[str, str], list[Run]]] = {}
+    models: dict[str, dict[tuple[str, str], list[ReducedResult]]] = {}
     for run in runs:
         # Under Slurm each task calls its own GPU cuda:0, so only the UUID tells them apart.
         device = run.facts.get("gpu_uuid") or run.facts.get("device", "")
@@ -131,7 +143,7 @@ def survey(runs: Sequence[Run], *, margin: float = 0.10, warnings: Sequence[str]
     return Fleet(groups, margin, warnings)
 
 
-def _member(node: str, runs: Sequence[Run]) -> Member:
+def _member(node: str, runs: Sequence[ReducedResult]) -> Member:
     facts = runs[0].facts
     return Member(node, facts.get("device", ""), facts.get("gpu_uuid"), runs, pooled(runs))
 
@@ -142,18 +154,18 @@ def _group(name: str, members: Sequence[Member], margin: float) -> Group:
     logs = {
         key: np.log([member.times[key] for member in own]).clip(-300, 300)
         for key, own in having.items()
-        if len(own) >= FEWEST
+        if len(own) >= MIN_DEVICES
     }
     usual = float(np.median([spread(values) for values in logs.values()] or [0]))
     alpha = ALPHA / max(sum(map(len, logs.values())), 1)
 
-    norms, findings = [], []
+    distributions, findings = [], []
     for key, values in logs.items():
         centre = float(np.median(values))
         limits = np.maximum(_limits(key, having[key], values, usual, alpha), math.log1p(margin))
         ratios = dict(zip(having[key], np.exp(values - centre).tolist(), strict=True))
-        norm = Norm(key, math.exp(centre), ratios, math.exp(min(np.median(limits), 300)))
-        norms.append(norm)
+        norm = Distribution(key, math.exp(centre), ratios, math.exp(min(np.median(limits), 300)))
+        distributions.append(norm)
         beyond = np.flatnonzero(np.abs(values - centre) > limits)
         for i in beyond[~_by_luck(key, having[key], centre, values[beyond])]:
             member = having[key][i]
@@ -166,23 +178,25 @@ def _group(name: str, members: Sequence[Member], margin: float) -> Group:
     everywhere = {what for what, count in failing.items() if count == len(members)}
     own = [failure for failure in failures if (failure.name, failure.verdict) not in everywhere]
     shared = sorted(name for name, _ in everywhere)
-    return Group(name, members, norms, own + findings, _oddities(members), shared)
+    return Group(name, members, distributions, own + findings, _oddities(members), shared)
 
 
 def _limits(
-    key: Key, members: Sequence[Member], logs: Values, usual: float, alpha: float
+    key: MetricKey, members: Sequence[Member], logs: Values, usual: float, alpha: float
 ) -> Values:
     """How far from the median each member may lie. A few members can agree by luck, so their
     spread is raised towards what the group's other cases and their own processes suggest."""
     own = np.array([member.standard_error(key) for member in members])
-    seen, prior = spread(logs), max(usual, math.hypot(MOOD, float(np.median(own))))
+    seen, prior = spread(logs), max(usual, math.hypot(RUN_TO_RUN_NOISE, float(np.median(own))))
     degrees = (len(members) - 1) / 2  # the median deviation uses about half of what they tell
     blended = math.sqrt((degrees * seen**2 + _PRIOR * prior**2) / (degrees + _PRIOR))
     noise = np.maximum(max(seen, blended), own) * math.sqrt(1 + 1 / len(members))
     return np.asarray(stdtrit(degrees + _PRIOR, 1 - alpha / 2) * noise)
 
 
-def _by_luck(key: Key, members: Sequence[Member], centre: float, logs: Values) -> NDArray[np.bool_]:
+def _by_luck(
+    key: MetricKey, members: Sequence[Member], centre: float, logs: Values
+) -> NDArray[np.bool_]:
     """Whether the processes of many members fall both at the median and out at each of `logs`.
 
     Some cases have two speeds, and a member can draw the rarer one every time.

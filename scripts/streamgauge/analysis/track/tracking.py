@@ -8,10 +8,11 @@ from typing import Literal
 
 import numpy as np
 
-from streamgauge.analysis import newest, steps
-from streamgauge.analysis.history import Mark, Point, Series, arrange, rank
-from streamgauge.analysis.intervals import Values
-from streamgauge.analysis.runs import Key, Run, distinct
+from streamgauge.analysis.reduced import MetricKey, ReducedResult, distinct
+from streamgauge.analysis.statistics import steps
+from streamgauge.analysis.statistics.intervals import Values
+from streamgauge.analysis.track import newest
+from streamgauge.analysis.track.history import Point, Series, SetupChange, arrange, rank
 from streamgauge.git.ancestry import Ancestry
 
 ALPHA = 0.01  # the chance that plain noise fails the gate, over all cases together
@@ -30,7 +31,7 @@ class Change:
     ratio: float
     unmeasured: int | None = None  # commits between the two; unknown without a repository
     window: tuple[Point, Point] | None = None  # where else noise would let it begin
-    marks: tuple[Mark, ...] = ()
+    setup_changes: tuple[SetupChange, ...] = ()
 
     @property
     def after(self) -> float:
@@ -49,7 +50,7 @@ class Timeline:
     """One revision of one case's time or counter in one series."""
 
     series: Series
-    key: Key
+    key: MetricKey
     points: Sequence[Point]
     levels: Sequence[Level]  # also those that differ by less than the margin
     changes: Sequence[Change]
@@ -91,7 +92,7 @@ class Tracking:
 
 
 def track(
-    runs: Sequence[Run],
+    runs: Sequence[ReducedResult],
     ancestry: Ancestry | None = None,
     *,
     name: str | None = None,
@@ -138,7 +139,7 @@ def drifts(logs: Values, cuts: Sequence[int], margin: float) -> Iterator[tuple[i
 
 def _timeline(
     series: Series,
-    key: Key,
+    key: MetricKey,
     points: Sequence[Point],
     margin: float,
     alpha: float | None,
@@ -151,24 +152,27 @@ def _timeline(
 
     def change(kind: Kind, edge: steps.Edge) -> Change:
         previous, point = points[edge.at - 1], points[edge.at]
-        marks = series.marks_between(points[edge.earliest - 1], points[edge.latest])
+        setup_changes = series.setup_changes_between(points[edge.earliest - 1], points[edge.latest])
         return Change(
-            "machine" if marks else kind,
+            "machine" if setup_changes else kind,
             previous,
             point,
             _exp(edge.before),
             _exp(edge.shift),
             max(point.position - previous.position - 1, 0) if by_ancestry else None,
             (points[edge.earliest], points[edge.latest]) if edge.earliest < edge.latest else None,
-            marks,
+            setup_changes,
         )
 
     large = reportable(edges, margin)
     changes = [change("step", edge) for edge in large]
     for start, slope in drifts(logs, [edge.at for edge in large], margin):
         first, last = points[start + slope.start], points[start + slope.end]
-        size, marks = (_exp(slope.before), _exp(slope.shift)), series.marks_between(first, last)
-        changes.append(Change("drift", first, last, *size, marks=marks))
+        size, setup_changes = (
+            (_exp(slope.before), _exp(slope.shift)),
+            series.setup_changes_between(first, last),
+        )
+        changes.append(Change("drift", first, last, *size, setup_changes=setup_changes))
 
     outcome: newest.Outcome | Literal["machine changed"] | None = None
     if alpha is not None:
@@ -179,7 +183,7 @@ def _timeline(
             edge = steps.Edge(left.at, left.at, left.at, left.before, left.shift, math.inf)
             changes.append(change("provisional", edge))
             outcome = "slower" if key.is_worse(changes[-1].ratio) else "faster"
-            outcome = "machine changed" if changes[-1].marks else outcome
+            outcome = "machine changed" if changes[-1].setup_changes else outcome
             bounds[-1] = left.at
 
     fit = steps.levels(logs, bounds)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
 
-from streamgauge.analysis.changes import worst_outcomes
-from streamgauge.analysis.runs import Key, Run, pooled, setup
+from streamgauge.analysis.compare.changes import worst_outcomes
+from streamgauge.analysis.reduced import MetricKey, ReducedResult, pooled, setup
 from streamgauge.errors import StreamgaugeError
 from streamgauge.git.ancestry import Ancestry
 from streamgauge.results.model import Status
@@ -23,8 +23,8 @@ class Point:
     position: int  # in the ancestry, or among all the commits that were measured
     dirty: bool
     subject: str
-    runs: Sequence[Run]
-    times: Mapping[Key, float]
+    runs: Sequence[ReducedResult]
+    times: Mapping[MetricKey, float]
 
     @property
     def date(self) -> datetime | None:
@@ -32,7 +32,7 @@ class Point:
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class SetupChange:
     """A change of the machine or the tools, first seen at `point`."""
 
     point: Point
@@ -42,7 +42,7 @@ class Mark:
 
 
 @dataclass(frozen=True, slots=True)
-class RuleTurn:
+class RuleTransition:
     id: str
     previous: Point | None  # None if it failed when it was first checked
     point: Point
@@ -55,15 +55,15 @@ class RuleTurn:
 class Series:
     name: str
     points: Sequence[Point]  # oldest first
-    marks: Sequence[Mark]
-    rules: Sequence[RuleTurn]
+    setup_changes: Sequence[SetupChange]
+    rules: Sequence[RuleTransition]
 
     @property
     def on_cpu(self) -> bool:
         return self.points[-1].runs[0].on_cpu
 
-    def marks_between(self, previous: Point, point: Point) -> tuple[Mark, ...]:
-        return tuple(m for m in self.marks if rank(previous) < rank(m.point) <= rank(point))
+    def setup_changes_between(self, previous: Point, point: Point) -> tuple[SetupChange, ...]:
+        return tuple(m for m in self.setup_changes if rank(previous) < rank(m.point) <= rank(point))
 
 
 def rank(point: Point) -> tuple[int, bool]:
@@ -71,7 +71,7 @@ def rank(point: Point) -> tuple[int, bool]:
 
 
 def arrange(
-    runs: Sequence[Run], ancestry: Ancestry | None, name: str | None
+    runs: Sequence[ReducedResult], ancestry: Ancestry | None, name: str | None
 ) -> tuple[list[Series], list[str]]:
     """The series, and a warning for each run that has no place in them."""
     commits = _full_names(
@@ -79,7 +79,7 @@ def arrange(
         ancestry.subjects if ancestry else None,
     )
 
-    def identity(run: Run) -> str:
+    def identity(run: ReducedResult) -> str:
         return commits.get(run.facts.get("commit", "")) or f"file {run.source}"
 
     warnings = []
@@ -109,12 +109,12 @@ def arrange(
         if identity(run) not in positions
     ]
 
-    groups: dict[str, dict[tuple[int, bool], list[Run]]] = {}
+    groups: dict[str, dict[tuple[int, bool], list[ReducedResult]]] = {}
     for run, title in zip(placed, _titles(placed, name), strict=True):
         place = positions[identity(run)], run.facts.get("dirty", "").lower() in ("true", "1")
         groups.setdefault(title, {}).setdefault(place, []).append(run)
 
-    def point(position: int, dirty: bool, own: list[Run]) -> Point:
+    def point(position: int, dirty: bool, own: list[ReducedResult]) -> Point:
         commit = order[position] if "commit" in own[0].facts else None
         subject = ancestry.subjects[order[position]] if ancestry else ""
         return Point(commit, position, dirty, subject, own, pooled(own))
@@ -139,7 +139,7 @@ def _full_names(given: Iterable[str], known: Iterable[str] | None) -> dict[str, 
     return full
 
 
-def _titles(runs: Sequence[Run], name: str | None) -> list[str]:
+def _titles(runs: Sequence[ReducedResult], name: str | None) -> list[str]:
     """A name joins different hardware, but never different back ends."""
     names = [name or run.facts.get("series") for run in runs]
     backends: dict[str | None, set[str]] = {}
@@ -155,17 +155,19 @@ def _titles(runs: Sequence[Run], name: str | None) -> list[str]:
     ]
 
 
-def _marks(points: Sequence[Point]) -> list[Mark]:
+def _marks(points: Sequence[Point]) -> list[SetupChange]:
     known: dict[str, str] = {}
-    marks = []
+    setup_changes = []
     for point in points:
         now = setup(point.runs)
-        marks += [Mark(point, k, known[k], v) for k, v in now.items() if known.get(k, v) != v]
+        setup_changes += [
+            SetupChange(point, k, known[k], v) for k, v in now.items() if known.get(k, v) != v
+        ]
         known |= now
-    return marks
+    return setup_changes
 
 
-def _rule_turns(points: Sequence[Point]) -> list[RuleTurn]:
+def _rule_turns(points: Sequence[Point]) -> list[RuleTransition]:
     known: dict[str, tuple[Point | None, Status | None]] = {}
     turns = []
     for point in points:
@@ -174,6 +176,8 @@ def _rule_turns(points: Sequence[Point]) -> list[RuleTurn]:
             if check.status != before and (
                 before or (check.status == "fail" and point != points[0])
             ):
-                turns.append(RuleTurn(rule, previous, point, before, check.status, check.detail))
+                turns.append(
+                    RuleTransition(rule, previous, point, before, check.status, check.detail)
+                )
             known[rule] = point, check.status
     return turns

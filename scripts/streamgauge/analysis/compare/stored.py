@@ -5,10 +5,11 @@ import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from streamgauge.analysis import changes, intervals
-from streamgauge.analysis.comparison import Comparison, Row, Side
+from streamgauge.analysis.compare import changes
+from streamgauge.analysis.compare.comparison import Comparison, Row, Side
+from streamgauge.analysis.compare.verdicts import Criteria, Metric, judge
+from streamgauge.analysis.statistics import intervals
 from streamgauge.analysis.statistics.summary import counted
-from streamgauge.analysis.verdicts import Criteria, Metric, judge
 from streamgauge.results.model import Better, Case, Result, Sample
 
 ALPHA = 0.01  # the chance that the interval of any one row misses its true ratio
@@ -57,7 +58,7 @@ def compare(
 
 def _estimate(metric: Metric, _comparisons: int) -> intervals.Estimate:
     is_error = metric.counter and metric.counter.better == "zero"
-    mood = intervals.ERROR_MOOD if is_error else intervals.MOOD
+    mood = intervals.ERROR_RUN_TO_RUN_NOISE if is_error else intervals.RUN_TO_RUN_NOISE
     return intervals.between_runs(metric.base, metric.new, ALPHA, mood)
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from streamgauge.analysis.comparison import Reason, Row, Verdict
-from streamgauge.analysis.intervals import Estimate, Values, typical
+from streamgauge.analysis.compare.comparison import Reason, Row, Verdict
+from streamgauge.analysis.statistics.intervals import Estimate, Values, typical
 from streamgauge.analysis.statistics.summary import counted
 from streamgauge.errors import StreamgaugeError
 from streamgauge.results.model import Better, Case, Counter, Result

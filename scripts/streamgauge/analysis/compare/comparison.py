@@ -109,7 +109,7 @@ class Comparison:
         return found
 
     @property
-    def doubts(self) -> list[str]:
+    def undecided(self) -> list[str]:
         """What --fail-on-inconclusive fails on besides."""
         undecided = ("removed", "skipped in new", "not comparable", "still fails")
         found = [

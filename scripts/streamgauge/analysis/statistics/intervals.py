@@ -11,11 +11,14 @@ from scipy.special import bdtr, ndtri, stdtrit
 
 Values = NDArray[np.float64]
 
-# What one run cannot show about the next: each run is taken to sit off its true level by MOOD,
-# and by the share SHARED of the spread between its own processes.
-MOOD = 0.015
-SHARED = 0.2
-ERROR_MOOD = 0.10  # an error is a small difference of large times, so it wanders far more
+# What one run cannot show about the next: each run is taken to
+# sit off its true level by RUN_TO_RUN_NOISE,
+# and by the share SHARED_NOISE_FRACTION of the spread between its own processes.
+RUN_TO_RUN_NOISE = 0.015
+SHARED_NOISE_FRACTION = 0.2
+ERROR_RUN_TO_RUN_NOISE = (
+    0.10  # an error is a small difference of large times, so it wanders far more
+)
 
 _TRIM = 0.2  # of each end
 _POWER = 0.9
@@ -67,7 +70,7 @@ def paired(base: Values, new: Values, pairs: int, alpha: float) -> Estimate:
 
 
 def between_runs(
-    base: Sequence[Values], new: Sequence[Values], alpha: float, mood: float = MOOD
+    base: Sequence[Values], new: Sequence[Values], alpha: float, mood: float = RUN_TO_RUN_NOISE
 ) -> Estimate:
     """Yuen's interval for trimmed means, over runs that hold one value for each process."""
     typical_base, typical_new = typical(base), typical(new)
@@ -103,7 +106,7 @@ def _uncertainty(runs: Sequence[Values], mood: float) -> tuple[float, float]:
     spreads = [_spread(_log(run)) for run in runs]
     within_degrees = sum(degrees for _, degrees in spreads)
     within = sum(variance * degrees for variance, degrees in spreads) / max(within_degrees, 1)
-    expected = mood**2 + within * (len(runs) / sum(map(len, runs)) + SHARED**2)
+    expected = mood**2 + within * (len(runs) / sum(map(len, runs)) + SHARED_NOISE_FRACTION**2)
     seen, degrees = _spread(_log(np.array([_trimmed(run.tolist()) for run in runs])))
     variance = max(expected, seen)
     # Where runs differ by more than their processes suggest, only the count of runs is evidence.

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 
-from streamgauge.analysis import changes, intervals
-from streamgauge.analysis.comparison import Comparison, Side
-from streamgauge.analysis.verdicts import Criteria, judge
+from streamgauge.analysis.compare import changes
+from streamgauge.analysis.compare.comparison import Comparison, Side
+from streamgauge.analysis.compare.verdicts import Criteria, judge
+from streamgauge.analysis.statistics import intervals
 from streamgauge.results.duel import ALPHA, Duel
 from streamgauge.results.model import Better
 

@@ -1,0 +1,1 @@
+"""The analysis behind `compare`. `duel` and `bisect` use its verdicts too."""
