@@ -12,7 +12,8 @@ include(cmake/compiler.cmake)
 include(cmake/cuda.cmake)
 include(cmake/dependencies.cmake)
 
-# Adds a folder's files that register themselves, and in a CUDA build those of its cuda/ folder.
+# Adds the files that match `pattern` in `folder`, and in a CUDA build also in `folder`/cuda.
+# They need no list, because each file registers its own contents.
 function(streamgauge_sources target folder pattern)
   set(patterns "${folder}/${pattern}")
   if(STREAMGAUGE_HAS_CUDA)

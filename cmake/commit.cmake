@@ -1,8 +1,8 @@
-# Run by every build: writes the commit into OUTPUT, which is touched only when that has changed.
+# Runs in every build and writes the current commit to OUTPUT. An unchanged file is not touched.
 set(commit unknown)
 set(dirty unknown)
 find_package(Git QUIET)
-# Without this test, a source archive unpacked inside another repository would take its commit.
+# Without this check, a source archive inside another repository would get that repository's commit.
 if(GIT_FOUND AND EXISTS "${SOURCE}/.git")
   set(git "${GIT_EXECUTABLE}" -C "${SOURCE}" --no-optional-locks)
   execute_process(COMMAND ${git} rev-parse HEAD OUTPUT_VARIABLE head RESULT_VARIABLE failed

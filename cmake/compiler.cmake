@@ -1,4 +1,4 @@
-# Language level, warnings, sanitizers and where the outputs go.
+# Sets the language standard, warnings, sanitizers and output folders.
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -16,19 +16,19 @@ endif()
 if(STREAMGAUGE_SANITIZE)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${STREAMGAUGE_SANITIZE};-fno-sanitize-recover=all>")
-  # GCC's sanitizers make it see uninitialised values in its own library.
+  # With sanitizers, GCC falsely reports uninitialized values in its own standard library.
   add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>")
   add_link_options("-fsanitize=${STREAMGAUGE_SANITIZE}")
 endif()
 
-# For the calling folder and those below it. Dependencies are added elsewhere and keep their own.
+# Enables warnings in the calling folder and its subfolders. Dependencies are not affected.
 macro(streamgauge_warnings)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic>")
   set(CMAKE_COMPILE_WARNING_AS_ERROR ${STREAMGAUGE_WERROR})
 endmacro()
 
-# Parsing the standard library takes longer than compiling most of our files, so a target of many
-# files does it once, along with any further headers that it names.
+# Precompiles the standard headers, and any headers in the remaining arguments, for a target with
+# many files. For most of our files, parsing these headers takes longer than the rest of the work.
 function(streamgauge_precompile target)
   foreach(header algorithm atomic chrono condition_variable functional list map memory mutex
                  optional span stdexcept string thread variant vector ${ARGN})

@@ -5,7 +5,7 @@ if(NOT STREAMGAUGE_CUDA)
   return()
 endif()
 
-# Not check_language, which remembers a failure and so would miss a toolkit that is installed later.
+# check_language is not used because it caches a failure, and would miss a toolkit installed later.
 find_program(STREAMGAUGE_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda
              PATH_SUFFIXES bin)
 if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
@@ -19,21 +19,23 @@ if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
   endif()
 endif()
 
-# Asked before enable_language, which fills in a default.
+# This check must come before enable_language, which sets a default.
 if(CMAKE_CUDA_ARCHITECTURES OR DEFINED ENV{CUDAARCHS})
   set(architectures_were_chosen ON)
 endif()
 set(CMAKE_CUDA_STANDARD 17)
-set(CMAKE_CUDA_RUNTIME_LIBRARY None) # the runtime target names it, so that C++ projects get it too
+# The runtime target links the CUDA runtime explicitly, so that C++-only projects get it too.
+set(CMAKE_CUDA_RUNTIME_LIBRARY None)
 enable_language(CUDA)
 find_package(CUDAToolkit REQUIRED)
 if(CUDAToolkit_VERSION VERSION_LESS 12)
   message(FATAL_ERROR "CUDA ${CUDAToolkit_VERSION} is too old: use 12 or later, or build without it "
-                      "by -DSTREAMGAUGE_CUDA=OFF")
+                      "by passing -DSTREAMGAUGE_CUDA=OFF")
 endif()
 set(STREAMGAUGE_HAS_CUDA ON)
 
-# Machine code for all that this nvcc knows from sm_75, and PTX of the newest for GPUs to come.
+# Generate machine code for every architecture from sm_75 that this nvcc supports. Add PTX for the
+# newest one, so that future GPUs can run the kernels too.
 if(NOT architectures_were_chosen)
   execute_process(COMMAND "${CMAKE_CUDA_COMPILER}" --list-gpu-code OUTPUT_VARIABLE codes
                   COMMAND_ERROR_IS_FATAL ANY)

@@ -1,11 +1,11 @@
-# The system's copy of each dependency if there is one, else a pinned download.
+# Uses the system's copy of each dependency if there is one, and otherwise downloads a pinned version.
 # The runtime library needs none of them.
 find_package(Threads REQUIRED)
 include(FetchContent)
 
-macro(streamgauge_dependency name oldest url sha256)
+macro(streamgauge_dependency name minimum_version url sha256)
   FetchContent_Declare(${name} URL "${url}" URL_HASH SHA256=${sha256} SYSTEM
-                       FIND_PACKAGE_ARGS ${oldest} CONFIG)
+                       FIND_PACKAGE_ARGS ${minimum_version} CONFIG)
   FetchContent_MakeAvailable(${name})
 endmacro()
 
@@ -38,8 +38,8 @@ if(STREAMGAUGE_TESTS)
     8ad598c73ad796e0d8280b082cebd82a630d73e73cd3c70057938a6501bba5d7)
 endif()
 
-# The Python module is for one interpreter: Python_EXECUTABLE, or else that of .venv. No
-# ordinary interpreter could load a sanitized one.
+# The Python module is built for one interpreter: Python_EXECUTABLE, or by default the one in .venv.
+# Sanitizer builds omit the module, because an ordinary interpreter could not load it.
 set(STREAMGAUGE_PYTHON AUTO CACHE STRING
     "Build the Python module: ON, OFF, or AUTO if Python's headers and pybind11 are found")
 set(STREAMGAUGE_HAS_PYTHON OFF)
@@ -51,17 +51,17 @@ if(STREAMGAUGE_PYTHON AND PROJECT_IS_TOP_LEVEL AND NOT STREAMGAUGE_SANITIZE)
   if(Python_FOUND)
     execute_process(COMMAND "${Python_EXECUTABLE}" -m pybind11 --cmakedir ERROR_QUIET
                     OUTPUT_VARIABLE from_pip OUTPUT_STRIP_TRAILING_WHITESPACE)
-    separate_arguments(from_pip UNIX_COMMAND "${from_pip}") # it is quoted for a shell
-    set(PYBIND11_NOPYTHON ON) # only its headers
+    separate_arguments(from_pip UNIX_COMMAND "${from_pip}") # removes the shell quoting
+    set(PYBIND11_NOPYTHON ON) # only the headers are needed
     find_package(pybind11 3 CONFIG QUIET HINTS ${from_pip})
   endif()
   if(pybind11_FOUND)
     set(STREAMGAUGE_HAS_PYTHON ON)
   elseif(STREAMGAUGE_PYTHON STREQUAL "AUTO")
-    message(STATUS "streamgauge: no Python headers or no pybind11, so no Python module")
+    message(STATUS "streamgauge: skipping the Python module; it needs Python's headers and pybind11")
   else()
     message(FATAL_ERROR "STREAMGAUGE_PYTHON is ON, but Python's headers (python3-dev) or pybind11 3 "
-                        "(pip install pybind11) were not found; install them, or leave the "
-                        "module out by -DSTREAMGAUGE_PYTHON=OFF")
+                        "(pip install pybind11) were not found; install them, or pass "
+                        "-DSTREAMGAUGE_PYTHON=OFF to build without the module")
   endif()
 endif()

@@ -1,5 +1,5 @@
-# `cmake --install` gives the library, its CMake package and the programs.
-# `--component bundle` gives what scripts/bundle packs, and `--component wheel` what a wheel holds.
+# `cmake --install` installs the library, its CMake package and the programs.
+# `--component bundle` and `--component wheel` install the files of a bundle and of a wheel instead.
 include(CMakePackageConfigHelpers)
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/streamgauge")
 
@@ -18,7 +18,7 @@ endif()
 set(programs streamgauge-bench streamgauge-check)
 install(TARGETS ${programs})
 
-# The C library belongs with the other machine's kernel and driver.
+# The C library is never packed, because it must match the target machine's kernel and driver.
 set(c_library "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so")
 
 if(STREAMGAUGE_HAS_PYTHON)
@@ -27,7 +27,7 @@ if(STREAMGAUGE_HAS_PYTHON)
   install(TARGETS streamgauge_python LIBRARY DESTINATION python ${wheel})
   install(TARGETS ${plugins} LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/streamgauge" ${wheel})
   install(TARGETS ${programs} RUNTIME_DEPENDENCY_SET in_wheel RUNTIME ${wheel})
-  # Nor the C++ library: a process holds one, and PyTorch may need a newer one than ours.
+  # A wheel also omits the C++ library. A process loads only one, and PyTorch may need a newer one.
   install(RUNTIME_DEPENDENCY_SET in_wheel ${wheel}
           PRE_EXCLUDE_REGEXES ${c_library} "^lib(stdc\\+\\+|gcc_s)\\.so")
 endif()

@@ -2,7 +2,7 @@
 
     python examples/audit_torch.py
 
-Exits with 0 if each gets the verdict that it deserves, 1 if not, and 2 without a GPU.
+Exits with 0 if every verdict is the expected one, 1 if not, and 2 without a GPU.
 """
 
 import sys
@@ -35,12 +35,12 @@ def main():
         ("normalise", normalise, [x], ("blocks_host",)),
         ("a side stream", square_on_a_side_stream, [x, torch.cuda.Stream()], ("early_work",)),
     ]
-    as_deserved = True
+    as_expected = True
     for name, fn, args, hazards in audits:
         report = streamgauge.torch.audit(fn, *args)
         print(f"{name}: {report}\n")
-        as_deserved &= report.hazards == hazards and report.safe == (not hazards)
-    return 0 if as_deserved else 1
+        as_expected &= report.hazards == hazards and report.safe == (not hazards)
+    return 0 if as_expected else 1
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
-# Duels each pull request against its base, and keeps a history of main with a dashboard.
-# Copy this to .github/workflows/; docs/reference/commits.md lists the settings that go with it.
+# Compares each pull request with its base in a duel, and keeps a history of main with a dashboard.
+# Copy this to .github/workflows/; docs/reference/commits.md lists the required settings.
 name: Benchmarks
 
 on:
@@ -9,11 +9,11 @@ on:
     branches: [main]
 
 env:
-  STREAMGAUGE: . # what pip installs; in another project, git+URL@TAG of streamgauge
-  DEVICE: cuda:0 # named, so that a broken driver fails the job and cannot pass on the CPU
-  BUILD: "" # in another project, the values of --build and --bench
+  STREAMGAUGE: . # The package to install. In another project, use git+URL@TAG of streamgauge.
+  DEVICE: cuda:0 # Without this, a job with a broken driver would fall back to the CPU and pass.
+  BUILD: "" # In another project, set BUILD and BENCH to the values of --build and --bench.
   BENCH: ""
-  HISTORY: benchmark-history # the branch of result files
+  HISTORY: benchmark-history # The branch that stores the result files.
 
 permissions:
   contents: read
@@ -32,7 +32,7 @@ jobs:
        github.event.pull_request.head.repo.full_name == github.repository)
     runs-on: [self-hosted, linux]
     timeout-minutes: 120
-    concurrency: # a newer revision of a pull request ends the older one's job
+    concurrency: # A new revision of a pull request cancels the job of the previous one.
       group: benchmarks-${{ github.event.pull_request.number || github.sha }}
       cancel-in-progress: true
     steps:
@@ -47,16 +47,16 @@ jobs:
           echo "$RUNNER_TEMP/venv/bin" >>"$GITHUB_PATH"
       - name: Measure
         run: |
-          # One job on a GPU at a time. A concurrency group would drop all waiting jobs but one.
-          alone=(flock --close "/tmp/streamgauge-$DEVICE.lock")
+          # The lock allows one job per GPU. A concurrency group would cancel all but one waiting job.
+          locked=(flock --close "/tmp/streamgauge-$DEVICE.lock")
           flags=(--device "$DEVICE") rules=(--check)
           [[ -z $BENCH ]] || flags=(--build "$BUILD" --bench "$BENCH") rules=()
           flags+=(--output "$RUNNER_TEMP/results")
           if [[ $GITHUB_EVENT_NAME == push ]]; then
-            "${alone[@]}" streamgauge backfill HEAD^..HEAD "${flags[@]}" "${rules[@]}"
+            "${locked[@]}" streamgauge backfill HEAD^..HEAD "${flags[@]}" "${rules[@]}"
           else
-            # HEAD is the pull request merged into its base, so the two differ by nothing else.
-            "${alone[@]}" streamgauge duel --commits HEAD^ HEAD "${flags[@]}" \
+            # HEAD is the pull request merged into its base, so that is their only difference.
+            "${locked[@]}" streamgauge duel --commits HEAD^ HEAD "${flags[@]}" \
               --format markdown --fail-on-regression >>"$GITHUB_STEP_SUMMARY"
           fi
       - uses: actions/upload-artifact@v4
@@ -66,7 +66,7 @@ jobs:
           path: ${{ runner.temp }}/results
           overwrite: true
 
-  # On a hosted runner, so that no token that can write ever reaches the GPU's machine.
+  # This job uses a hosted runner, so that the GPU machine never receives a token with write access.
   store:
     if: github.event_name == 'push'
     needs: measure
@@ -99,7 +99,8 @@ jobs:
   dashboard:
     needs: store
     runs-on: ubuntu-latest
-    concurrency: benchmark-dashboard # each job reads the whole history, so none is missed if dropped
+    # Each job reads the whole history, so no result is lost if a waiting job is cancelled.
+    concurrency: benchmark-dashboard
     permissions:
       contents: read
       pages: write

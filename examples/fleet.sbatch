@@ -1,16 +1,16 @@
 #!/usr/bin/env bash
-# Measures every GPU of the job, and names those that differ from their like.
+# Measures every GPU of the job, and reports the outliers.
 #
-#   sbatch --nodes=16 --ntasks-per-node=GPUS_OF_A_NODE fleet.sbatch BUNDLE.tar.gz [FOLDER]
+#   sbatch --nodes=16 --ntasks-per-node=GPUS_PER_NODE fleet.sbatch BUNDLE.tar.gz [FOLDER]
 #
-# The archive and the folder must be where all nodes see them. Nothing needs to be installed.
+# The archive and the folder must be on a shared file system. Nothing needs to be installed.
 #
 #SBATCH --job-name=streamgauge
 #SBATCH --gpus-per-task=1
 #SBATCH --cpus-per-task=2
 #SBATCH --time=20
 set -euo pipefail
-bundle=${1:?give the archive that scripts/bundle made}
+bundle=${1:?pass the archive that scripts/bundle made}
 results=${2:-streamgauge-$SLURM_JOB_ID}
 
 mkdir -p "$results"
@@ -19,14 +19,14 @@ trap 'rm -rf "$unpacked"' EXIT
 tar -xzf "$bundle" -C "$unpacked"
 bin=$unpacked/streamgauge/bin
 
-# Some releases of srun do not inherit the job's cores. A node that fails must not end the others.
+# Some versions of srun do not inherit --cpus-per-task. A failed node must not stop the others.
 launch=(srun --cpus-per-task="$SLURM_CPUS_PER_TASK" --kill-on-bad-exit=0 --wait=0 --label)
 status=0
 if "$bin/streamgauge" --version; then
   "${launch[@]}" "$bin/streamgauge" run --device cuda --output "$results" || status=$?
   "$bin/streamgauge" fleet "$results" --output "$results/fleet"
 else
-  # The bare binary writes a file for each process. One that is cut short stays hidden.
+  # Without Python, each process writes its own file. The file is hidden until it is complete.
   # shellcheck disable=SC2016 # each task expands these
   "${launch[@]}" bash -ec '
     for process in 1 2 3 4 5; do
@@ -34,6 +34,6 @@ else
       "$0" --device=cuda --benchmark_min_time=0.07 --benchmark_out="$1/.$file" >/dev/null
       mv "$1/.$file" "$1/$file"
     done' "$bin/streamgauge-bench" "$results" || status=$?
-  echo "No Python with the report's packages here. Elsewhere, run: streamgauge fleet $results"
+  echo "This machine lacks Python or the report's packages. On another machine, run: streamgauge fleet $results"
 fi
 exit "$status"

@@ -1,16 +1,16 @@
 # shellcheck shell=bash
-# System packages, for the scripts that source this file.
+# Functions that install system and conda-forge packages. Other scripts source this file.
 
 die() {
   echo "$0: $*" >&2
   exit 2
 }
 
-# Installs whichever of these Debian packages are missing: as root at once, and otherwise through
-# sudo if the user agrees. Fails, having named them, if they are still missing.
+# install_packages PACKAGE...: installs the missing Debian packages. Unless run as root, it asks
+# before it uses sudo. If it cannot install them, it lists them and fails.
 install_packages() {
   if ! command -v apt-get >/dev/null; then
-    echo "This is not Debian or Ubuntu, where these packages would be installed: $*" >&2
+    echo "apt-get was not found. Install the equivalents of these Debian packages: $*" >&2
     return 1
   fi
   local package answer missing=() sudo=()
@@ -32,13 +32,13 @@ install_packages() {
   "${apt[@]}" update && "${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# conda_environment NAME PACKAGE...: prints the prefix of an environment that holds these packages
-# from conda-forge, and makes it first if need be.
+# conda_environment NAME PACKAGE...: prints the prefix of an environment with these conda-forge
+# packages. It creates the environment if necessary.
 conda_environment() {
   local prefix=${STREAMGAUGE_TOOLS:-$PWD/build-tools}/$1
   shift
   if [[ $(cat "$prefix/packages.txt" 2>/dev/null) != "$*" ]]; then
-    command -v micromamba >/dev/null || die "micromamba is needed to get these from conda-forge: $*"
+    command -v micromamba >/dev/null || die "micromamba is required to install these packages: $*"
     rm -rf "$prefix"
     micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$@" >&2 || return
     echo "$*" >"$prefix/packages.txt"
@@ -46,5 +46,5 @@ conda_environment() {
   echo "$prefix"
 }
 
-# has_cuda BUILD: whether that build has the CUDA back end.
+# has_cuda BUILD: succeeds if the build folder has the CUDA back end.
 has_cuda() { grep -q kernels.cu "$1/compile_commands.json"; }

@@ -1,6 +1,7 @@
-"""How often `compare` raises a false alarm between default runs, and how often it catches 25%.
+"""Measures the false alarm rate of `compare`, and how often it detects a 25% slowdown.
 
-Each run is a folder in --scratch. Run again to resume, or with more runs to extend.
+Each run uses the default settings and is stored in a folder in --scratch. Run this script again to
+resume, or with a larger --runs to add more.
 """
 
 import argparse
@@ -34,7 +35,7 @@ def default_run(binary: Path, device: str, cases: str, folder: Path) -> Result:
             [*command, "--filter", cases, "--output", str(staged)],
             env=os.environ | {"STREAMGAUGE_BIN": str(staged / "bin")},
             stdout=subprocess.DEVNULL,
-            check=False,  # a run in which a case failed counts like any other
+            check=False,  # A run with a failed case is counted like any other run.
         )
         result_files(staged)
         staged.rename(folder)
@@ -67,7 +68,7 @@ def report(plain: list[Result], planted: list[Result]) -> None:
     alarms = ("slower", "faster", "error")
     print("| Between two default runs | Count | Share |\n|---|---|---|")
     rate("Identical code: rows with a false alarm", (row.verdict in alarms for row in rows))
-    rate("Identical code: counters with one", (row.verdict in alarms for row in counters))
+    rate("Identical code: counters with a false alarm", (row.verdict in alarms for row in counters))
     rate("Identical code: rows called `same`", (row.verdict == "same" for row in rows))
     rate("Identical code: fails `--fail-on-regression`", (bool(c.regressions) for c in identical))
 
@@ -87,11 +88,11 @@ def report(plain: list[Result], planted: list[Result]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scratch", type=Path, required=True, help="for builds and runs")
-    parser.add_argument("--runs", type=int, default=8, help="of the unchanged binary")
-    parser.add_argument("--planted", type=int, default=3, help="runs of the slowed binary")
+    parser.add_argument("--scratch", type=Path, required=True, help="Folder for builds and runs.")
+    parser.add_argument("--runs", type=int, default=8, help="Runs of the unchanged binary.")
+    parser.add_argument("--planted", type=int, default=3, help="Runs of the slowed binary.")
     parser.add_argument("--device", default="host:0")
-    parser.add_argument("--filter", default=CORE, help="by default the core cases")
+    parser.add_argument("--filter", default=CORE, help="Cases to measure. Default: the core cases.")
     parser.add_argument("--build-only", action="store_true")
     options = parser.parse_args()
     binaries = plant.binary(options.scratch), plant.binary(options.scratch, list(plant.PLANTS), 25)

@@ -1,6 +1,7 @@
-"""How often a duel of ten cases raises a false alarm, and how often it catches 5%.
+"""Measures the false alarm rate of a duel of ten cases, and how often it detects a 5% slowdown.
 
-Each trial is a file in --scratch. Run again to resume, or with more trials to extend.
+Each trial is stored as a file in --scratch. Run this script again to resume, or with a larger
+--trials to add more.
 """
 
 import argparse
@@ -40,7 +41,7 @@ def duel(base: list[str], new: list[str], mode: str, pairs: int | None) -> dict[
 
 
 def compare_py(base: list[str], new: list[str], tool: Path) -> dict[str, str]:
-    """Google Benchmark's own tool at its default level, on ten repetitions of each side."""
+    """Runs Google Benchmark's compare.py with its default significance level and 10 repetitions."""
     flags = [*base[1:], "--benchmark_repetitions=10", "--benchmark_min_time=0.005"]
     with tempfile.NamedTemporaryFile("r") as out:
         command = [sys.executable, str(tool), "--dump_to_json", out.name, "benchmarks"]
@@ -70,7 +71,7 @@ def trial(options: argparse.Namespace, method: str, planted: str | None, index: 
         else:
             verdicts = duel(base, new, method, options.pairs)
         if set(verdicts) != set(CASES):
-            raise SystemExit(f"{method} judged {sorted(verdicts)}, not the ten cases")
+            raise SystemExit(f"{method} returned {sorted(verdicts)} instead of the ten cases")
         path.parent.mkdir(exist_ok=True)
         staged = path.with_suffix(".part")
         staged.write_text(json.dumps(Trial(verdicts=verdicts, seconds=time.monotonic() - began)))
@@ -81,7 +82,7 @@ def trial(options: argparse.Namespace, method: str, planted: str | None, index: 
 
 
 def table_row(method: str, identical: list[Trial], planted: dict[str, list[Trial]]) -> str:
-    """A case that failed counts as a false alarm too, since it would fail a gate."""
+    """A failed case also counts as a false alarm, because it would fail --fail-on-regression."""
     alarms = [
         sum(verdict in ("slower", "faster", "error") for verdict in each["verdicts"].values())
         for each in identical
@@ -109,25 +110,25 @@ def _output(command: list[str]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scratch", type=Path, required=True, help="for builds and trials")
-    parser.add_argument("--trials", type=int, default=100, help="duels of identical binaries")
-    parser.add_argument("--planted", type=int, default=10, help="duels for each planted slowdown")
-    parser.add_argument("--method", choices=METHODS, action="append", help="default: all")
-    parser.add_argument("--pairs", type=int, help="of each duel; default: its own choice")
+    parser.add_argument("--scratch", type=Path, required=True, help="Folder for builds and trials.")
+    parser.add_argument("--trials", type=int, default=100, help="Duels of identical binaries.")
+    parser.add_argument("--planted", type=int, default=10, help="Duels per planted slowdown.")
+    parser.add_argument("--method", choices=METHODS, action="append", help="Default: all methods.")
+    parser.add_argument("--pairs", type=int, help="Pairs per duel. Default: chosen by the duel.")
     parser.add_argument("--device", default="host:0")
     parser.add_argument("--compare-py", type=Path, default=Path("/usr/share/benchmark/compare.py"))
     parser.add_argument("--build-only", action="store_true")
     options = parser.parse_args()
     methods = options.method or METHODS
     if "compare.py" in methods and not options.compare_py.exists():
-        parser.error("give --compare-py the path of that tool (Debian: libbenchmark-tools)")
+        parser.error("compare.py was not found; pass --compare-py (Debian: libbenchmark-tools)")
     plant.binary(options.scratch)
     for case in plant.PLANTS:
         plant.binary(options.scratch, [case], 5)
     if options.build_only:
         return
 
-    titles = ["Method", "Duels with a false alarm", "Rows with one"]
+    titles = ["Method", "Duels with a false alarm", "Rows with a false alarm"]
     titles += [*(f"Caught in `{case}`" for case in plant.PLANTS), "Seconds: median (longest)"]
     print(f"| {' | '.join(titles)} |\n{'|---' * len(titles)}|", flush=True)
     for method in methods:

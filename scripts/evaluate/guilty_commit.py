@@ -1,4 +1,4 @@
-"""Plants a 10% slowdown among 30 commits, one of which does not build, and looks for it."""
+"""Plants a 10% slowdown in one of 30 commits and searches for it. One commit is broken."""
 
 import argparse
 import json
@@ -15,7 +15,7 @@ PROGRAM = """\
 
 const char* release = "{release}";
 
-// Each multiplication waits for the last, so the time is in proportion to `links`.
+// Each multiplication depends on the previous one, so the time is proportional to `links`.
 static void chain(benchmark::State& state, int links) {{
   unsigned long value = 1;
   for (auto _ : state) {{
@@ -29,7 +29,7 @@ BENCHMARK_CAPTURE(chain, steady, 1000);
 
 
 def plant(repository: Path, slowed: int, broken: int) -> list[str]:
-    """Makes the repository unless it is there, and gives its commits, oldest first."""
+    """Creates the repository if it does not exist, and returns its commits, oldest first."""
 
     def git(*arguments: str) -> str:
         author = ("-c", "user.name=Plant", "-c", "user.email=plant@example.invalid")
@@ -53,18 +53,18 @@ def streamgauge(*arguments: str | Path) -> tuple[str, float]:
     command = [sys.executable, "-m", "streamgauge", *arguments]
     done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
     if not done.stdout:
-        raise SystemExit(f"streamgauge {arguments[0]} gave no answer")
+        raise SystemExit(f"streamgauge {arguments[0]} printed no output")
     return done.stdout, time.monotonic() - began
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scratch", type=Path, required=True, help="for repository and history")
-    parser.add_argument("--seed", type=int, default=0, help="places the slowdown")
+    parser.add_argument("--scratch", type=Path, required=True, help="Folder for the working files.")
+    parser.add_argument("--seed", type=int, default=0, help="Chooses the slowed commit.")
     parser.add_argument("--only", choices=("bisect", "backfill", "track"))
     options = parser.parse_args()
-    broken = (COMMITS - 1) // 2  # the first that bisect tries
-    # `track` needs five commits on each side. Beside the broken one, the answer is a range.
+    broken = (COMMITS - 1) // 2  # the first commit that bisect tries
+    # `track` needs five commits on each side. Next to the broken commit, the answer is a range.
     places = [n for n in range(5, COMMITS - 5) if n not in (broken, broken + 1)]
     slowed = random.Random(options.seed).choice(places)
     repository, history = (options.scratch / f"{n}-{options.seed}" for n in ("repo", "history"))
@@ -73,12 +73,12 @@ def main() -> None:
     where = ("--repo", repository)
     print(f"planted: commit {slowed} is 10% slower in chain/slowed; {broken} does not build")
 
-    right = True
+    correct = True
     if options.only in (None, "bisect"):
         flags = ("--filter=chain/slowed", "--format=json", *where, *BUILD)
         output, seconds = streamgauge("bisect", commits[0], commits[-1], *flags)
         found = json.loads(output)
-        right = found["commit"] == commits[slowed]
+        correct = found["commit"] == commits[slowed]
         print(
             f"bisect: commit {number.get(found['commit'])}, ratio {found['ratio']:.3f} "
             f"({found['low']:.3f} to {found['high']:.3f}), "
@@ -91,8 +91,8 @@ def main() -> None:
         steps = json.loads(streamgauge("track", history, "--format=json", *where)[0])["steps"]
         seen = (f"{s['name']} at {number[s['commit']]}, ratio {s['ratio']:.3f}" for s in steps)
         print(f"track: {'; '.join(seen) or 'no step'}")
-    if not right:
-        raise SystemExit("bisect did not name the planted commit")
+    if not correct:
+        raise SystemExit("bisect did not find the planted commit")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
-"""Whether the host back end meets its speed targets. Run it on a quiet machine.
+"""Checks that the host back end meets its speed targets. Run it on an idle machine.
 
-Each figure is a ratio of two live processes that trade short slices, as in a duel: the median over
-fresh pairs, with its 99% interval. Unlike a duel, the two sides may measure different cases.
+Two processes take turns to measure short slices, as in a duel. Each result is the median ratio over
+several new pairs of processes, with its 99% confidence interval. Unlike in a duel, the two sides
+may measure different cases.
 """
 
 import argparse
@@ -25,8 +26,8 @@ SLICE_SECONDS = 0.002
 @dataclass(frozen=True, slots=True)
 class Target:
     case: str
-    rival: str  # a device with the same case, or a case on host
-    lead: float | None = None  # the least that the rival's time over host's may be
+    reference: str  # another device that runs the same case, or another case on host
+    min_speedup: float | None = None  # the minimum ratio of the reference's time to host's time
     one_core: bool = False
 
 
@@ -34,7 +35,7 @@ QUERIES = (
     *("query/stream/idle", "query/stream/busy", "query/event/complete", "query/event/pending"),
     "layer/synchronize/generic",
 )
-HANDOVERS = ("sync/round_trip", "wait/hop", "launch/throughput")
+HANDOFFS = ("sync/round_trip", "wait/hop", "launch/throughput")
 TARGETS = (
     Target("sync/round_trip", "floor/ping_pong", 1 / 1.5),
     Target("wait/hop", "floor/ping_pong", 1.0),
@@ -43,22 +44,27 @@ TARGETS = (
     Target("launch/throughput", "opencl", 20),
     *(Target(case, "opencl", 3) for case in QUERIES),
     Target("timing/record/untimed", "opencl", 100),
-    *(Target(case, "example") for case in (*HANDOVERS, *QUERIES, "timing/record/untimed")),
+    *(Target(case, "example") for case in (*HANDOFFS, *QUERIES, "timing/record/untimed")),
     *(Target(case, "example", 1 / 1.5) for case in ("sync/crowded", "launch/crowded")),
     # wait/hop is skipped on one core.
-    *(Target(case, "example", 1 / 1.5, one_core=True) for case in HANDOVERS if case != "wait/hop"),
+    *(Target(case, "example", 1 / 1.5, one_core=True) for case in HANDOFFS if case != "wait/hop"),
 )
 
 
 def one_pair(target: Target, order: random.Random) -> tuple[list[Reply], list[Reply]]:
-    """The slices of host and of its rival."""
-    device, case = ("host", target.rival) if "/" in target.rival else (target.rival, target.case)
+    """Returns the slices of host and of the reference, without the warm-up slice."""
+    device, case = (
+        ("host", target.reference) if "/" in target.reference else (target.reference, target.case)
+    )
     pin = ["taskset", "-c", str(min(os.sched_getaffinity(0)))] if target.one_core else []
     bench = [*pin, binaries.find(binaries.BENCH)]
     ours: list[Reply] = []
     theirs: list[Reply] = []
-    with Server([*bench, "--device=host"]) as host, Server([*bench, f"--device={device}"]) as rival:
-        sides = [(host, target.case, ours), (rival, case, theirs)]
+    with (
+        Server([*bench, "--device=host"]) as host,
+        Server([*bench, f"--device={device}"]) as reference,
+    ):
+        sides = [(host, target.case, ours), (reference, case, theirs)]
         for _ in range(1 + SLICES):
             for server, name, replies in order.sample(sides, 2):
                 replies.append(server.measure(name, SLICE_SECONDS))
@@ -78,25 +84,27 @@ def row(target: Target, pairs: int, order: random.Random) -> str:
     ours, theirs = ([reply for pair in measured for reply in pair[side]] for side in (0, 1))
     base, new = (np.array([reply.real_ns for reply in side]) for side in (ours, theirs))
     found = paired(base, new, pairs, alpha=0.01)
-    lead = number(math.exp(found.shift))
+    speedup = number(math.exp(found.shift))
     if found.interval:
         low, high = (number(math.exp(end)) for end in (found.interval.low, found.interval.high))
-        lead += f" ({low} to {high})"
+        speedup += f" ({low} to {high})"
     verdict = ""
-    if target.lead:
-        held = "met" if math.exp(found.shift) >= target.lead else "**missed**"
-        verdict = f"{number(target.lead, trim=True)}: {held}"
+    if target.min_speedup:
+        outcome = "met" if math.exp(found.shift) >= target.min_speedup else "**missed**"
+        verdict = f"{number(target.min_speedup, trim=True)}: {outcome}"
     case = f"`{target.case}`" + (" on one core" if target.one_core else "")
-    return f"| {case} | `{target.rival}` | {cost(ours)} | {cost(theirs)} | {lead} | {verdict} |"
+    return (
+        f"| {case} | `{target.reference}` | {cost(ours)} | {cost(theirs)} | {speedup} | {verdict} |"
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, default=10, help="fewer than 8 give no interval")
-    parser.add_argument("--filter", default="", help="only cases whose names hold this")
+    parser.add_argument("--pairs", type=int, default=10, help="Process pairs; an interval needs 8.")
+    parser.add_argument("--filter", default="", help="Only cases whose names contain this text.")
     options = parser.parse_args()
     order = random.Random(1)
-    print("| Case | Against | `host` (CPU) | The other (CPU) | The other over `host` | Target |")
+    print("| Case | Reference | `host` (CPU) | Reference (CPU) | Reference / `host` | Target |")
     print("|---|---|---|---|---|---|")
     for target in TARGETS:
         if options.filter in target.case:

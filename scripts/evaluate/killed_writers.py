@@ -1,4 +1,4 @@
-"""Starts runs that share one folder, kills each at a random moment, and reads what they left."""
+"""Kills runs that share one folder at random times, and checks that their files are complete."""
 
 import argparse
 import json
@@ -12,9 +12,9 @@ from pathlib import Path
 from streamgauge.results.read import load
 
 
-def is_whole(path: Path) -> bool:
+def is_complete(path: Path) -> bool:
     try:
-        json.loads(path.read_bytes())  # our own reader would forgive a cut file
+        json.loads(path.read_bytes())  # streamgauge's reader would accept a truncated file.
     except ValueError:
         return False
     return all(case.samples for case in load(path).cases.values())
@@ -25,7 +25,7 @@ def main() -> None:
     parser.add_argument("--writers", type=int, default=20)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    chance = random.Random(options.seed)
+    rng = random.Random(options.seed)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         command = [sys.executable, "-m", "streamgauge", "run", "--device=host", "--no-check"]
@@ -36,19 +36,22 @@ def main() -> None:
         try:
             while len(list(folder.glob("*.json"))) < len(writers):
                 if any(writer.poll() is not None for writer in writers):
-                    raise SystemExit(f"a writer ended by itself: {' '.join(command)}")
+                    raise SystemExit(f"a writer exited before it was killed: {' '.join(command)}")
                 time.sleep(0.05)
             for writer in writers:
-                time.sleep(chance.uniform(0, 0.3))
+                time.sleep(rng.uniform(0, 0.3))
                 writer.kill()
         finally:
             for writer in writers:
                 writer.kill()
                 writer.wait()
-        files, cut = list(folder.glob("*.json")), len(list(folder.glob(".*.tmp")))
-        whole = sum(map(is_whole, files))
-    print(f"{len(writers)} writers killed, {cut} in mid-write: {whole} of {len(files)} files whole")
-    sys.exit(whole != len(writers))
+        files, partial = list(folder.glob("*.json")), len(list(folder.glob(".*.tmp")))
+        complete = sum(map(is_complete, files))
+    print(
+        f"{len(writers)} writers killed, {partial} during a write: "
+        f"{complete} of {len(files)} files are complete"
+    )
+    sys.exit(complete != len(writers))
 
 
 if __name__ == "__main__":

@@ -8,23 +8,24 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 
-# Each case's file, and the count of its timed loop: one on a single thread, two across threads.
+# Each case's source file, and the name of its timed loop's iteration count. The first case runs on
+# a single thread, and the other two involve a second thread.
 PLANTS = {
     "timing/elapsed_call": ("timing.cpp", "calls"),
     "sync/round_trip": ("sync.cpp", "trips"),
     "launch/throughput": ("launch.cpp", "each"),
 }
-LOOPS_ELSEWHERE = {"launch/throughput": "void burst("}  # outside the case's own body
+LOOPS_ELSEWHERE = {"launch/throughput": "void burst("}  # timed loops outside the case's body
 
 
 def slowed(source: str, case: str, percent: int) -> str:
-    """`source` with `percent` more operations in the case's timed loop, rounded down."""
+    """Returns `source` with `percent` more operations in the case's timed loop, rounded down."""
     count = PLANTS[case][1]
     more = f"({count} * {100 + percent} / 100)"
     start = LOOPS_ELSEWHERE.get(case, f'STREAMGAUGE_CASE("{case}"')
     block = re.search(rf"{re.escape(start)}.*?\n}}\n", source, re.DOTALL)
     body = block[0] if block else ""
-    # time_batch divides by the operations that it ran; this divides by those that are counted.
+    # time_batch divides by the number of operations that ran, so scale back to the original count.
     changed = body.replace(f"time_batch({count},", f"1.0 * {more} / {count} * time_batch({more},")
     changed = changed.replace(f"i < {count};", f"i < {more};")
     if changed == body:
@@ -33,7 +34,10 @@ def slowed(source: str, case: str, percent: int) -> str:
 
 
 def binary(scratch: Path, cases: Sequence[str] = (), percent: int = 0) -> Path:
-    """Built on first use, all from one snapshot of the tree; without `cases`, unchanged."""
+    """Returns a binary in which `cases` are slowed, and builds it on first use.
+
+    All binaries in `scratch` are built from the same snapshot of the source tree.
+    """
     name = "-".join(["bench", *(case.partition("/")[2] for case in cases), str(percent)])
     target, source, build = scratch / name, scratch / "source", scratch / "build"
     if target.exists():

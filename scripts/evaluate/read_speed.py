@@ -1,4 +1,4 @@
-"""How long the reader takes on large files and on a long history, of made-up rows."""
+"""Measures the time to read large synthetic result files and a long synthetic history."""
 
 import gzip
 import json
@@ -55,11 +55,11 @@ def seconds(content: bytes, loads: int) -> float:
 def main() -> None:
     large = as_json(10_000, 10)
     inputs = {
-        "100,000 rows of JSON, 10 to a case": (large, 1),
+        "100,000 rows of JSON, 10 per case": (large, 1),
         "The same, gzipped": (gzip.compress(large, 1), 1),
         "The same, truncated": (large[:-100], 1),
         "The same as CSV with decimal commas": (as_csv(10_000, 10), 1),
-        "100,000 rows of JSON, each a case": (as_json(100_000, 1), 1),
+        "100,000 rows of JSON, 1 per case": (as_json(100_000, 1), 1),
         "1,000 files of 300 rows": (as_json(300, 1), 1000),
     }
     print("| Input | Seconds, median of 3 |\n|---|---|")

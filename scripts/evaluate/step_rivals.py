@@ -1,4 +1,4 @@
-"""The steps that asv and Apache Otava find. Run by the Python of an environment that has both.
+"""Finds steps with asv and Apache Otava. Run it in a Python environment that has both.
 
 Reads a JSON list of series, and prints {method: [the steps of each series]}.
 """
@@ -18,7 +18,7 @@ def asv(times: list[float], floor: float) -> list[int]:
 
 
 def otava(times: list[float], floor: float) -> list[int]:
-    """With the window and the significance that its command line defaults to."""
+    """Uses the default window and significance level of Otava's command line."""
     compute = importlib.import_module("otava.analysis").compute_change_points
     points, _ = compute(times, window_len=50, max_pvalue=0.001, min_magnitude=floor)
     return [int(point.index) for point in points]

@@ -1,6 +1,6 @@
-"""Runs `track` on someone else's series: a CSV with `value`, and maybe `name` and `commit`.
+"""Runs `track` on a CSV file with a `value` column and optional `name` and `commit` columns.
 
-Rows are in order. Without a `commit` column, a row's number from 0 stands for its commit.
+The rows must be in commit order. Without a `commit` column, the commits are numbered from 0.
 """
 
 import csv

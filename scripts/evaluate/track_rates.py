@@ -1,4 +1,4 @@
-"""How well `track` finds planted steps, how often it cries wolf, and the same for its rivals."""
+"""Measures the detection and false alarm rates of `track`, asv and Otava on synthetic series."""
 
 import argparse
 import json
@@ -13,7 +13,7 @@ from streamgauge.analysis.reduced import MetricKey, ReducedResult
 from streamgauge.analysis.track.tracking import Kind, Tracking, track
 from streamgauge.git.ancestry import Ancestry
 
-WITHIN = 2  # commits
+TOLERANCE = 2  # how many commits a reported step may be from the planted one
 
 
 def tracked(times: Sequence[float] | np.ndarray) -> Tracking:
@@ -39,9 +39,9 @@ def places(tracking: Tracking, kind: Kind = "step") -> list[int]:
 
 
 def score(histories: Sequence[History], found: Sequence[list[int]]) -> tuple[float, float, float]:
-    """F1, precision and recall. Planted steps lie far apart, so each can match one report."""
+    """Returns F1, precision and recall. Steps are far apart, so a report matches at most one."""
     hits = sum(
-        any(abs(step - place) <= WITHIN for place in reported)
+        any(abs(step - place) <= TOLERANCE for place in reported)
         for each, reported in zip(histories, found, strict=True)
         for step in each.steps
     )
@@ -50,64 +50,72 @@ def score(histories: Sequence[History], found: Sequence[list[int]]) -> tuple[flo
 
 
 def print_steps(stepped: list[History], methods: dict[str, list[list[int]]]) -> None:
-    """Each method's findings are those of `stepped`, and then those of the quiet series."""
-    print(f"| Method | F1 | Precision | Recall | Quiet series flagged | {' | '.join(KINDS)} |")
+    """Each method lists its findings for `stepped` first, and then for the series without steps."""
+    print(f"| Method | F1 | Precision | Recall | False alarms | {' | '.join(KINDS)} |")
     print("|---" * (5 + len(KINDS)) + "|")
     for method, found in methods.items():
-        loud, quiet = found[: len(stepped)], found[len(stepped) :]
-        cells = [f"{value:.3f}" for value in score(stepped, loud)]
-        cells.append(f"{sum(map(bool, quiet))} of {len(quiet)}")
+        with_steps, flat = found[: len(stepped)], found[len(stepped) :]
+        cells = [f"{value:.3f}" for value in score(stepped, with_steps)]
+        cells.append(f"{sum(map(bool, flat))} of {len(flat)}")
         for kind in KINDS:
             own = [i for i, each in enumerate(stepped) if each.kind == kind]
-            cells.append(f"{score([stepped[i] for i in own], [loud[i] for i in own])[0]:.2f}")
+            cells.append(f"{score([stepped[i] for i in own], [with_steps[i] for i in own])[0]:.2f}")
         print(f"| {method} | {' | '.join(cells)} |")
 
 
-def print_rest(quiet: list[History]) -> None:
+def print_scenarios(flat: list[History]) -> None:
     def changed(factors: Sequence[float] | np.ndarray) -> list[Tracking]:
         padded = np.concatenate((np.ones(200 - len(factors)), factors))
-        return [tracked(each.times * padded) for each in quiet]
+        return [tracked(each.times * padded) for each in flat]
 
     same, ramp = changed([]), changed(np.linspace(1, 1.2, 200))
     doubled = changed([2] * 60 + [2.2] * 60)
     events: dict[str, Sequence[object]] = {
         "Nothing changed: drift is reported": [places(t, "drift") for t in same],
-        "Nothing changed: the gate fails": [t.regressions for t in same],
-        "The newest commit is 10% slower: the gate fails": [t.regressions for t in changed([1.1])],
-        "The newest commit is 25% slower: the gate fails": [t.regressions for t in changed([1.25])],
-        "The newest 3 are 10% slower: the gate fails": [t.regressions for t in changed([1.1] * 3)],
-        "The newest 3 are 25% slower: the gate fails": [t.regressions for t in changed([1.25] * 3)],
-        "25% slower for 10 commits: the gate fails": [t.regressions for t in changed([1.25] * 10)],
+        "Nothing changed: the check fails": [t.regressions for t in same],
+        "The newest commit is 10% slower: the check fails": [t.regressions for t in changed([1.1])],
+        "The newest commit is 25% slower: the check fails": [
+            t.regressions for t in changed([1.25])
+        ],
+        "The newest 3 are 10% slower: the check fails": [t.regressions for t in changed([1.1] * 3)],
+        "The newest 3 are 25% slower: the check fails": [
+            t.regressions for t in changed([1.25] * 3)
+        ],
+        "25% slower for 10 commits: the check fails": [t.regressions for t in changed([1.25] * 10)],
         "A 10% step after a doubling is found": [
-            [p for p in places(t) if abs(p - 140) <= WITHIN] for t in doubled
+            [p for p in places(t) if abs(p - 140) <= TOLERANCE] for t in doubled
         ],
         "A steady rise of 20%: drift is reported": [places(t, "drift") for t in ramp],
         "A steady rise of 20%: a step is reported": [places(t) for t in ramp],
     }
-    print(f"\n| Of {len(quiet) // len(KINDS)} series of each kind | {' | '.join(KINDS)} |")
+    print(f"\n| Of {len(flat) // len(KINDS)} series of each kind | {' | '.join(KINDS)} |")
     print("|---" * (1 + len(KINDS)) + "|")
     for title, seen in events.items():
-        kinds = [each.kind for each, happened in zip(quiet, seen, strict=True) if happened]
+        kinds = [each.kind for each, happened in zip(flat, seen, strict=True) if happened]
         print(f"| {title} | {' | '.join(str(kinds.count(kind)) for kind in KINDS)} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=10_000, help="lower ones were used for tuning")
-    parser.add_argument("--series", type=int, default=300, help="with steps, and as many without")
-    parser.add_argument("--rivals", metavar="PYTHON", help="one that has asv and apache-otava")
+    parser.add_argument(
+        "--seed", type=int, default=10_000, help="Lower seeds were used for tuning."
+    )
+    parser.add_argument(
+        "--series", type=int, default=300, help="Series with steps, and series without."
+    )
+    parser.add_argument("--rivals", metavar="PYTHON", help="A Python with asv and apache-otava.")
     options = parser.parse_args()
 
     seeds = range(options.seed, options.seed + options.series)
     stepped = [history(seed, steps=1 + seed // len(KINDS) % 3) for seed in seeds]
-    quiet = [history(seed, steps=0) for seed in seeds]
-    series = [each.times.tolist() for each in stepped + quiet]
+    flat = [history(seed, steps=0) for seed in seeds]
+    series = [each.times.tolist() for each in stepped + flat]
     methods = {"streamgauge": [places(tracked(times)) for times in series]}
     if options.rivals:
         command = [options.rivals, Path(__file__).with_name("step_rivals.py")]
         methods |= json.loads(subprocess.check_output(command, input=json.dumps(series), text=True))
     print_steps(stepped, methods)
-    print_rest(quiet)
+    print_scenarios(flat)
 
 
 if __name__ == "__main__":

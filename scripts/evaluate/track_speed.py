@@ -1,4 +1,4 @@
-"""The time and memory of whole `track` and `fleet` commands on large folders of made-up rows."""
+"""Measures the time and memory of `track` and `fleet` on large folders of synthetic results."""
 
 import argparse
 import contextlib
@@ -18,7 +18,7 @@ CASES, FILES = 300, 1000
 
 
 def write(folder: Path, processes: int, *, fleet: bool) -> None:
-    """A history with up to three steps a case, or a fleet in which one node is slow."""
+    """Writes a history with up to three steps per case, or a fleet with one slow node."""
     series = [history(seed, 0 if fleet else seed % 4, FILES) for seed in range(CASES)]
     plain = np.random.default_rng(0).lognormal(7, 0.02, (CASES, FILES))
     plain[:, 7] *= 1.3
@@ -34,10 +34,10 @@ def write(folder: Path, processes: int, *, fleet: bool) -> None:
 
 
 def resident(root: int) -> int:
-    """The bytes in memory of a process and its children; pages that they share count again."""
+    """Returns the resident bytes of a process and its children. Shared pages count in each one."""
     pages = 0
     for path in Path("/proc").glob("[0-9]*/stat"):
-        with contextlib.suppress(OSError):  # it has just ended
+        with contextlib.suppress(OSError):  # The process may have just exited.
             fields = path.read_text().rpartition(")")[2].split()
             pages += int(fields[21]) * (root in (int(path.parent.name), int(fields[1])))
     return pages * os.sysconf("SC_PAGE_SIZE")
@@ -58,9 +58,9 @@ def measure(*arguments: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--processes", type=int, nargs="+", default=[1, 5, 10], help="rows to a case"
+        "--processes", type=int, nargs="+", default=[1, 5, 10], help="Rows per case."
     )
-    print("| Command | Rows to a case | Files, MB | Seconds | Peak MB |\n|---|---|---|---|---|")
+    print("| Command | Rows per case | Files, MB | Seconds | Peak MB |\n|---|---|---|---|---|")
     for processes in parser.parse_args().processes:
         for command in ("track", "fleet"):
             with tempfile.TemporaryDirectory() as folder:

@@ -1,6 +1,6 @@
-"""What GPU streams and events cost, whether they behave, and whether that changed.
+"""Benchmarks, correctness checks and regression tracking for GPU streams and events.
 
-The runtime's names load on first use, so that the command line runs without the compiled module.
+The runtime's names are imported on first use, so the command line runs without the compiled module.
 """
 
 import atexit
@@ -35,20 +35,21 @@ else:
         """,
         "timing": "TimeReport time",
     }
-    _HOME = {name: module for module, names in _NAMES.items() for name in names.split()}
-    __all__ = sorted(_HOME)
+    _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names.split()}
+    __all__ = sorted(_MODULE_OF)
 
     def __getattr__(name: str) -> object:
-        if name not in _HOME:
+        if name not in _MODULE_OF:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        globals()[name] = getattr(import_module(f"{__name__}.{_HOME[name]}"), name)
+        globals()[name] = getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
         return globals()[name]
 
     def __dir__() -> "list[str]":
-        return sorted({*globals(), *_HOME})
+        return sorted({*globals(), *_MODULE_OF})
 
 
-# The compiled module's shut-down. Its turn is taken now, and not when that module loads, so that
-# handlers which are registered after this import run before it, and can still use host functions.
+# The compiled module adds its shutdown hook to this list. atexit runs handlers in reverse order.
+# Registering here, before that module loads, lets every handler that is registered after
+# `import streamgauge` run first and still use host functions.
 _at_exit: "list[Callable[[], None]]" = []
 atexit.register(lambda: [hook() for hook in _at_exit])

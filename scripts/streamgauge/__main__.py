@@ -1,29 +1,32 @@
-"""Starts the command line under whichever Python a bundle finds, or says what that one lacks."""
+"""Starts the command line, after checking the Python version and the required packages.
+
+A bundle runs with the Python of the target machine, which may not meet these requirements.
+"""
 
 import signal
 import sys
 from importlib.util import find_spec
 
-_OLDEST = (3, 10)
-_NEEDED = ("jinja2", "matplotlib", "numpy", "rich", "scipy", "typer")
+_MINIMUM_VERSION = (3, 10)
+_REQUIRED_PACKAGES = ("jinja2", "matplotlib", "numpy", "rich", "scipy", "typer")
 
 
 def main() -> None:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # while loading there is nothing to save
-    if sys.version_info < _OLDEST:
-        _refuse("is older than Python 3.10; set PYTHON to a newer one")
-    missing = " ".join(name for name in _NEEDED if not find_spec(name))
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # There are no results to save yet.
+    if sys.version_info < _MINIMUM_VERSION:
+        _fail("is older than Python 3.10; set PYTHON to a newer interpreter")
+    missing = " ".join(name for name in _REQUIRED_PACKAGES if not find_spec(name))
     if missing:
-        _refuse(f"lacks packages; run `pip install {missing}`, or set PYTHON to one that has them")
+        _fail(f"lacks packages; run `pip install {missing}`, or set PYTHON to another interpreter")
 
     from streamgauge import cli
 
     cli.main()
 
 
-def _refuse(why: str) -> None:
-    print(f"streamgauge: {sys.executable} {why}", file=sys.stderr)
+def _fail(problem: str) -> None:
+    print(f"streamgauge: {sys.executable} {problem}", file=sys.stderr)
     sys.exit(2)
 
 

@@ -1,4 +1,4 @@
-"""Finds out whether an operation keeps to the current stream."""
+"""Checks that an operation is correctly ordered on the current stream."""
 
 from __future__ import annotations
 
@@ -17,18 +17,20 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Finding:
+    """One stream safety hazard that the audit detected."""
+
     hazard: str  # early_work, blocks_host, unjoined_work or default_stream
-    seen: str
-    fix: str
+    seen: str  # what the audit observed
+    fix: str  # the usual way to correct it
 
 
 @dataclass(frozen=True)
 class AuditReport:
-    """True only if the verdict is safe, so that `assert audit(...)` means what it says."""
+    """An audit's result. It is true only if the verdict is safe, so `assert audit(...)` works."""
 
     verdict: str  # safe, unsafe or inconclusive
     findings: tuple[Finding, ...]
-    doubts: tuple[str, ...]  # what could not be judged, and why
+    doubts: tuple[str, ...]  # what the audit could not decide, and why
     text: str = field(repr=False)
 
     @property
@@ -56,15 +58,19 @@ def audit(
     patience: float = 0.01,
     streams: Sequence[Stream] = (),
 ) -> AuditReport:
-    """Calls `operation` many times on this thread, with a stream current and gates in its way.
+    """Tests `operation` for stream safety. Nothing else should use the device during the audit.
 
-    `write(poisoned)` queues a write of every input on the current stream: the real ones, or others
-    that change the outputs. `read()` queues a copy of the outputs to the host, and returns the
-    contiguous buffer in which they will be. Neither may block.
-
-    Outputs are right if their bytes are those of the warm-up, or if `same(expected, actual)` says
-    so. `patience` is the seconds added to the operation's own time before it is suspected of
-    blocking. `streams` are two to use in place of new ones. Nothing else should use the device.
+    Args:
+        operation: Called many times on this thread, while gates hold back different streams.
+        write: `write(poisoned)` queues a write of every input on the current stream. If `poisoned`
+            is true, it must write values that change the outputs. It must not block.
+        read: Queues a copy of the outputs to the host, and returns the contiguous buffer that will
+            receive them. It must not block.
+        device: The device to use. Defaults to the current device.
+        same: `same(expected, actual)` decides whether outputs match those of the warm-up call. By
+            default they must be equal byte for byte.
+        patience: A call is suspected of blocking if it takes this many seconds longer than usual.
+        streams: Two streams to use instead of new ones.
     """
 
     def read_bytes() -> memoryview:
@@ -73,7 +79,7 @@ def audit(
             return memoryview(outputs).cast("B")
         except TypeError as error:
             raise TypeError(
-                "an audit's read must return a contiguous buffer that is not empty, such as a "
+                "`read` must return a contiguous buffer that is not empty, such as a "
                 f"bytearray or a NumPy array; it returned a {type(outputs).__name__}"
             ) from error
 

@@ -1,5 +1,5 @@
-"""The one exception that reaches the user as a message."""
+"""The exception that the command line reports as a message instead of a traceback."""
 
 
 class StreamgaugeError(Exception):
-    """Bad usage, bad input or a run that could not be completed: one line, exit status 2."""
+    """Invalid usage, invalid input or an incomplete run. Printed on one line; exit status 2."""

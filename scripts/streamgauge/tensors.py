@@ -1,4 +1,4 @@
-"""Finding, poisoning, copying and comparing PyTorch's tensors, for streamgauge.torch."""
+"""Finds, poisons, copies and compares PyTorch tensors for streamgauge.torch."""
 
 import dataclasses
 import math
@@ -10,12 +10,12 @@ from torch import Tensor
 
 from streamgauge._runtime import Stream
 
-_ALIGNMENT = 16  # that of the widest dtype
+_ALIGNMENT = 16  # the size of the widest dtype, in bytes
 _PLAIN = (type(None), int, str, bytes, torch.dtype, torch.device)
 
 
 def leaves(value: object) -> Iterator[Any]:
-    """All that is in nested tuples, lists, mappings and dataclasses."""
+    """Yields every value inside nested tuples, lists, mappings and dataclasses."""
     if isinstance(value, Mapping):
         yield from leaves(list(value.values()))
     elif isinstance(value, tuple | list):
@@ -31,23 +31,27 @@ def require_dense(tensor: Tensor) -> None:
     if tensor.layout != torch.strided or tensor.is_quantized or tensor.is_nested:
         raise TypeError(
             "the audit cannot copy a sparse, quantized or nested tensor; "
-            "convert from and to dense ones inside the function"
+            "pass and return dense tensors, and convert them inside the function"
         )
 
 
 def writable(tensor: Tensor) -> Tensor:
-    """The same memory, out of autograd's sight, with each element once."""
+    """Returns a view that autograd does not track, with broadcast dimensions reduced to size 1."""
     return tensor.data[tuple(slice(None if stride else 1) for stride in tensor.stride())]
 
 
 def bits(tensor: Tensor) -> Tensor:
+    """Returns a copy of the elements as a flat tensor of bytes."""
     flat = tensor.new_empty(tensor.numel())
     flat.view(tensor.shape).copy_(tensor)
     return flat.view(torch.uint8)
 
 
 def poison(tensor: Tensor) -> Tensor:
-    """Other values: NaN, the opposite truth, or for integers, which may be indices, 0 or else 1."""
+    """Returns different values: NaN for floating-point numbers, and the negation for booleans.
+
+    Integers may be indices, so they become 0, or 1 if all of them are already 0.
+    """
     if tensor.is_floating_point() or tensor.is_complex():
         return torch.full_like(tensor, math.nan)
     if tensor.dtype == torch.bool:
@@ -55,8 +59,8 @@ def poison(tensor: Tensor) -> Tensor:
     return torch.empty_like(tensor).copy_(bits(tensor).any().logical_not())
 
 
-def in_order(stream: Stream, device: Any, work: Callable[[], object]) -> None:
-    """Queues work on a device's tensors. PyTorch does so for a GPU, but runs a CPU's at once."""
+def run_in_stream_order(stream: Stream, device: Any, work: Callable[[], object]) -> None:
+    """Runs tensor operations in stream order, which PyTorch does by itself only on a GPU."""
 
     def run() -> None:
         with torch.inference_mode():
@@ -69,20 +73,24 @@ def in_order(stream: Stream, device: Any, work: Callable[[], object]) -> None:
 
 
 def copy(stream: Stream, target: Tensor, source: Tensor) -> None:
-    in_order(stream, source.device, lambda: target.copy_(source, non_blocking=True))
+    run_in_stream_order(stream, source.device, lambda: target.copy_(source, non_blocking=True))
 
 
-def spoil_if_abandoned(stream: Stream, storage: Any, dtype: Any) -> None:
-    """Poisons memory that is about to return to the cache, lest it come back holding the answer."""
+def poison_if_unused(stream: Stream, storage: Any, dtype: Any) -> None:
+    """Poisons memory that is about to return to PyTorch's cache.
+
+    Otherwise a later call could reuse the memory, and its output would be correct too early.
+    """
     if storage.resizable() and torch._C._storage_Use_Count(storage._cdata) == 1:
         whole = torch.empty(0, dtype=dtype, device=storage.device).set_(storage)
-        in_order(stream, storage.device, lambda: whole.copy_(poison(whole)))
+        run_in_stream_order(stream, storage.device, lambda: whole.copy_(poison(whole)))
 
 
 class Snapshots:
     """Copies values into one block of host memory, and compares two such blocks.
 
-    A block starts with the number of its layout, which holds all but the tensors' elements.
+    A block starts with an index into the list of layouts. A layout holds everything except the
+    tensors' elements: their dtypes and shapes, and the values that are not tensors.
     """
 
     def __init__(self, pinned: bool, rtol: float | None, atol: float | None) -> None:
@@ -101,7 +109,7 @@ class Snapshots:
                 layout.append((value.dtype, value.shape))
             elif not isinstance(value, _PLAIN):
                 raise TypeError(
-                    f"the audit cannot look inside the {type(value).__name__} that the function "
+                    f"the audit cannot inspect the {type(value).__name__} that the function "
                     "returned; return its tensors, alone or in tuples, lists or dicts"
                 )
         plain = [leaf for leaf in leaves(values) if isinstance(leaf, _PLAIN)]
@@ -109,7 +117,7 @@ class Snapshots:
             self._layouts.append([layout, plain])
 
         size = self._offsets(layout)[-1]
-        if len(self._block) < size:  # seldom, since pinning memory may wait for a gate
+        if len(self._block) < size:  # Reuse the block, because pinning memory may wait for a gate.
             self._block = torch.zeros(
                 size, dtype=torch.uint8, device="cpu", pin_memory=self._pinned
             )
@@ -129,7 +137,7 @@ class Snapshots:
     def _close(self, expected: Tensor, actual: Tensor) -> bool:
         if not (expected.is_floating_point() or expected.is_complex()):
             return bool(torch.equal(bits(expected), bits(actual)))
-        if expected.element_size() == 1:  # few operations take the 8-bit floats
+        if expected.element_size() == 1:  # Few operations support 8-bit floats.
             expected, actual = expected.float(), actual.float()
         try:
             torch.testing.assert_close(actual, expected, equal_nan=True, **self._tolerance)

@@ -1,4 +1,4 @@
-"""Times your own work on a device, without the host's launch gaps."""
+"""Measures the device time of your own work, excluding the host's gaps between launches."""
 
 import sys
 from collections.abc import Callable
@@ -12,23 +12,24 @@ from streamgauge.render.numbers import duration
 
 @dataclass(frozen=True, slots=True)
 class TimeReport:
-    """What `time` found. Print it to see the notes too."""
+    """The result of `time`. Printing it shows the measurement and its notes."""
 
-    median_ns: float  # device time of one call, with the empty pair taken off its batch
-    spread_ns: float  # the interquartile range of that over the batches
-    empty_pair_ns: float  # what two timestamps read with nothing between them
-    batch: int
-    samples: int
-    gated: bool  # if not, the times include the host's launch gaps
-    blocked: bool  # one call did not return behind a gate, which is why it is not gated
+    median_ns: float  # device time per call, after subtracting `empty_pair_ns` from each batch
+    spread_ns: float  # the interquartile range of that time across the batches
+    empty_pair_ns: float  # the time between two timestamps with no work between them
+    batch: int  # calls per batch
+    samples: int  # the number of batches
+    gated: bool  # if false, the times include the host's gaps between launches
+    blocked: bool  # a call blocked behind a closed gate, so the work was timed without one
     notes: tuple[str, ...]
 
     def __str__(self) -> str:
-        figures = (
-            f"{duration(self.median_ns)} a call (interquartile range {duration(self.spread_ns)}; "
+        summary = (
+            f"{duration(self.median_ns)} per call "
+            f"(interquartile range {duration(self.spread_ns)}; "
             f"{self.samples} batches of {self.batch}; empty pair {duration(self.empty_pair_ns)})"
         )
-        return "\n".join([figures, *self.notes])
+        return "\n".join([summary, *self.notes])
 
 
 def time(
@@ -39,35 +40,37 @@ def time(
     samples: int = 21,
     batch: int = 0,
 ) -> TimeReport:
-    """Calls `fn` many times with `stream` current, and times what it queues there.
+    """Calls `fn` many times with `stream` as the current stream, and times the queued work.
 
     Args:
-        fn: Queues the work, and should not wait for it.
-        stream: Ours, PyTorch's, CuPy's or cuda.core's. By default PyTorch's current stream if
-            PyTorch has started CUDA, and otherwise our own current stream.
-        warm_up: Calls before any gate is shut; at least 1, which loads the kernels.
-        samples: Batches that are timed.
-        batch: Calls between two timestamps. 0 chooses enough for about 1 ms, and at most 32.
+        fn: Queues the work. It should not wait for the work to finish.
+        stream: A streamgauge, PyTorch, CuPy or cuda.core stream. Defaults to PyTorch's current
+            stream if PyTorch has initialized CUDA, and otherwise to streamgauge's current stream.
+        warm_up: The number of calls before the first gate is closed. At least one is required,
+            because the first call loads the kernels.
+        samples: The number of batches to time.
+        batch: The number of calls between two timestamps. With 0, a batch has enough calls to last
+            about 1 ms, up to 32.
     """
-    ours, made_current = _adopt(stream)
-    with made_current:
-        return TimeReport(**timing.time(fn, ours, warm_up, samples, batch))
+    adopted, stream_context = _adopt(stream)
+    with stream_context:
+        return TimeReport(**timing.time(fn, adopted, warm_up, samples, batch))
 
 
 def _adopt(stream: Any) -> tuple[Stream, AbstractContextManager[object]]:
-    """Returns the stream as ours, and a context in which it is current for its own library."""
+    """Returns a streamgauge stream, and a context that makes `stream` current in its library."""
     torch = sys.modules.get("torch")
     if stream is None:
         on_gpu = torch is not None and torch.cuda.is_initialized()
         stream = torch.cuda.current_stream() if torch and on_gpu else current_stream()
     if torch and isinstance(stream, torch.Stream) and stream.device.type == "cuda":
-        # A generic torch.Stream does not give its handle, and no PyTorch stream can be entered
-        # twice, so the caller's object is not used.
+        # A generic torch.Stream does not expose its handle, and a PyTorch stream cannot be entered
+        # twice. A new object for the same stream avoids both problems.
         stream = torch.cuda.Stream(
             stream_id=stream.stream_id,
             device_index=stream.device_index,
             device_type=stream.device_type,
         )
         return ExternalStream(stream), torch.cuda.stream(stream)
-    ours = stream if isinstance(stream, Stream) else ExternalStream(stream)
-    return ours, stream if isinstance(stream, AbstractContextManager) else nullcontext()
+    adopted = stream if isinstance(stream, Stream) else ExternalStream(stream)
+    return adopted, stream if isinstance(stream, AbstractContextManager) else nullcontext()

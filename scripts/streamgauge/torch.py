@@ -1,4 +1,4 @@
-"""The audit for PyTorch: `assert_stream_safe(model, x)`."""
+"""The stream safety audit for PyTorch, such as `assert_stream_safe(model, x)`."""
 
 import contextlib
 import dataclasses
@@ -14,22 +14,24 @@ from streamgauge._runtime import Device, Stream, current_stream, default_stream,
 
 __all__ = ["assert_stream_safe", "audit", "to_torch"]
 
-_RESEEDING = (
-    "The call was seen to block only after the audit had reset the random generators, as cuDNN's "
-    "RNNs with dropout do in training mode, so it ran without that. Audit the module after .eval()."
+_RESEEDING_DOUBT = (
+    "The call blocked only after the audit had reset the random generators, so the audit was "
+    "repeated without resetting them. cuDNN's RNNs with dropout do this in training mode. "
+    "Call .eval() on the module before the audit."
 )
 
 
 def to_torch(stream: Stream) -> Any:
-    """Returns a `torch.cuda.Stream` for a CUDA stream of ours, which you must keep alive."""
-    # torch.cuda.ExternalStream rejects the default stream's handle, 1, and makes a new stream of 0.
+    """Returns a `torch.cuda.Stream` for a streamgauge CUDA stream, which you must keep alive."""
+    # torch.cuda.ExternalStream cannot wrap the default stream. It rejects the handle 1, and it
+    # creates a new stream for the handle 0.
     if stream == default_stream(stream.device):
         return torch.cuda.default_stream(stream.device.index)
     return torch.cuda.ExternalStream(stream.cuda_stream, stream.device.index)
 
 
 def assert_stream_safe(fn: Callable[..., object], /, *args: object, **options: Any) -> None:
-    """Raises AssertionError unless `audit` finds `fn(*args)` safe. Inconclusive is not safe."""
+    """Raises AssertionError if the audit of `fn(*args)` is unsafe or inconclusive."""
     __tracebackhide__ = True
     report = audit(fn, *args, **options)
     if not report.safe:
@@ -47,36 +49,40 @@ def audit(
     atol: float | None = None,
     patience: float = 0.01,
 ) -> auditing.AuditReport:
-    """Audits `fn(*args)`, with the audit's stream as PyTorch's current one.
+    """Tests `fn(*args)` for stream safety, with the audit's stream as PyTorch's current stream.
 
-    The inputs are the CUDA tensors in `args`, which may be nested. They are overwritten with
-    `poison(tensor)` now and then, and restored at the end. So are the random generators, a module
-    that is `fn`, owns it or is in `args`, and the modules and tensors in `state`: name there
-    whatever else `fn` changes, or it will keep the poison. The outputs are what `fn` returns, what
-    it changes in all these, and their gradients. They are compared as by
-    `torch.testing.assert_close`, with NaN equal to NaN.
+    The inputs are the CUDA tensors in `args`, which may be nested. For some calls, the audit
+    overwrites them with `poison(tensor)`. At the end it restores:
+
+    - the inputs and the random generators;
+    - a module that is `fn`, has `fn` as a method, or is in `args`;
+    - the modules and tensors in `state`. List there everything else that `fn` modifies, or it
+      will keep values that were computed from poisoned inputs.
+
+    The outputs are the return value of `fn`, any of these tensors that it modifies, and their
+    gradients. They are compared by `torch.testing.assert_close`, with NaN equal to NaN.
     """
     if (rtol is None) != (atol is None):
-        raise ValueError("give both rtol and atol, or neither")
-    place = _place_of([leaf for leaf in tensors.leaves(args) if isinstance(leaf, Tensor)])
-    snapshots = tensors.Snapshots(place.is_gpu, rtol, atol)
+        raise ValueError("pass both rtol and atol, or neither")
+    target = _device_of([leaf for leaf in tensors.leaves(args) if isinstance(leaf, Tensor)])
+    snapshots = tensors.Snapshots(target.is_gpu, rtol, atol)
     with contextlib.ExitStack() as cleanup:
-        subject = _Subject(place, fn, args, cleanup)
-        subject.prepare(state, poison)
+        audited = _AuditedFunction(target, fn, args, cleanup)
+        audited.prepare(state, poison)
         run = functools.partial(
             auditing.audit,
-            subject.call,
-            subject.write,
-            lambda: subject.read(snapshots),
-            device=place.device,
+            audited.call,
+            audited.write,
+            lambda: audited.read(snapshots),
+            device=target.device,
             same=snapshots.same,
             patience=patience,
-            streams=place.streams,
+            streams=target.streams,
         )
         report = run()
-        if "blocks_host" not in report.hazards or not subject.drew_random_numbers():
+        if "blocks_host" not in report.hazards or not audited.used_random_numbers():
             return report
-        subject.reseeds = False
+        audited.reseeds = False
         unseeded = run()
         if "blocks_host" in unseeded.hazards:
             return report
@@ -84,27 +90,27 @@ def audit(
             return unseeded
         return dataclasses.replace(
             unseeded,
-            doubts=(*unseeded.doubts, _RESEEDING),
-            text=f"{unseeded.text}\nnot judged: {_RESEEDING}",
+            doubts=(*unseeded.doubts, _RESEEDING_DOUBT),
+            text=f"{unseeded.text}\nnot judged: {_RESEEDING_DOUBT}",
         )
 
 
-class _Place:
-    """A device under both libraries' names. Only the tests use one that is not a GPU."""
+class _AuditDevice:
+    """One device, as streamgauge and PyTorch identify it. It is a GPU, except in tests."""
 
     def __init__(self, device: Device, torch_device: Any) -> None:
         self.device = device
         self.torch_device = torch_device
         self.is_gpu = torch_device.type == "cuda"
-        # Not from PyTorch's pool, whose rotation would hand them to the operation as side streams.
+        # PyTorch reuses the streams in its pool, so the operation could get those as side streams.
         self.streams = (Stream(device), Stream(device))
         self.generators = [torch.default_generator]
         if self.is_gpu:
             self.generators.append(torch.cuda.default_generators[device.index])
 
     @contextlib.contextmanager
-    def in_step(self) -> Iterator[Stream]:
-        """Makes our current stream PyTorch's too."""
+    def shared_stream(self) -> Iterator[Stream]:
+        """Makes streamgauge's current stream the current stream of PyTorch too."""
         stream = current_stream(self.device)
         if not self.is_gpu:
             yield stream
@@ -113,67 +119,70 @@ class _Place:
             yield stream
 
 
-@functools.cache  # for good: PyTorch keeps memory and workspaces for each stream that it has seen
-def _gpu(index: int) -> _Place:
-    return _Place(Device("cuda", index), torch.device("cuda", index))
+# The streams are reused because PyTorch keeps memory and workspaces for every stream it has seen.
+@functools.cache
+def _gpu(index: int) -> _AuditDevice:
+    return _AuditDevice(Device("cuda", index), torch.device("cuda", index))
 
 
-def _place_of(inputs: Sequence[Tensor]) -> _Place:
+def _device_of(inputs: Sequence[Tensor]) -> _AuditDevice:
     indices = {tensor.device.index for tensor in inputs if tensor.device.type == "cuda"}
     if not indices:
         raise ValueError(
-            "no argument is a CUDA tensor, and PyTorch runs the others without streams, so there "
-            "is nothing to audit; move the inputs to a GPU, or skip the test where there is none"
+            "no argument is a CUDA tensor, and PyTorch uses no streams for other tensors; "
+            "move the inputs to a GPU, or skip the test on machines without one"
         )
     if len(indices) > 1:
         raise ValueError(f"the inputs are on GPUs {sorted(indices)}; audit one GPU at a time")
     return _gpu(indices.pop())
 
 
-class _Subject:
-    """A function and its tensors, as the audit wants them. `cleanup` undoes all that it does."""
+class _AuditedFunction:
+    """Adapts a function and its tensors to `auditing.audit`. `cleanup` undoes every change."""
 
     def __init__(
         self,
-        place: _Place,
+        target: _AuditDevice,
         fn: Callable[..., object],
         args: Sequence[object],
         cleanup: contextlib.ExitStack,
     ) -> None:
-        self._place = place
+        self._target = target
         self._fn = fn
         self._args = args
         self._cleanup = cleanup
-        self._seeds = [(generator, generator.get_state()) for generator in place.generators]
+        self._seeds = [(generator, generator.get_state()) for generator in target.generators]
         self._writes: dict[bool, list[tuple[Tensor, Tensor]]] = {False: [], True: []}
         self._changed: list[Tensor] = []
-        self._learning: list[Tensor] = []
+        self._trainable: list[Tensor] = []
         self._results: object = None
         self._poisoned = False
-        self.reseeds = True  # before each call
+        self.reseeds = True  # whether to reset the random generators before each call
 
     def prepare(self, state: object, poison: Callable[[Tensor], Tensor]) -> None:
-        """Saves everything, and calls the function once to see what it changes."""
-        inputs = self._ours(self._args)
+        """Saves all tensors, and calls the function once to find those that it modifies."""
+        inputs = self._device_tensors(self._args)
         owners = list(tensors.leaves([self._fn, getattr(self._fn, "__self__", ()), self._args]))
         modules = [x for x in (*owners, *tensors.leaves(state)) if isinstance(x, torch.nn.Module)]
-        watched = self._ours([inputs, state, [[*m.parameters(), *m.buffers()] for m in modules]])
+        watched = self._device_tensors(
+            [inputs, state, [[*m.parameters(), *m.buffers()] for m in modules]]
+        )
 
-        synchronize(self._place.device)
+        synchronize(self._target.device)
         memory = [tensors.writable(tensor) for tensor in watched]
         saved = [view.to("cpu", copy=True) for view in memory]
         poisons = [
             torch.empty_like(view).copy_(poison(view.clone())) for view in memory[: len(inputs)]
         ]
-        self._learning = [tensor for tensor in watched if tensor.requires_grad and tensor.is_leaf]
-        for tensor in self._learning:
+        self._trainable = [tensor for tensor in watched if tensor.requires_grad and tensor.is_leaf]
+        for tensor in self._trainable:
             self._cleanup.callback(setattr, tensor, "grad", tensor.grad)
         self._cleanup.callback(self._restore, memory, saved)
 
-        synchronize(self._place.device)
-        with self._place.streams[0]:
+        synchronize(self._target.device)
+        with self._target.streams[0]:
             self.call()
-        synchronize(self._place.device)
+        synchronize(self._target.device)
         for i, (view, before) in enumerate(zip(memory, saved, strict=True)):
             changed = not torch.equal(tensors.bits(view.cpu()), tensors.bits(before))
             if changed:
@@ -184,44 +193,44 @@ class _Subject:
                 self._writes[True].append((view, poisons[i] if i < len(inputs) else real))
 
     def call(self) -> None:
-        with self._place.in_step():
-            self._forget_results()
+        with self._target.shared_stream():
+            self._clear_results()
             if self.reseeds:
                 self._reseed()
-            self._results = (self._fn(*self._args), [tensor.grad for tensor in self._learning])
+            self._results = (self._fn(*self._args), [tensor.grad for tensor in self._trainable])
 
     def write(self, poisoned: bool) -> None:
-        with self._place.in_step() as stream:
-            # With no gate shut, the audit has drained the device and will do so again.
-            if not self._poisoned and all(each.query() for each in self._place.streams):
-                self._spoil_results(stream)
+        with self._target.shared_stream() as stream:
+            # If no gate is closed, the audit has just synchronized the device and will do so again.
+            if not self._poisoned and all(each.query() for each in self._target.streams):
+                self._poison_results(stream)
             self._poisoned = poisoned
-            for target, source in self._writes[poisoned]:
-                tensors.copy(stream, target, source)
+            for destination, source in self._writes[poisoned]:
+                tensors.copy(stream, destination, source)
 
     def read(self, snapshots: tensors.Snapshots) -> memoryview:
-        with self._place.in_step() as stream:
+        with self._target.shared_stream() as stream:
             return snapshots.take(stream, (self._results, self._changed))
 
-    def drew_random_numbers(self) -> bool:
+    def used_random_numbers(self) -> bool:
         return any(not torch.equal(each.get_state(), seed) for each, seed in self._seeds)
 
-    def _ours(self, values: object) -> list[Tensor]:
+    def _device_tensors(self, values: object) -> list[Tensor]:
         found = {id(x): x for x in tensors.leaves(values) if isinstance(x, Tensor)}
         for tensor in found.values():
             tensors.require_dense(tensor)
-        return [tensor for tensor in found.values() if tensor.device == self._place.torch_device]
+        return [tensor for tensor in found.values() if tensor.device == self._target.torch_device]
 
-    def _forget_results(self) -> None:
+    def _clear_results(self) -> None:
         self._results = None
-        for tensor in self._learning:
+        for tensor in self._trainable:
             tensor.grad = None
 
-    def _spoil_results(self, stream: Stream) -> None:
-        blocks = {x.untyped_storage(): x.dtype for x in self._ours(self._results)}
-        self._forget_results()
+    def _poison_results(self, stream: Stream) -> None:
+        blocks = {x.untyped_storage(): x.dtype for x in self._device_tensors(self._results)}
+        self._clear_results()
         for storage, dtype in blocks.items():
-            tensors.spoil_if_abandoned(stream, storage, dtype)
+            tensors.poison_if_unused(stream, storage, dtype)
 
     def _reseed(self) -> None:
         for generator, seed in self._seeds:
@@ -230,9 +239,9 @@ class _Subject:
     def _restore(self, memory: Sequence[Tensor], saved: Sequence[Tensor]) -> None:
         self._reseed()
         try:
-            synchronize(self._place.device)
+            synchronize(self._target.device)
         finally:
             with torch.inference_mode():
                 for view, before in zip(memory, saved, strict=True):
                     view.copy_(before)
-        synchronize(self._place.device)
+        synchronize(self._target.device)

@@ -1,3 +1,3 @@
-"""The release. A bundle runs this package from source, where no metadata could tell it."""
+"""The version is a constant because a bundle runs from source, without package metadata."""
 
 VERSION = "0.1.0"

@@ -1,4 +1,4 @@
-"""Finds the compiled module and puts it in its own place. The stubs here describe that module."""
+"""Loads the compiled module in place of this package. The .pyi files here describe that module."""
 
 import os
 import sys
@@ -16,7 +16,7 @@ _file = _prefix / "python" / f"_runtime{EXTENSION_SUFFIXES[0]}"
 _spec = spec_from_file_location(__name__, _file)
 if not (_file.is_file() and _spec and _spec.loader):
     raise ImportError(
-        f"streamgauge's runtime is not built for this Python (there is no {_file}); "
+        f"streamgauge's runtime is not built for this Python ({_file} does not exist); "
         "run scripts/setup in a checkout, or install streamgauge with pip",
         name=__name__,
     )

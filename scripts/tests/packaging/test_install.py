@@ -1,7 +1,7 @@
-"""The package as users get it: from a wheel, an sdist or git, each into a clean environment.
+"""Installs the package into a clean environment from a wheel, from an sdist and from Git.
 
-Each is a whole build. They take the settings and the folder layout of this checkout's, so that a
-ccache which has seen that build does nearly all of the work.
+Each test is a full build. It uses the settings and the folder layout of this checkout's build, so
+that ccache can reuse nearly all of that build's objects.
 """
 
 import os
@@ -57,7 +57,7 @@ def _environment(settings, tmp_path_factory):
 
 @pytest.fixture
 def source(tmp_path):
-    """A repository of the working tree, so that what is not yet committed is tested too."""
+    """Copies the working tree into a new repository, so uncommitted changes are tested too."""
     folder = tmp_path / "source"
     files = succeed("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
     for name in filter(lambda name: (ROOT / name).is_file(), files.split("\0")):
@@ -70,7 +70,7 @@ def source(tmp_path):
 
 
 def install_and_use(requirement, source):
-    """Gives the installed package's folder. By the time that it runs, the source is gone."""
+    """Installs the package, deletes the source, runs the package and returns its folder."""
     home = source.with_name("a user's home")
     python = home / "venv" / "bin" / "python"
     succeed(sys.executable, "-m", "venv", "--without-pip", home / "venv")
@@ -91,17 +91,17 @@ def install_and_use(requirement, source):
     return Path(file).parent
 
 
-def test_from_a_wheel_which_carries_its_libraries(source, tmp_path):
+def test_from_a_wheel_that_includes_its_libraries(source, tmp_path):
     succeed(*PIP, "wheel", "--no-deps", "--wheel-dir", tmp_path, source, timeout=3600)
     (wheel,) = tmp_path.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
         assert {"py.typed", "__init__.pyi", "LICENSE"} <= {Path(n).name for n in archive.namelist()}
     native = install_and_use(wheel, source) / "_native"
 
-    of_the_machine = re.compile(r"lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s|OpenCL)\.so")
+    system_library = re.compile(r"lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s|OpenCL)\.so")
     for binary in [*native.glob("bin/*"), *native.rglob("*.so")]:
         for name, path in libraries_of(binary).items():
-            assert bool(of_the_machine.match(name)) != path.startswith(str(native)), (binary, name)
+            assert bool(system_library.match(name)) != path.startswith(str(native)), (binary, name)
 
 
 def test_from_the_sdist(source, tmp_path):

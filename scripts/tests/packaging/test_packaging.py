@@ -1,4 +1,4 @@
-"""The project away from its checkout: installed for a CMake project, and as a bundle."""
+"""The project outside its checkout: as an installed CMake package, and as a bundle."""
 
 import os
 import re
@@ -29,7 +29,7 @@ def succeed(*command, timeout=480, **options):
 
 
 def libraries_of(binary):
-    """Where the loader finds each."""
+    """Returns the path at which the loader finds each shared library of `binary`."""
     return dict(re.findall(r"(\S+) => (.+)", succeed("ldd", binary)))
 
 
@@ -56,7 +56,7 @@ def test_the_manuals_example_builds_against_the_installed_package(tmp_path):
 
 
 def unpacked(folder, *flags):
-    """A new bundle in that folder."""
+    """Creates a bundle, unpacks it in `folder` and returns its root."""
     archive = Path(succeed(ROOT / "scripts" / "bundle", *flags, timeout=3600).splitlines()[-1])
     assert archive.stat().st_size < 40e6
     succeed("tar", "-xf", archive, "-C", folder)
@@ -75,7 +75,7 @@ def test_bundle_takes_only_the_c_library_from_the_machine(bundle):
 
 
 def test_bundles_command_line_uses_the_bundles_binaries(bundle, tmp_path):
-    # -S keeps this checkout's editable install out, and leaves the dependencies to PYTHONPATH.
+    # -S disables this checkout's editable install. PYTHONPATH then provides the dependencies.
     python = tmp_path / "python"
     python.write_text(f'#!/bin/sh\nexec "{sys.executable}" -S "$@"\n')
     python.chmod(0o755)

@@ -41,7 +41,7 @@ def test_it_measures_on_the_real_glibc_2_28(bundle):
     assert result["benchmarks"][0]["real_time"] > 0
 
 
-def test_it_holds_machine_code_from_volta_to_blackwell(bundle):
+def test_it_contains_machine_code_from_volta_to_blackwell(bundle):
     listing = succeed(TOOLS / "bin" / "cuobjdump", "--list-elf", bundle / "bin/streamgauge-bench")
     assert {"sm_70", "sm_80", "sm_90", "sm_120"} <= set(re.findall(r"sm_\d+", listing))
 

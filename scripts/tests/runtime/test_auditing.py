@@ -74,7 +74,7 @@ def test_each_fault_gets_its_own_finding(doubler, hazard):
     assert str(report) == f"unsafe\n{hazard}: {finding.seen}\n  Fix: {finding.fix}"
 
 
-def test_noise_is_inconclusive_and_false_until_same_allows_for_it(doubler):
+def test_noisy_outputs_are_inconclusive_unless_same_tolerates_them(doubler):
     def noisy():
         current().enqueue(lambda: setattr(doubler, "y", 2 * doubler.x + (doubler.y + 1) % 2))
 
@@ -84,7 +84,7 @@ def test_noise_is_inconclusive_and_false_until_same_allows_for_it(doubler):
     assert doubler.audit(noisy, same=lambda a, b: abs(a[0] - b[0]) <= 1)
 
 
-def test_an_exception_behind_a_gate_comes_out_as_it_is(doubler):
+def test_an_exception_behind_a_gate_propagates_unchanged(doubler):
     def operation():
         if not current().query():
             raise LookupError("mine")
@@ -95,7 +95,7 @@ def test_an_exception_behind_a_gate_comes_out_as_it_is(doubler):
     assert caught.traceback[-1].name == "operation"
 
 
-def test_poison_may_be_rejected_but_an_interrupt_is_not_taken_for_that(doubler):
+def test_the_operation_may_reject_poison_but_an_interrupt_propagates(doubler):
     def rejecting(error):
         def operation():
             current().synchronize()
@@ -113,13 +113,13 @@ def test_poison_may_be_rejected_but_an_interrupt_is_not_taken_for_that(doubler):
 
 
 @pytest.mark.parametrize("outputs", [None, [1], memoryview(bytes(4))[::2]])
-def test_read_must_give_a_buffer(doubler, outputs):
+def test_read_must_return_a_buffer(doubler, outputs):
     with pytest.raises(TypeError, match="must return a contiguous buffer"):
         sg.audit(lambda: None, doubler.write, lambda: outputs, device="host")
 
 
 @pytest.mark.parametrize("patience", [0, -1, float("nan"), float("inf")])
-def test_patience_must_make_sense(doubler, patience):
+def test_patience_must_be_positive_and_finite(doubler, patience):
     with pytest.raises(ValueError, match="patience"):
         doubler.audit(lambda: None, patience=patience)
 

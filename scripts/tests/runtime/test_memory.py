@@ -39,7 +39,7 @@ def trace():
     return sg.memory_snapshot()["device_traces"][0]
 
 
-def test_fill_and_copy_take_an_allocation_until_it_is_freed(stream):
+def test_fill_and_copy_accept_an_allocation_until_it_is_freed(stream):
     block, seen = sg.allocate(4), sg.Buffer(4, host=True)
     assert block.device == stream.device
     stream.fill(block, 7)
@@ -56,7 +56,7 @@ def test_fill_and_copy_take_an_allocation_until_it_is_freed(stream):
             use(*arguments)
 
 
-def test_a_block_comes_back_to_the_current_stream(stream):
+def test_a_freed_block_is_reused_only_by_its_own_stream(stream):
     first = sg.allocate(1000)
     address = first.data_ptr()
     assert (first.nbytes, sg.memory_allocated(), sg.memory_reserved()) == (1000, 1024, 2 * MIB)
@@ -69,7 +69,7 @@ def test_a_block_comes_back_to_the_current_stream(stream):
     assert (sg.max_memory_allocated(), sg.max_memory_reserved()) == (0, 4 * MIB)
 
 
-def test_a_noted_stream_holds_a_block_that_was_dropped():
+def test_record_stream_delays_the_reuse_of_a_dropped_block():
     user = sg.Stream()
     with sg.Gate(user, deadline=60):
         sg.allocate(512).record_stream(user)
@@ -80,7 +80,7 @@ def test_a_noted_stream_holds_a_block_that_was_dropped():
     assert sg.memory_stats()["pending_bytes"] == 0
 
 
-def test_misuse_and_shortage_are_exceptions():
+def test_a_double_free_and_running_out_of_memory_raise():
     block = sg.allocate(1)
     block.free()
     with pytest.raises(sg.MisuseError, match="has been freed"):
@@ -98,13 +98,13 @@ def test_misuse_and_shortage_are_exceptions():
         (lambda: sg.record_memory_history("yes"), "one of None, 'state', 'all', not 'yes'"),
         (lambda: sg.record_memory_history(context="free"), "context must be"),
         (lambda: sg.record_memory_history(stacks=None), "stacks must be"),
-        (lambda: sg.record_memory_history(max_entries=0), "from 1, not 0"),
+        (lambda: sg.record_memory_history(max_entries=0), "positive integer, not 0"),
         (lambda: sg.dump_memory_snapshot("a\0b"), "null character"),
         (lambda: sg.plot_memory_history("memory.gif"), ".png or .svg"),
         (lambda: sg.plot_memory_history("memory.png"), "call record_memory_history"),
     ],
 )
-def test_bad_arguments_say_what_is_wanted(call, words):
+def test_errors_describe_the_valid_arguments(call, words):
     with pytest.raises(ValueError, match=words):
         call()
 
@@ -142,7 +142,7 @@ def test_arguments_choose_what_is_kept(arguments, entries, with_frames):
     assert {e.get("action", "block") for e in [block, *trace()] if e["frames"]} == with_frames
 
 
-def test_native_frames_lead_to_the_python_ones():
+def test_native_frames_come_before_python_frames():
     sg.record_memory_history(stacks="all")
     sg.allocate(1)
     files = [frame["filename"] for frame in trace()[0]["frames"]]
@@ -152,7 +152,7 @@ def test_native_frames_lead_to_the_python_ones():
 
 def test_threads_and_host_functions_share_the_allocator_and_the_gil():
     sg.record_memory_history(max_entries=50)
-    sg.set_memory_limit(4 * MIB)  # less than the four want, so that they wait for the device
+    sg.set_memory_limit(4 * MIB)  # Too little for four threads, so they must wait for the device.
     done, retries = [], sg.memory_stats()["retries"]
 
     def work():
@@ -178,7 +178,7 @@ def test_threads_and_host_functions_share_the_allocator_and_the_gil():
     assert sg.memory_stats()["retries"] > retries
 
 
-def test_ctrl_c_interrupts_a_shortage_and_exit_is_clean_with_frees_pending(tmp_path):
+def test_ctrl_c_interrupts_a_wait_for_memory_and_the_exit_is_clean_with_pending_frees(tmp_path):
     script = """
 import signal, streamgauge as sg
 sg.set_device("host")

@@ -1,4 +1,4 @@
-"""The snapshot's file and its figure. Only tests load a pickle, and only one that they wrote."""
+"""The memory snapshot's file and plot. These tests load only pickles that they wrote."""
 
 import pickle
 import pickletools
@@ -17,7 +17,7 @@ MIB = 1 << 20
 
 
 def make_history(streams, max_entries):
-    """Every action and every state, with stacks."""
+    """Records a history with stacks that has every trace action and every block state."""
     owner, user = streams
     sg.record_memory_history(max_entries=max_entries)
     sg.allocate(12 * MIB, owner)
@@ -71,14 +71,14 @@ def test_a_segment_adds_up_and_names_its_device_and_stream(streams):
     assert (oom["action"], oom["size"], oom["device_free"]) == ("oom", 5 << 30, 22 * MIB)
 
 
-def test_a_file_name_that_is_no_utf_8_survives(streams, tmp_path):
+def test_a_file_name_that_is_not_utf_8_is_escaped(streams, tmp_path):
     exec(compile("sg.allocate(1)", "caf\xe9 \udcff.py", "exec"))
     sg.dump_memory_snapshot(tmp_path / "odd")
     last = pickle.loads((tmp_path / "odd").read_bytes())["device_traces"][1][-1]
     assert last["frames"][0]["filename"] == "caf\xe9 \\udcff.py"
 
 
-def test_a_dump_replaces_a_file_whole_and_keeps_a_link(file):
+def test_a_dump_replaces_a_file_atomically_and_keeps_a_symlink(file):
     link = file.with_name("link")
     link.symlink_to(file)
     before = file.read_bytes()
@@ -110,7 +110,7 @@ def test_the_product_never_loads_a_pickle():
 
 
 @pytest.mark.parametrize("streams", [100, 2], indirect=True)
-def test_levels_are_right_also_when_the_ring_has_lost_its_start(streams):
+def test_levels_are_correct_even_if_the_oldest_entries_were_dropped(streams):
     owner, user = timelines(sg.memory_snapshot())
     assert (owner.stream, user.stream) == tuple(stream.stream_id for stream in streams)
     assert owner.allocated[-4:].tolist() == [3 * MIB + 1, 5 * MIB + 1, 3 * MIB + 1, 3 * MIB + 1]
@@ -118,7 +118,7 @@ def test_levels_are_right_also_when_the_ring_has_lost_its_start(streams):
     assert (user.peak_in_use, user.peak_waiting) == (100, 0)
 
 
-def test_a_long_history_is_drawn_from_few_levels_that_keep_its_peak(streams):
+def test_a_long_history_is_downsampled_without_losing_its_peak(streams):
     sg.record_memory_history(clear_history=True)
     for step in range(2000):
         sg.allocate(MIB if step == 777 else 1)
@@ -129,7 +129,7 @@ def test_a_long_history_is_drawn_from_few_levels_that_keep_its_peak(streams):
     assert owner.times_ns[kept][[0, -1]].tolist() == [0, owner.times_ns[-1]]
 
 
-def test_the_figure_states_what_waited(streams):
+def test_the_plot_states_how_much_memory_waited_for_events(streams):
     picture = memory_figure(timelines(sg.memory_snapshot()))
     assert picture.title == f"Up to 2 MiB freed on stream {streams[0].stream_id} waited for events"
     for words in ("at most 12 MiB in use, 20 MiB reserved", "at most 100 bytes", "no memory"):
@@ -149,7 +149,7 @@ class TestPyTorchsViewer:
         assert (text.count("cudaMalloc("), text.count("cudaFree("), text.count("del ")) == (3, 1, 2)
         assert "total_reserved: 22.0MiB\ntotal_allocated: 3.0MiB" in viewer("stats", file)
 
-    def test_its_flame_graphs_and_pages_hold_our_stacks(self, file):
+    def test_its_flame_graphs_and_pages_contain_our_stacks(self, file):
         from torch.cuda import _memory_viz as viewer
 
         snapshot = pickle.loads(file.read_bytes())

@@ -1,4 +1,4 @@
-"""The package around the compiled module: what it loads, its stubs and its page of the manual."""
+"""The package around the compiled module: its imports, its stubs and its examples."""
 
 import ast
 import os
@@ -38,7 +38,7 @@ def test_the_package_exports_all_of_the_modules_core():
 
 
 def test_the_stubs_have_the_modules_names(tmp_path):
-    # The stubs alone, or mypy would also read all that the package imports.
+    # Copy only the stubs. Otherwise mypy would also read everything that the package imports.
     shutil.copytree(STUBS, tmp_path / "stubs" / "streamgauge" / "_runtime")
     (tmp_path / "stubs" / "streamgauge" / "__init__.pyi").touch()
     stubtest = [sys.executable, "-m", "mypy.stubtest", "--concise", "--ignore-disjoint-bases"]
@@ -51,7 +51,7 @@ def test_the_stubs_have_the_modules_names(tmp_path):
     )
     findings = (done.stdout + done.stderr).splitlines()
     assert "streamgauge._runtime.Stream is inconsistent, metaclass differs" in findings
-    # The metaclass is pybind11's own, as is the __init__ of a class that has no constructor.
+    # pybind11 supplies the metaclass, and the __init__ of a class that has no constructor.
     # Python shows the buffer protocol only from 3.12.
     expected = re.compile(r"metaclass differs|__init__ .* does not have \*args|buffer__")
     assert [line for line in findings if not expected.search(line)] == []
@@ -67,7 +67,7 @@ def functions_in(node, path=()):
 
 @pytest.mark.parametrize("stub", sorted(STUBS.glob("*.pyi")), ids=lambda stub: stub.stem)
 def test_the_stubs_have_the_modules_parameters_and_it_has_docstrings(stub):
-    """stubtest cannot see these: pybind11 gives a signature only in the docstring."""
+    """stubtest cannot check parameters, because pybind11 has them only in docstrings."""
     module = getattr(_runtime, stub.stem) if stub.stem != "__init__" else _runtime
     for path, function in functions_in(ast.parse(stub.read_text())):
         name = path[-1]
@@ -80,7 +80,7 @@ def test_the_stubs_have_the_modules_parameters_and_it_has_docstrings(stub):
             if isinstance(parameter, ast.arg):
                 parameter.annotation = None
         signatures = re.findall(rf"{name}\((.*)\) ->.*", bound.__doc__)
-        # Leaves the names and the defaults.
+        # Remove the annotations, and keep the names and the defaults.
         plain = [re.sub(r": ([^,=[]|\[.*?\]+)+(= )?", r"\2", one) for one in signatures]
         assert ast.unparse(function.args) in [one.replace("= ", "=") for one in plain], path
         assert name == "__init__" or stub.stem != "__init__" or bound.__doc__.count("\n") > 1, path

@@ -37,19 +37,19 @@ def test_work_that_synchronizes_is_reported():
     assert "blocked behind the gate" in str(report)
 
 
-def test_a_function_that_only_sleeps_is_said_to_spend_its_time_on_the_host():
+def test_a_function_that_only_sleeps_gets_a_note_about_host_time():
     report = sg.time(lambda: time.sleep(0.002), sg.Stream("host"))
     assert re.search(r"The host spent [\d.]+ ms per call", str(report))
 
 
-def test_an_exception_comes_back_as_it_is_and_leaves_no_gate_shut():
+def test_an_exception_propagates_and_leaves_no_gate_closed():
     stream = sg.Stream("host")
     with pytest.raises(StopIteration):
         sg.time(iter([1]).__next__, stream, warm_up=1)
     stream.synchronize()
 
 
-def test_bad_arguments_are_named():
+def test_errors_name_the_invalid_argument():
     with pytest.raises(sg.MisuseError, match="samples"):
         sg.time(lambda: None, sg.Stream("host"), samples=0)
     with pytest.raises(TypeError, match="not a CUDA stream"):

@@ -1,7 +1,7 @@
 """streamgauge.torch on real tensors.
 
-Without a GPU they are CPU tensors, and a function queues its work on a `host` stream as PyTorch
-would on a CUDA stream. All that differs is the choice of device, and PyTorch's current stream.
+These tests need no GPU. They use CPU tensors, and each function queues its work on a `host` stream
+as PyTorch would on a CUDA stream. Only the device selection and PyTorch's current stream differ.
 """
 
 import contextlib
@@ -32,9 +32,9 @@ def _imports():
 
 @pytest.fixture
 def on_host(monkeypatch):
-    place = sgt._Place(sg.Device("host"), torch.device("cpu"))
-    monkeypatch.setattr(sgt, "_place_of", lambda inputs: place)
-    return place
+    device = sgt._AuditDevice(sg.Device("host"), torch.device("cpu"))
+    monkeypatch.setattr(sgt, "_device_of", lambda inputs: device)
+    return device
 
 
 def current():
@@ -42,13 +42,13 @@ def current():
 
 
 def queued(function, like, stream=None):
-    """A new tensor, which `function()` fills in stream order."""
+    """Returns a new tensor, which `function()` fills in stream order."""
     result = torch.empty_like(like)
     (stream or current()).enqueue(lambda: result.copy_(function()))
     return result
 
 
-def test_cpu_tensors_are_refused():
+def test_cpu_tensors_are_rejected():
     with pytest.raises(ValueError, match="no argument is a CUDA tensor"):
         sgt.assert_stream_safe(torch.relu, torch.ones(3))
 
@@ -71,7 +71,7 @@ class TestOnHost:
             sgt.assert_stream_safe(early, x)
         assert torch.equal(tensors.bits(x), before)
 
-    def test_awkward_inputs_are_poisoned_and_restored(self):
+    def test_unusual_inputs_are_poisoned_and_restored(self):
         with torch.inference_mode():
             frozen = torch.ones(2)
         leaf = torch.ones(2, requires_grad=True)
@@ -85,9 +85,9 @@ class TestOnHost:
                 torch.empty(0, 3),
             )
             assert torch.equal(x, before)
-        loss.backward()  # would refuse a tensor that it had seen modified
+        loss.backward()  # This raises if autograd saw a modification of the tensor.
 
-    def test_a_fault_deep_in_nested_outputs_is_found_beside_nan(self):
+    def test_a_fault_in_nested_outputs_is_found_when_another_output_is_nan(self):
         side = sg.Stream("host")
         box = dataclasses.make_dataclass("Box", ["item"])
 
@@ -100,7 +100,7 @@ class TestOnHost:
         assert sgt.audit(fn, torch.ones(3), side).hazards == ("early_work",)
 
     @pytest.mark.parametrize(("early", "hazards"), [(False, ()), (True, ("early_work",))])
-    def test_work_in_place_is_an_output(self, early, hazards):
+    def test_a_tensor_modified_in_place_is_an_output(self, early, hazards):
         side = sg.Stream("host")
 
         def fn(x):
@@ -112,7 +112,7 @@ class TestOnHost:
         assert (report.hazards, report.doubts) == (hazards, ())
         assert x.tolist() == [1, 1, 1]
 
-    @pytest.mark.parametrize("convert", [float, int])  # the second raises over NaN
+    @pytest.mark.parametrize("convert", [float, int])  # int() raises for NaN.
     def test_item_blocks(self, convert):
         def fn(x):
             current().synchronize()
@@ -133,7 +133,7 @@ class TestOnHost:
         sgt.assert_stream_safe(lambda x: module(x), x, state=module)
         torch.testing.assert_close(module.state_dict(), before)
 
-    def test_state_that_is_not_named_is_not_called_safe(self):
+    def test_undeclared_state_makes_the_verdict_inconclusive(self):
         total = torch.zeros(3)
 
         def fn(x):
@@ -154,11 +154,11 @@ class TestOnHost:
         assert torch.equal(torch.get_rng_state(), before)
 
     @pytest.mark.parametrize("always", [False, True])
-    def test_blocking_that_only_reseeding_causes_is_a_doubt(self, always):
+    def test_blocking_caused_only_by_reseeding_is_inconclusive(self, always):
         seed = torch.get_rng_state()
 
         def fn(x):
-            if always or torch.equal(torch.get_rng_state(), seed):  # as an RNN's dropout state does
+            if always or torch.equal(torch.get_rng_state(), seed):  # like an RNN with dropout
                 current().synchronize()
             noise = torch.rand(3)
             return queued(lambda: x + noise, x)
@@ -190,7 +190,7 @@ class TestOnHost:
         assert "same outputs" in sgt.audit(fn, x, **loose).doubts[0]
         assert sgt.audit(fn, x, poison=torch.neg, **loose).safe
 
-    def test_a_block_goes_back_to_the_cache_without_the_answer(self):
+    def test_output_memory_is_poisoned_before_it_returns_to_the_cache(self):
         blocks = []
 
         def fn(x):
@@ -204,7 +204,7 @@ class TestOnHost:
         assert first.isnan().all()
         assert kept.tolist() == [1, 1, 1]
 
-    def test_an_exception_leaves_the_inputs_as_they_were(self):
+    def test_the_inputs_are_restored_after_an_exception(self):
         def fn(x):
             if not current().query():
                 raise LookupError
@@ -215,8 +215,8 @@ class TestOnHost:
             sgt.audit(fn, x)
         assert x.tolist() == [1, 1, 1]
 
-    def test_what_cannot_be_compared_is_refused(self):
-        with pytest.raises(TypeError, match="cannot look inside the SimpleNamespace"):
+    def test_values_that_cannot_be_compared_are_rejected(self):
+        with pytest.raises(TypeError, match="cannot inspect the SimpleNamespace"):
             sgt.audit(lambda x: types.SimpleNamespace(x=x), torch.ones(3))
         with pytest.raises(TypeError, match="sparse"):
             sgt.audit(lambda x: x, torch.ones(3).to_sparse())
@@ -224,12 +224,12 @@ class TestOnHost:
             sgt.audit(lambda x: x.to_sparse(), torch.ones(3))
 
 
-def test_pytorchs_current_stream_follows_ours(on_host, monkeypatch):
+def test_pytorchs_current_stream_follows_that_of_streamgauge(on_host, monkeypatch):
     entered = []
 
     @contextlib.contextmanager
-    def stream(twin):
-        entered.append(twin)
+    def stream(torch_stream):
+        entered.append(torch_stream)
         yield
         entered.pop()
 
@@ -238,7 +238,7 @@ def test_pytorchs_current_stream_follows_ours(on_host, monkeypatch):
     monkeypatch.setattr(torch.cuda, "default_stream", lambda device: "default")
     monkeypatch.setattr(sg.Stream, "cuda_stream", sg.Stream.stream_id)
     on_host.is_gpu = True
-    with on_host.in_step(), on_host.streams[1], on_host.in_step():
+    with on_host.shared_stream(), on_host.streams[1], on_host.shared_stream():
         assert entered == ["default", on_host.streams[1].stream_id]
     assert entered == []
 

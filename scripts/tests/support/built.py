@@ -1,4 +1,4 @@
-"""The programs in the build folder, which $STREAMGAUGE_BUILD can change to a sanitizer's."""
+"""Runs the programs in the build folder. $STREAMGAUGE_BUILD selects another build."""
 
 import json
 import os
@@ -29,7 +29,7 @@ def run(program, *arguments, stdin="", **environment):
 
 
 def check(program, *arguments, **environment):
-    """The exit status, and each rule's outcome by its id."""
+    """Returns the exit status, and each rule's outcome by its id."""
     done = run(program, "--format=json", *arguments, **environment)
     assert done.stdout, done.stderr
     return done.returncode, {rule["id"]: rule for rule in json.loads(done.stdout)["checks"]}

@@ -1,7 +1,7 @@
-"""Stands for one side of a duel: `fake_rival.py SCRIPT FLAGS`, where SCRIPT is JSON.
+"""A fake benchmark for one side of a duel: `fake_rival.py SCRIPT FLAGS`, where SCRIPT is JSON.
 
-Its "times" are invented; "crash" or "error" in place of a number makes the case do that. With a
-"kind" it serves as our binary does. It appends what it does to the file "log".
+"times" maps each case to a synthetic time, or to "crash" or "error" to make it fail that way. With
+a "kind", it supports --serve like streamgauge-bench. It appends its actions to the file in "log".
 """
 
 import json

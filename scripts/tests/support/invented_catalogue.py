@@ -1,4 +1,4 @@
-"""Every family of cases with invented numbers, of about the sizes that a GPU might give."""
+"""Every family of cases with synthetic measurements that are plausible for a GPU."""
 
 import random
 
@@ -24,9 +24,9 @@ def measured(name, ns, samples=10, noise=0.02, seed=0, **counters):
     draw = random.Random(f"{name} {seed}")
 
     def sample():
-        luck = 1 + noise * draw.uniform(-1, 1)
-        values = {key: n * (1 if key in _EXACT else luck) for key, n in counters.items()}
-        return Sample(ns * luck, counters=values)
+        factor = 1 + noise * draw.uniform(-1, 1)
+        values = {key: n * (1 if key in _EXACT else factor) for key, n in counters.items()}
+        return Sample(ns * factor, counters=values)
 
     declared = tuple(Counter(key, *_DECLARED.get(key, ("ns", "neither"))) for key in counters)
     return Case(name, tuple(sample() for _ in range(samples)), counters=declared)
@@ -37,7 +37,7 @@ def tail(ns, **more):
 
 
 def _values():
-    """For each case, its time and its counters."""
+    """Returns the time and the counters of each case."""
     found = dict(SUITE) | {"query/event/complete": 1800, "launch/enqueue": 2400}
     found |= {
         "launch/throughput": 4700,

@@ -1,4 +1,4 @@
-"""Folders of results with invented times, for the tests of `track` and `fleet`."""
+"""Folders of results with synthetic times, for the tests of `track` and `fleet`."""
 
 import datetime
 import hashlib
@@ -23,7 +23,7 @@ def noisy(levels, noise=0.01, seed=0):
 
 
 def store(folder, number, times, *, more=(), top=None, **context):
-    """A run of commit `number`, under a file name that says nothing of its order."""
+    """Stores a run of commit `number`. The file name does not reveal the order of the runs."""
     date = datetime.datetime(2026, 1, 1) + datetime.timedelta(hours=number)
     facts = MACHINE | {"commit": sha(number), "date": f"{date:%Y-%m-%dT%H:%M:%S}+00:00"} | context
     content = text([*(row(name, ns) for name, ns in times.items()), *more], top=top, **facts)
@@ -34,7 +34,7 @@ def store(folder, number, times, *, more=(), top=None, **context):
 
 
 def history(folder, times, start=0, **context):
-    """One case, `a`."""
+    """Stores one run per time, with the single case `a`."""
     return [store(folder, start + i, {"a": ns}, **context) for i, ns in enumerate(times)]
 
 
@@ -47,6 +47,6 @@ def invoke(*arguments):
 
 
 def reported(*arguments):
-    """The exit status under the gate, and the JSON."""
+    """Returns the exit status with --fail-on-regression, and the JSON output."""
     done = invoke(*arguments, "--format", "json", "--fail-on-regression")
     return done.exit_code, json.loads(done.stdout)

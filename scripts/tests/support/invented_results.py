@@ -1,4 +1,4 @@
-"""Results with invented times, in the shape that `streamgauge run` gives them."""
+"""Results with synthetic times, structured like those of `streamgauge run`."""
 
 from streamgauge.results.model import Case, Context, Counter, Result, Sample
 
@@ -18,12 +18,12 @@ SUITE = {
 
 
 def case(name, ns, **fields):
-    """Three samples, 1% apart."""
+    """Returns a case with three samples that are 1% apart."""
     return Case(name, tuple(Sample(ns * factor) for factor in (0.99, 1, 1.01)), **fields)
 
 
 def error_cases(method, errors):
-    """`errors` gives the error of a reading for each length of work."""
+    """`errors` maps each duration of work to the error of its measurement."""
     return [
         Case(
             f"timing/error_{method}/{work}ns",

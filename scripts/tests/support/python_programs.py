@@ -1,4 +1,4 @@
-"""Runs a Python program in an interpreter of its own, on `host` or on the stand-in for CUDA."""
+"""Runs a Python program in a separate interpreter, on `host` or on the stand-in for CUDA."""
 
 import os
 import subprocess
@@ -25,7 +25,7 @@ def run_python(program, **environment):
 
 
 def on_device(device, body, *, leaves_handles=False):
-    """Gives the lines printed. `body` is that of a function, and has a `stream` and `sg`."""
+    """Runs `body` as a function that can use `stream` and `sg`, and returns the printed lines."""
     program = f"""
 import gc, os, signal, sys, threading, weakref
 import streamgauge as sg

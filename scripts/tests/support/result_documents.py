@@ -1,4 +1,4 @@
-"""Google Benchmark documents with invented times, for the tests of reading and comparing."""
+"""Google Benchmark documents with synthetic times, for the tests of reading and comparing."""
 
 import json
 
@@ -8,8 +8,8 @@ WOBBLE = (1.0, 1.01, 0.99, 1.005, 0.995, 1.002, 0.998, 1.008, 0.992, 1.0)
 
 
 def row(name, time, unit="ns", **more):
-    usual = {"name": name, "run_name": name, "run_type": "iteration", "iterations": 1000}
-    return usual | {"real_time": time, "cpu_time": time, "time_unit": unit} | more
+    defaults = {"name": name, "run_name": name, "run_type": "iteration", "iterations": 1000}
+    return defaults | {"real_time": time, "cpu_time": time, "time_unit": unit} | more
 
 
 def failed(name, message="the gate timed out"):
@@ -17,7 +17,7 @@ def failed(name, message="the gate timed out"):
 
 
 def processes(name, time, **counters):
-    """Ten rows within 1% of `time`, whose trimmed mean is `time` to within 0.01%."""
+    """Returns ten rows within 1% of `time`, whose trimmed mean is `time` to within 0.01%."""
     return [row(name, time * w, **{k: v * w for k, v in counters.items()}) for w in WOBBLE]
 
 
@@ -26,6 +26,6 @@ def text(rows, *, top=None, **context):
 
 
 def run(*groups, top=None, source="run.json", **context):
-    """A result in which each row is a process."""
+    """Returns a result in which each row is a process."""
     rows = [each for group in groups for each in group]
     return parse(text(rows, top=top, **{"repetition": "process"} | context), source)

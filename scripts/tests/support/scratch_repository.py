@@ -1,4 +1,4 @@
-"""A Git repository whose commits say what times fake_rival.py is to report for them."""
+"""A Git repository in which each commit sets the times that fake_rival.py reports."""
 
 import json
 import os
@@ -27,7 +27,7 @@ class Scratch:
         return subprocess.check_output(command, env=os.environ | GIT_SETTINGS, text=True).strip()
 
     def commit(self, times, build="cp bench.sh built", **script):
-        """`times` is a case's time, or a mapping of several. It serves if given a `kind`."""
+        """`times` is one time or a mapping from case to time. A `kind` enables --serve."""
         times = times if isinstance(times, dict) else {"a": times}
         script |= {"times": times, "side": "", "log": os.devnull}
         (self.root / "bench.sh").write_text(f'exec {FAKE} {shlex.quote(json.dumps(script))} "$@"')
@@ -38,6 +38,6 @@ class Scratch:
         return self.commits[-1]
 
     def fingerprint(self):
-        """The content of every file, Git's own included."""
+        """Returns the content of every file, including those in .git."""
         files = (path for path in self.root.rglob("*") if path.is_file())
         return {path: path.read_bytes() for path in files}

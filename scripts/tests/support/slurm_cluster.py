@@ -1,4 +1,4 @@
-"""Real Slurm from one temporary folder: two nodes on loopback, each with two pretended GPUs."""
+"""A real Slurm cluster in a temporary folder: two loopback nodes, each with two fake GPUs."""
 
 import contextlib
 import getpass
@@ -74,7 +74,7 @@ class Cluster:
 @contextlib.contextmanager
 def started():
     with contextlib.ExitStack() as stack:
-        # Not pytest's folder, whose path is too long for a socket.
+        # The path of pytest's temporary folder is too long for a socket.
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="slurm-")))
         cluster = Cluster(folder)
         _configure(folder)
@@ -102,7 +102,7 @@ def started():
 
 
 def _configure(folder):
-    folder.chmod(0o755)  # munged wants its socket within everyone's reach
+    folder.chmod(0o755)  # munged requires that every user can reach its socket.
     (folder / "munge.key").touch(0o600)
     (folder / "munge.key").write_bytes(secrets.token_bytes(128))
     for name in ("state", "n1", "n2"):
@@ -111,7 +111,7 @@ def _configure(folder):
         free = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(3)]
         ports = [each.getsockname()[1] for each in free]
     host, user = socket.gethostname().partition(".")[0], getpass.getuser()
-    # Slurm listens on the address of the host's name, or else on all; it cannot be told another.
+    # Slurm can listen only on the address of the host name, or on all addresses.
     address, binding = "127.0.0.1", ""
     with contextlib.suppress(OSError):
         if (own := socket.gethostbyname(socket.gethostname())).startswith("127."):

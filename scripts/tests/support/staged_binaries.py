@@ -1,4 +1,4 @@
-"""Puts fake_binary.py in a folder under the real binaries' names, and watches what it does."""
+"""Installs fake_binary.py under the names of the real binaries, and reads its log."""
 
 import json
 import os
@@ -19,9 +19,9 @@ class Stage:
         for name in ("streamgauge-bench", "streamgauge-check"):
             (folder / name).write_text(f"#!{sys.executable} -IS\n{source}")
             (folder / name).chmod(0o755)
-        usual = {"cases": CASES, "skip": {}, "faults": {}, "protocol": 1}
-        usual["checks"] = [{"id": "order.fifo", "subject": "device", "status": "pass"}]
-        (folder / "script.json").write_text(json.dumps(usual | script))
+        defaults = {"cases": CASES, "skip": {}, "faults": {}, "protocol": 1}
+        defaults["checks"] = [{"id": "order.fifo", "subject": "device", "status": "pass"}]
+        (folder / "script.json").write_text(json.dumps(defaults | script))
         (folder / "log").touch()
         os.mkfifo(folder / "gate")
 

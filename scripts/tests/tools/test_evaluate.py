@@ -1,7 +1,7 @@
-"""The scripts that measure the published rates plant and count what they say."""
+"""The scripts behind the published error rates plant slowdowns and count alarms correctly."""
 
 
-def test_each_plant_changes_one_line_of_todays_source(script):
+def test_each_plant_changes_one_line_of_the_current_source(script):
     plant = script("plant")
     for case, (file, count) in plant.PLANTS.items():
         source = (plant.ROOT / "benchmarks" / "cases" / file).read_text()
