@@ -84,7 +84,7 @@ def test_the_plugin_header_keeps_its_version_1_layout(source, prefix):
     for struct, body in re.findall(r"typedef struct (\w+) \{(.*?)\}", header, re.S):
         for declaration in body.split(";")[:-1]:
             field = re.search(r"(\w+)(\)|\[|$)", declaration)[1]
-            facts = f"offsetof({struct}, {field}), typeid({struct}::{field}).name()"
+            facts = f"offsetof({struct}, {field}), typeid(decltype({struct}::{field})).name()"
             lines.append(f'printf("{struct}.{field} %zu %s\\n", {facts});')
     includes = "#include <stdio.h>\n#include <streamgauge/plugin.h>\n#include <typeinfo>\n"
     (source / "layout.cpp").write_text(includes + "int main() {\n" + "\n".join(lines) + "\n}\n")
