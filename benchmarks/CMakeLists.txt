@@ -9,7 +9,7 @@ add_custom_target(streamgauge_commit
           -P "${PROJECT_SOURCE_DIR}/cmake/commit.cmake"
   BYPRODUCTS build.cpp COMMENT "Reading the commit" VERBATIM)
 
-add_library(streamgauge_program STATIC harness/program.cpp "${CMAKE_CURRENT_BINARY_DIR}/build.cpp")
+add_library(streamgauge_program STATIC program/program.cpp "${CMAKE_CURRENT_BINARY_DIR}/build.cpp")
 target_link_libraries(streamgauge_program PUBLIC streamgauge::runtime fmt::fmt)
 
 # ---- streamgauge-bench

@@ -18,7 +18,7 @@ if(GIT_FOUND AND EXISTS "${SOURCE}/.git")
   endif()
 endif()
 file(CONFIGURE OUTPUT "${OUTPUT}" CONTENT [[
-#include "harness/build.h"
+#include "program/build.h"
 const streamgauge::bench::Build streamgauge::bench::build{
     "@VERSION@", "@commit@", "@dirty@", "@COMPILER@", "@BUILD_TYPE@", "@BENCHMARK_VERSION@"};
 ]])

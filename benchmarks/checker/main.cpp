@@ -10,9 +10,9 @@
 #include "checker/report.h"
 #include "checker/rule.h"
 #include "checker/supervisor.h"
-#include "harness/build.h"
-#include "harness/command_line.h"
-#include "harness/program.h"
+#include "program/build.h"
+#include "program/command_line.h"
+#include "program/program.h"
 
 namespace streamgauge::check {
 namespace {

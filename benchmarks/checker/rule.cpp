@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "harness/program.h"
+#include "program/program.h"
 
 namespace streamgauge::check {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "harness/unique_name.h"
+#include "program/unique_name.h"
 
 namespace streamgauge::check {
 

@@ -9,7 +9,7 @@
 
 #include "checker/channel.h"
 #include "checker/trial.h"
-#include "harness/program.h"
+#include "program/program.h"
 
 namespace streamgauge::check {
 namespace {

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "harness/cores.h"
-#include "harness/program.h"
+#include "program/program.h"
 
 namespace streamgauge::bench {
 namespace {

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/unique_name.h"
+#include "program/unique_name.h"
 
 namespace streamgauge::bench {
 

@@ -13,8 +13,8 @@
 #include <fstream>
 #include <string_view>
 
-#include "harness/build.h"
 #include "harness/cores.h"
+#include "program/build.h"
 
 namespace streamgauge::bench {
 namespace {

@@ -10,16 +10,16 @@
 #include <string>
 #include <vector>
 
-#include "harness/build.h"
 #include "harness/case.h"
 #include "harness/catalogue.h"
-#include "harness/command_line.h"
 #include "harness/machine.h"
-#include "harness/program.h"
 #include "harness/reporter.h"
 #include "harness/runner.h"
 #include "harness/serve.h"
 #include "harness/trace.h"
+#include "program/build.h"
+#include "program/command_line.h"
+#include "program/program.h"
 
 namespace streamgauge::bench {
 namespace {

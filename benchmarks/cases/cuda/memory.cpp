@@ -2,7 +2,7 @@
 #include <cstdint>
 
 #include "harness/case.h"
-#include "harness/cuda/memory_pool.h"
+#include "program/cuda/memory_pool.h"
 
 namespace streamgauge::bench {
 namespace {

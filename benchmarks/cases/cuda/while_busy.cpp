@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "cases/cuda/native.h"
-#include "harness/cuda/memory_pool.h"
+#include "program/cuda/memory_pool.h"
 
 namespace streamgauge::bench {
 namespace {

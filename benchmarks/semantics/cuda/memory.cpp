@@ -2,7 +2,7 @@
 #include <cstdint>
 #include <string>
 
-#include "harness/cuda/memory_pool.h"
+#include "program/cuda/memory_pool.h"
 #include "semantics/cuda/capture.h"
 #include "semantics/filled.h"
 #include "semantics/heap.h"

@@ -1,4 +1,4 @@
-#include "harness/program.h"
+#include "program/program.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
