@@ -4,6 +4,7 @@ import numpy as np
 
 from streamgauge.analysis.fleet.outliers import find_outliers
 from streamgauge.analysis.reduced import MetricKey, ReducedResult
+from streamgauge.results.model import Context
 
 CASES, FLEETS, SEED = 40, 100, 10_000
 
@@ -15,9 +16,7 @@ def outliers(nodes: int, seed: int, slowdown: float) -> set[tuple[str, str]]:
     times[0, 0] *= slowdown
     keys = [MetricKey(str(case), 1) for case in range(CASES)]
     runs = [
-        ReducedResult(
-            str(node), None, None, {}, "", dict(zip(keys, node_times, strict=True)), {}, {}, ()
-        )
+        ReducedResult(str(node), Context(), {}, times=dict(zip(keys, node_times, strict=True)))
         for node, node_times in enumerate(times.tolist())
     ]
     return {(found.member.node, found.name) for found in find_outliers(runs).groups[0].findings}

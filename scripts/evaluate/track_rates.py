@@ -12,6 +12,7 @@ from histories import KINDS, History, history
 from streamgauge.analysis.reduced import MetricKey, ReducedResult
 from streamgauge.analysis.track.tracking import Kind, Tracking, track
 from streamgauge.git.ancestry import Ancestry
+from streamgauge.results.model import Context
 
 TOLERANCE = 2  # how many commits a reported step may be from the planted one
 
@@ -19,15 +20,7 @@ TOLERANCE = 2  # how many commits a reported step may be from the planted one
 def tracked(times: Sequence[float] | np.ndarray) -> Tracking:
     runs = [
         ReducedResult(
-            f"{i}",
-            None,
-            None,
-            {"commit": f"{i}"},
-            "",
-            {MetricKey("case", 1): float(ns)},
-            {},
-            {},
-            (),
+            f"{i}", Context({"commit": f"{i}"}), {}, times={MetricKey("case", 1): float(ns)}
         )
         for i, ns in enumerate(times)
     ]

@@ -1,1 +1,1 @@
-"""Result files: the in-memory model, and reading and writing it."""
+"""Result files: the in-memory model, one reader for each format, and the writer."""

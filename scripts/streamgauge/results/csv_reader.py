@@ -1,4 +1,4 @@
-"""Google Benchmark's CSV, as it writes it or as a spreadsheet saves it again."""
+"""Reads Google Benchmark's CSV, including a file that was saved again from a spreadsheet."""
 
 import csv
 import io
@@ -7,24 +7,30 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from streamgauge.results.model import ReadWarning
+from streamgauge.results.google_benchmark import errors_from, to_result, truncated
+from streamgauge.results.model import Result
 
 _HEADER = re.compile(
     r"^(?=.*\bname\b)(?=.*\breal_time\b)[^,;\t|\n]*([,;\t|])",
     re.IGNORECASE | re.MULTILINE,
 )
 _TEXT_COLUMNS = {"name", "time_unit", "label", "error_occurred", "error_message", ""}
-_FALSE = {"false", "falsch", "faux", "falso", "onwaar", "0"}  # spreadsheets translate it
+_FALSE = {"false", "falsch", "faux", "falso", "onwaar", "0"}  # Spreadsheets translate it.
 
 _Number = Callable[[str], float | None]
 
 
-def read_csv(text: str) -> tuple[dict[str, Any], list[ReadWarning]] | None:
-    """The same document as the JSON form gives; None without a header; ValueError if damaged."""
+def read_csv(text: str, source: str) -> Result | None:
+    """Returns None if `text` has no CSV header. Raises StreamgaugeError if it is damaged."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     header = _HEADER.search(text)
     if header is None:
         return None
+    with errors_from(source):
+        return _read_table(text, header, source)
+
+
+def _read_table(text: str, header: re.Match[str], source: str) -> Result:
     preamble, delimiter = text[: header.start()], header[1]
     first_line = preamble.count("\n")
     body = io.StringIO(text[header.start() :])
@@ -36,42 +42,43 @@ def read_csv(text: str) -> tuple[dict[str, Any], list[ReadWarning]] | None:
     known = _TEXT_COLUMNS | {"iterations", "real_time", "cpu_time"}
     columns = [c.lower() if c.lower() in known else c for c in table[0][1]]
     if "time_unit" not in columns:
-        raise ValueError("has no time_unit column, so its times have no meaning")
+        raise ValueError("has no time_unit column, so the unit of its times is unknown")
 
-    cut = not text.endswith("\n") and 0 < len(table[-1][1]) < len(columns)
+    is_truncated = not text.endswith("\n") and 0 < len(table[-1][1]) < len(columns)
     records = []
-    for line, cells in table[1 : -1 if cut else None]:
+    for line, cells in table[1 : -1 if is_truncated else None]:
         if cells == table[0][1]:
-            raise ValueError(f"holds a second run from line {line}; give each its own file")
+            raise ValueError(f"contains a second run from line {line}; use one file for each")
         if any(cells[len(columns) :]) and delimiter == "," and cells[1].isdigit():
             raise ValueError(f"line {line} has more cells than the header; quote decimal commas")
         record = {column: cell for column, cell in zip(columns, cells, strict=False) if cell}
         if "real_time" in record or "cpu_time" in record or "error_occurred" in record:
             records.append((line, record))
-    number = _notation(records)
+    number = _number_parser(records)
     rows = [_row(record, number) for _, record in records]
-    warnings = (
-        [ReadWarning("truncated", f"is truncated; read its {len(rows)} whole rows")] if cut else []
-    )
-    return {"context": _context(preamble, delimiter), "benchmarks": rows}, warnings
+    document = {"context": _context(preamble, delimiter), "benchmarks": rows}
+    return to_result(document, source, [truncated(source, len(rows))] if is_truncated else [])
 
 
-def _notation(records: list[tuple[int, dict[str, str]]]) -> _Number:
-    """The first notation that reads every time. Google Benchmark itself never groups digits."""
+def _number_parser(records: list[tuple[int, dict[str, str]]]) -> _Number:
+    """Returns a parser for the first number format that fits all the times.
+
+    Formats without digit grouping come first, because Google Benchmark never groups digits.
+    """
     times = [(line, r[c]) for line, r in records for c in ("real_time", "cpu_time") if c in r]
     spaces = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
-    obstacles = []
+    mismatches = []
     for decimal, grouping in ((".", ""), (",", ""), (".", "," + spaces), (",", "." + spaces)):
         digits = rf"(?:\d{{1,3}}(?:[{grouping}]\d{{3}})+|\d+)" if grouping else r"\d+"
         valid = re.compile(
             rf"[-+]?(?:{digits}(?:[{decimal}]\d+)?(?:e[-+]?\d+)?|nan|inf)", re.I | re.A
         )
-        obstacle = next((time for time in times if not valid.fullmatch(time[1])), None)
-        if obstacle is None:
+        mismatch = next((time for time in times if not valid.fullmatch(time[1])), None)
+        if mismatch is None:
             return partial(_number, valid, decimal, grouping)
-        obstacles.append(obstacle)
-    line, cell = max(obstacles)
-    raise ValueError(f"line {line}: {cell[:40]!r} is not a number in the notation of the others")
+        mismatches.append(mismatch)
+    line, cell = max(mismatches)
+    raise ValueError(f"line {line}: {cell[:40]!r} is not a number in the same format as the others")
 
 
 def _number(valid: re.Pattern[str], decimal: str, grouping: str, cell: str) -> float | None:

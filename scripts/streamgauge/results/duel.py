@@ -1,4 +1,4 @@
-"""What a duel measured, and how many pairs it takes to decide anything."""
+"""The measurements of a duel, and the minimum number of pairs that a verdict needs."""
 
 import math
 from dataclasses import dataclass
@@ -8,14 +8,15 @@ from streamgauge.results.model import Result
 
 Mode = Literal["slices", "processes", "cases"]
 
-ALPHA = 0.01  # the chance that any interval of a whole duel misses its true ratio
+ALPHA = 0.01  # The probability that any confidence interval in a duel misses the true ratio.
 
 
 @dataclass(frozen=True, slots=True)
 class Duel:
-    """Sample i of a case in `base` was taken beside sample i in `new`.
+    """Two results whose samples are paired: sample i in `base` goes with sample i in `new`.
 
-    Each pair of processes gave a case the same number of samples, one pair after another.
+    Every pair of processes contributes the same number of samples to a case. The samples are
+    stored in the order of the pairs.
     """
 
     base: Result
@@ -26,5 +27,8 @@ class Duel:
 
 
 def min_pairs(comparisons: int) -> int:
-    """With fewer, even pairs that all agree could be chance: n coins agree 2 times in 2**n."""
+    """Returns the smallest number of pairs that can give a significant result.
+
+    All of n pairs point the same way by chance with a probability of 2 / 2**n.
+    """
     return math.ceil(1 + math.log2(max(comparisons, 1) / ALPHA))

@@ -1,4 +1,4 @@
-"""Reads a folder of more results than fit in memory, and passes over those that are damaged."""
+"""Reads a folder of results that may not fit in memory, and skips the damaged files."""
 
 import multiprocessing
 import os
@@ -16,38 +16,43 @@ from streamgauge.results.read import SUFFIXES, load
 
 T = TypeVar("T")
 
-_MANY = 200  # files that repay starting other processes
-_MOST_WORKERS = 8
+_MIN_FILES_FOR_POOL = 200  # With fewer files, starting workers costs more time than it saves.
+_MAX_WORKERS = 8
 
 
-def load_each(folder: Path, keep: Callable[[Result], T]) -> tuple[list[T], list[str]]:
-    """What `keep` makes of each sound file in or below `folder`, and a warning for each other."""
+def load_each(folder: Path, reduce: Callable[[Result], T]) -> tuple[list[T], list[str]]:
+    """Loads every valid file in or below `folder`, and keeps only what `reduce` returns for it.
+
+    Also returns the warnings, including one for each file that was skipped.
+    """
     if not folder.is_dir():
-        raise StreamgaugeError(f"{folder}: is not a folder; name one that holds result files")
+        raise StreamgaugeError(f"{folder}: is not a folder; pass a folder of result files")
     warnings: list[str] = []
     paths = _files_below(folder, warnings)
-    read = partial(_read, keep)
-    if len(paths) < _MANY:
+    read = partial(_read, reduce)
+    if len(paths) < _MIN_FILES_FOR_POOL:
         outcomes = list(map(read, paths))
     else:
-        workers = ProcessPoolExecutor(min(_cores(), _MOST_WORKERS), initializer=_follow_parent)
+        workers = ProcessPoolExecutor(min(_cores(), _MAX_WORKERS), initializer=_init_worker)
         try:
             outcomes = list(workers.map(read, paths, chunksize=8))
         except BrokenExecutor:
-            raise StreamgaugeError(f"{folder}: a reader was killed; is memory short?") from None
+            raise StreamgaugeError(
+                f"{folder}: a process that was reading it was killed; check for a lack of memory"
+            ) from None
         finally:
             workers.shutdown(cancel_futures=True)
     warnings += [warning for _, found in outcomes for warning in found]
     kept = [each for each, _ in outcomes if each is not None]
     if not kept:
-        cause = warnings[0] if warnings else "*.json or *.csv, gzipped or not"
-        raise StreamgaugeError(f"{folder}: holds no sound result file ({cause})")
+        cause = warnings[0] if warnings else "*.json or *.csv, or .gz of either"
+        raise StreamgaugeError(f"{folder}: contains no valid result file ({cause})")
     return kept, warnings
 
 
 def _files_below(folder: Path, warnings: list[str]) -> list[Path]:
     def unreadable(error: OSError) -> None:
-        warnings.append(f"passed over {error.filename}: {error.strerror}")
+        warnings.append(f"skipped {error.filename}: {error.strerror}")
 
     paths = []
     for parent, folders, names in os.walk(folder, onerror=unreadable):
@@ -56,22 +61,22 @@ def _files_below(folder: Path, warnings: list[str]) -> list[Path]:
     return sorted(paths)
 
 
-def _read(keep: Callable[[Result], T], path: Path) -> tuple[T | None, list[str]]:
+def _read(reduce: Callable[[Result], T], path: Path) -> tuple[T | None, list[str]]:
     try:
         result = load(path)
     except StreamgaugeError as error:
-        return None, [f"passed over {error}"]
+        return None, [f"skipped {error}"]
     if any(warning.kind == "truncated" for warning in result.warnings):
-        return None, [f"passed over {path}: is truncated"]
-    return keep(result), list(map(str, result.warnings))
+        return None, [f"skipped {path}: is truncated"]
+    return reduce(result), list(map(str, result.warnings))
 
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _follow_parent() -> None:
-    """The parent answers Ctrl-C. A worker has nothing to save, and nothing to do without it."""
+def _init_worker() -> None:
+    """Leaves Ctrl-C to the parent, and exits when the parent does. A worker saves nothing."""
 
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():

@@ -1,9 +1,10 @@
-"""From a parsed Google Benchmark document to the model: names, units, aggregates and failures."""
+"""Converts Google Benchmark's rows and our additional keys to the model, for all readers."""
 
 import collections
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, get_args
 
@@ -17,6 +18,7 @@ from streamgauge.results.model import (
     Check,
     Context,
     Counter,
+    ReadWarning,
     Result,
     Sample,
     Status,
@@ -35,37 +37,41 @@ _NOT_COUNTERS = {
     *("real_time", "cpu_time", "time_unit", "aggregate_name", "aggregate_unit"),
 }
 _MAX_DEPTH = 16
+_TOO_DEEP = "is nested too deeply to be a result file"
 
 
 @lru_cache(maxsize=4096)
 def identity(run_name: str) -> str:
-    """A case's name without the suffixes that only say how it was run."""
+    """Returns the name of a case without the suffixes that describe how it was run."""
     return _RUN_SUFFIXES.sub("", run_name)
 
 
 def identities(run_names: list[str]) -> list[str]:
-    """The identity of each distinct run; those that differ by suffix alone keep their full name."""
+    """Returns the identity of each name. Names that differ only by a suffix stay unchanged."""
     short = [identity(name) for name in run_names]
     uses = collections.Counter(short)
     return [s if uses[s] == 1 else name for s, name in zip(short, run_names, strict=True)]
 
 
-def to_result(document: Mapping[str, Any], source: str) -> Result:
-    """Check and convert a document, or raise StreamgaugeError with the source and the cause."""
-    try:
+def to_result(
+    document: Mapping[str, Any], source: str, warnings: Sequence[ReadWarning] = ()
+) -> Result:
+    """Validates and converts a parsed document. An error names `source` and the cause."""
+    with errors_from(source):
         if "benchmarks" not in document:
             raise ValueError('has no "benchmarks" list, so it is not a Google Benchmark result')
-        context = _plain(document.get("context") or {})
+        context = _sanitize(document.get("context") or {})
         if not isinstance(context, dict):
             raise ValueError('"context" is not an object')
         if str(version := context.get("streamgauge_format", FORMAT)) != FORMAT:
             raise ValueError(f"has format {version!r}, not {FORMAT!r}; upgrade streamgauge")
         checks = tuple(map(_check, _objects(document, "checks")))
+        cases = _cases(document)
+        if warnings and not cases:
+            raise ValueError("ends before its first complete row; run the benchmark again")
         return Result(
-            source, Context(context), _cases(document), checks, processes=_processes(document)
+            source, Context(context), cases, checks, tuple(warnings), _processes(document)
         )
-    except (ValueError, OverflowError) as error:
-        raise StreamgaugeError(f"{source}: {error}") from None
 
 
 def read_case(entry: Row, source: str) -> Case:
@@ -73,8 +79,21 @@ def read_case(entry: Row, source: str) -> Case:
 
     Raises StreamgaugeError, which names `source`, if the entry is invalid.
     """
-    try:
+    with errors_from(source):
         return _case(_name(entry), {}, entry)
+
+
+def truncated(source: str, rows: int) -> ReadWarning:
+    return ReadWarning("truncated", f"{source}: is truncated; read its {rows} complete rows")
+
+
+@contextmanager
+def errors_from(source: str) -> Iterator[None]:
+    """Turns a failure to parse or validate into a StreamgaugeError that starts with `source`."""
+    try:
+        yield
+    except RecursionError:
+        raise StreamgaugeError(f"{source}: {_TOO_DEEP}") from None
     except (ValueError, OverflowError) as error:
         raise StreamgaugeError(f"{source}: {error}") from None
 
@@ -91,10 +110,10 @@ def _processes(document: Mapping[str, Any]) -> tuple[Row, ...]:
 
 def _cases(document: Mapping[str, Any]) -> dict[str, Case]:
     runs: dict[str, dict[str, list[Row]]] = {}
-    for run_name, kind, row in _classified(_objects(document, "benchmarks")):
+    for run_name, kind, row in _classify(_objects(document, "benchmarks")):
         runs.setdefault(run_name, {}).setdefault(kind, []).append(row)
     listed = {_name(entry): entry for entry in _objects(document, "cases")}
-    if listed:  # In our own files an identity is one case, however each row of it was run.
+    if listed:  # In our own files, rows that differ only by a run suffix belong to one case.
         merged: dict[str, dict[str, list[Row]]] = {name: {} for name in listed}
         for run_name, kinds in runs.items():
             for kind, rows in kinds.items():
@@ -108,8 +127,11 @@ def _cases(document: Mapping[str, Any]) -> dict[str, Case]:
     }
 
 
-def _classified(rows: list[Row]) -> Iterator[tuple[str, str, Row]]:
-    """Each row with its run's name and its aggregate's, or "" for a repetition; no fits."""
+def _classify(rows: list[Row]) -> Iterator[tuple[str, str, Row]]:
+    """Yields the run name, the aggregate name and the row. A repetition has no aggregate name.
+
+    The rows of a complexity fit are omitted.
+    """
     untyped = {_name(row): row for row in rows if "run_type" not in row}
     for row in rows:
         if "run_type" not in row:
@@ -125,7 +147,11 @@ def _classified(rows: list[Row]) -> Iterator[tuple[str, str, Row]]:
 
 
 def _split_aggregate(name: str, rows: Mapping[str, Row]) -> tuple[str, str]:
-    """In CSV and before 1.5, only its neighbours tell `sort_mean` from a case of that name."""
+    """Splits a name such as `sort_mean` into the run name and the aggregate name.
+
+    CSV files and versions before 1.5 do not mark aggregates. Only the other rows show whether
+    `sort_mean` is an aggregate or a case of its own.
+    """
     stem, _, suffix = name.rpartition("_")
     if suffix in ("BigO", "RMS") and not rows[name].get("iterations"):
         return stem, suffix
@@ -142,7 +168,7 @@ def _case(name: str, kinds: Mapping[str, list[Row]], entry: Row) -> Case:
     samples, errors = [], []
     skip = _text(entry.get("skip")) or None
     if kinds and not rows:
-        errors.append("the file holds neither its repetitions nor their median or mean")
+        errors.append("the file contains no repetitions, median or mean for this case")
     for row in rows:
         if row.get("error_occurred"):
             errors.append(_text(row.get("error_message")) or "failed")
@@ -154,7 +180,7 @@ def _case(name: str, kinds: Mapping[str, list[Row]], entry: Row) -> Case:
             errors.append(f"its time is {sample.real_ns}")
     revision = entry.get("revision")
     if revision is not None and type(revision) is not int:
-        raise ValueError(f"the revision of {name!r} is not a whole number")
+        raise ValueError(f"the revision of {name!r} is not an integer")
     core = entry.get("core")
     if template := _text(entry.get("template")):
         axes = tuple(_axis(name, axis) for axis in _objects(entry, "axes"))
@@ -196,10 +222,10 @@ def _sample(name: str, row: Row) -> Sample:
     scale = _NANOSECONDS.get(unit) if type(unit) is str else None
     if scale is None:
         raise ValueError(f"{name!r} has the time_unit {_text(unit)!r}, not ns, us, ms or s")
-    if real is None:  # what jq and JavaScript make of NaN
+    if real is None:  # jq and JavaScript write NaN as null.
         real = math.nan
     if type(real) not in (float, int):
-        raise ValueError(f"{name!r} has no number as its real_time")
+        raise ValueError(f"{name!r} has no numeric real_time")
     counters = {
         _text(key): float(value)
         for key, value in row.items()
@@ -218,7 +244,7 @@ def _counter(entry: Row) -> Counter:
 def _check(entry: Row) -> Check:
     rule, status = _text(entry.get("id")), entry.get("status", "")
     if not rule or status not in get_args(Status):
-        raise ValueError(f"the check {rule!r} lacks an id or a known status")
+        raise ValueError(f"the check {rule!r} needs an id and a known status")
     return Check(
         rule,
         "runtime" if entry.get("subject") == "runtime" else "device",
@@ -244,17 +270,17 @@ def _name(entry: Row) -> str:
 
 
 def _text(value: object) -> str:
-    """A string that can be written anywhere: JSON allows lone surrogates, UTF-8 does not."""
+    """Returns a string that UTF-8 can encode. JSON allows lone surrogates, but UTF-8 does not."""
     if not isinstance(value, str):
         return ""
     return value if value.isascii() else value.encode(errors="replace").decode()
 
 
-def _plain(value: object, depth: int = 0) -> object:
+def _sanitize(value: object, depth: int = 0) -> object:
     if depth > _MAX_DEPTH:
-        raise ValueError("is nested too deeply to be a result file")
+        raise ValueError(_TOO_DEEP)
     if isinstance(value, dict):
-        return {_text(key): _plain(item, depth + 1) for key, item in value.items()}
+        return {_text(key): _sanitize(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list):
-        return [_plain(item, depth + 1) for item in value]
+        return [_sanitize(item, depth + 1) for item in value]
     return _text(value) if isinstance(value, str) else value

@@ -1,10 +1,11 @@
-"""Google Benchmark's JSON as it is found: amid other output, cut short, or from old versions."""
+"""Reads Google Benchmark's JSON, even if it is truncated, old, or mixed with other output."""
 
 import json
 import re
 from typing import Any
 
-from streamgauge.results.model import ReadWarning
+from streamgauge.results.google_benchmark import errors_from, to_result, truncated
+from streamgauge.results.model import ReadWarning, Result
 
 _decode = json.JSONDecoder(strict=False).raw_decode
 
@@ -12,19 +13,23 @@ _START = re.compile(r'\{\s*"(?:context|benchmarks|cases|checks)"\s*:\s*[\[{]')
 _MEMBER = re.compile(r'\s*[{,]\s*"(\w+)"\s*:\s*')
 _ROW_OR_END = re.compile(r'\{(?=\s*")|\](?=\s*(?:\}|,\s*"|\Z))')
 _ROW = re.compile(r'\{\s*"name"\s*:')
-# Before 1.5, non-finite numbers were spelled as C does and Windows paths were not escaped.
+# Versions before 1.5 write non-finite numbers as C prints them, and do not escape Windows paths.
 _C_NON_FINITE = re.compile(r'(": ?)-?(?:nan(?:\(ind\))?|inf)(?=\s*[,}])')
 _EXECUTABLE = re.compile(r'"executable": "[^"\n]*')
 
 
-def read_json(text: str) -> tuple[dict[str, Any], list[ReadWarning]] | None:
-    """The document and what was passed over; None if there is none; ValueError if it is damaged."""
-    try:
-        whole = json.loads(text)
-    except ValueError:
-        pass
-    else:
-        return (whole, []) if isinstance(whole, dict) else None
+def read_json(text: str, source: str) -> Result | None:
+    """Returns None if `text` contains no JSON result. Raises StreamgaugeError if it is damaged."""
+    with errors_from(source):
+        try:
+            document = json.loads(text)
+        except ValueError:
+            return _recover(text, source)
+    return to_result(document, source) if isinstance(document, dict) else None
+
+
+def _recover(text: str, source: str) -> Result | None:
+    """Extracts a result from text that is not valid JSON as a whole."""
     if "nan" in text or "inf" in text:
         text = _C_NON_FINITE.sub(r"\1NaN", text)
     text = _EXECUTABLE.sub(lambda path: re.sub(r"\\+", "/", path[0]), text, count=1)
@@ -32,46 +37,51 @@ def read_json(text: str) -> tuple[dict[str, Any], list[ReadWarning]] | None:
     if start is None:
         return None
     try:
-        document, warnings, end = _members(text, start.start())
+        document, warnings, end = _members(text, start.start(), source)
     except json.JSONDecodeError as error:
         raise ValueError(f"is damaged at line {error.lineno}: {error.msg}") from None
     if _START.search(text, end):
-        raise ValueError("holds more than one run; give each its own file, and name their folder")
-    return document, warnings
+        raise ValueError("contains more than one run; use one file for each, and pass their folder")
+    return to_result(document, source, warnings)
 
 
-def _members(text: str, at: int) -> tuple[dict[str, Any], list[ReadWarning], int]:
+def _members(text: str, at: int, source: str) -> tuple[dict[str, Any], list[ReadWarning], int]:
+    """Parses the object at `at` one member at a time. Also returns where parsing stopped."""
     document: dict[str, Any] = {"benchmarks": []}
     warnings: list[ReadWarning] = []
-    whole = False
+    complete = False
     while member := _MEMBER.match(text, at):
         if member[1] == "benchmarks" and text.startswith("[", member.end()):
-            at, whole = _rows(text, member.end() + 1, document["benchmarks"], warnings)
+            at, complete, other_output = _rows(text, member.end() + 1, document["benchmarks"])
+            if other_output and not warnings:
+                message = f"{source}: has other output between its rows, which was ignored"
+                warnings.append(ReadWarning("other_output", message))
         else:
             try:
                 document[member[1]], at = _decode(text, member.end())
             except json.JSONDecodeError as error:
                 if text.find('"benchmarks"', error.pos) >= 0:
                     raise
-                whole = False
+                complete = False
                 break
-    if not (whole and text[at:].lstrip(", \t\r\n").startswith("}")):
-        text = f"is truncated; read its {len(document['benchmarks'])} whole rows"
-        warnings.append(ReadWarning("truncated", text))
+    if not (complete and text[at:].lstrip(", \t\r\n").startswith("}")):
+        warnings.append(truncated(source, len(document["benchmarks"])))
     return document, warnings, at
 
 
-def _rows(text: str, at: int, rows: list[Any], warnings: list[ReadWarning]) -> tuple[int, bool]:
-    """Collect whole rows; return where they end, and whether the list was closed."""
+def _rows(text: str, at: int, rows: list[Any]) -> tuple[int, bool, bool]:
+    """Appends the complete rows to `rows`.
+
+    Returns where they end, whether the list was closed, and whether other text lay between them.
+    """
+    other_output = False
     while token := _ROW_OR_END.search(text, at):
         if _START.match(text, token.start()):
             break
-        if not warnings and text[at : token.start()].strip(", \t\r\n"):
-            warnings.append(
-                ReadWarning("other_output", "has other output between its rows, which was ignored")
-            )
+        if text[at : token.start()].strip(", \t\r\n"):
+            other_output = True
         if token[0] == "]":
-            return token.end(), True
+            return token.end(), True, other_output
         try:
             row, at = _decode(text, token.start())
         except json.JSONDecodeError as error:
@@ -79,4 +89,4 @@ def _rows(text: str, at: int, rows: list[Any], warnings: list[ReadWarning]) -> t
                 raise
             break
         rows.append(row)
-    return at, False
+    return at, False, other_output

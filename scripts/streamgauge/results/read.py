@@ -1,15 +1,13 @@
-"""Load a result file: Google Benchmark's JSON or CSV, ours or anyone's."""
+"""Loads a result file in Google Benchmark's JSON or CSV format, whichever program wrote it."""
 
 import gzip
 import io
 import json
 import zlib
-from dataclasses import replace
 from pathlib import Path
 
 from streamgauge.errors import StreamgaugeError
 from streamgauge.results.csv_reader import read_csv
-from streamgauge.results.google_benchmark import to_result
 from streamgauge.results.json_reader import read_json
 from streamgauge.results.model import Result
 
@@ -18,9 +16,9 @@ SUFFIXES = (".json", ".csv", ".json.gz", ".csv.gz")
 
 
 def load(path: Path) -> Result:
-    """Read one file, or raise StreamgaugeError with its name and the cause."""
+    """Reads one file. On failure, raises StreamgaugeError with the file name and the cause."""
     try:
-        data = _unpacked(path)
+        data = _read_bytes(path)
     except (OSError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise StreamgaugeError(f"{path}: cannot be read: {cause}") from None
@@ -28,28 +26,19 @@ def load(path: Path) -> Result:
 
 
 def parse(text: str, source: str) -> Result:
-    """Read the text of a file, or a benchmark's captured output."""
+    """Reads the text of a result file, or the captured output of a benchmark."""
     if not text or text.isspace():
         raise StreamgaugeError(f"{source}: is empty; did the benchmark's filter match nothing?")
-    try:
-        found = read_json(text) or read_csv(text)
-    except RecursionError:
-        raise StreamgaugeError(f"{source}: is nested too deeply to be a result file") from None
-    except ValueError as error:
-        raise StreamgaugeError(f"{source}: {error}") from None
-    if found is None:
+    result = read_json(text, source) or read_csv(text, source)
+    if result is None:
         raise StreamgaugeError(
             f"{source}: is not Google Benchmark's JSON or CSV; write one with --benchmark_out=FILE"
         )
-    document, warnings = found
-    result = to_result(document, source)
-    if warnings and not result.cases:
-        raise StreamgaugeError(f"{source}: ends before its first whole row; measure again")
-    return replace(result, warnings=tuple(replace(w, text=f"{source}: {w}") for w in warnings))
+    return result
 
 
 def result_files(path: Path) -> list[Path]:
-    """The file itself, or the result files directly inside a folder, by name."""
+    """Returns the result files directly inside a folder, sorted by name, or else `path` itself."""
     try:
         if not path.is_dir():
             return [path]
@@ -58,13 +47,16 @@ def result_files(path: Path) -> list[Path]:
     except OSError as error:
         raise StreamgaugeError(f"{path}: cannot be read: {error.strerror}") from None
     if not files:
-        raise StreamgaugeError(f"{path}: holds no result file (*.json or *.csv, gzipped or not)")
+        raise StreamgaugeError(
+            f"{path}: contains no result file (*.json or *.csv, or .gz of either)"
+        )
     return files
 
 
-def _unpacked(path: Path) -> bytes:
+def _read_bytes(path: Path) -> bytes:
     too_large = StreamgaugeError(
-        f"{path}: is over {MAX_BYTES // 2**20} MB unpacked; split the run with --benchmark_filter"
+        f"{path}: is over {MAX_BYTES // 2**20} MB uncompressed; "
+        "split the run with --benchmark_filter"
     )
     if path.stat().st_size > MAX_BYTES:
         raise too_large
@@ -77,5 +69,5 @@ def _unpacked(path: Path) -> bytes:
                 if data.tell() > MAX_BYTES:
                     raise too_large
         except EOFError:
-            pass  # A cut archive is a cut file, whose whole rows still count.
+            pass  # Treat a truncated archive like a truncated file, whose complete rows are usable.
     return data.getvalue()

@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all, also with many writers in one shared folder."""
+"""Writes files atomically, even when many processes share one folder."""
 
 import contextlib
 import itertools
@@ -14,12 +14,12 @@ from streamgauge.errors import StreamgaugeError
 
 
 def slug(name: str) -> str:
-    """`name` as a harmless part of a file name."""
+    """Converts `name` to a string that is safe to use in a file name."""
     return re.sub(r"[^a-z0-9_]+", "-", name.lower())[:48].strip("-") or "unnamed"
 
 
 def encode(document: Mapping[str, object]) -> bytes:
-    """JSON with one row a line: small, and readable in a diff."""
+    """Encodes JSON with one row per line, which is compact and easy to read in a diff."""
 
     def member(key: str, value: object) -> str:
         if isinstance(value, list) and value:
@@ -31,17 +31,17 @@ def encode(document: Mapping[str, object]) -> bytes:
 
 
 def prepare_folder(folder: Path) -> Path:
-    """Makes `folder` if need be, and proves that it takes files before any work depends on it."""
-    with _explained(folder):
+    """Creates `folder` if necessary, and checks that it is writable before any work starts."""
+    with _reporting_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
         with _staged(folder, b""):
             return folder
 
 
 def create_folder(wanted: Path) -> Path:
-    """Makes a folder that is ours alone: `wanted`, or the first free one of wanted_2, ..."""
+    """Creates a new folder. If `wanted` exists, it appends _2, _3 and so on to the name."""
     prepare_folder(wanted.parent)
-    with _explained(wanted):
+    with _reporting_errors(wanted):
         for path in _names(wanted):
             with contextlib.suppress(FileExistsError):
                 path.mkdir()
@@ -50,8 +50,8 @@ def create_folder(wanted: Path) -> Path:
 
 
 def create(wanted: Path, content: bytes) -> Path:
-    """Writes a new file and overwrites none: `wanted`, or the first free one of wanted_2, ..."""
-    with _explained(wanted), _staged(wanted.parent, content) as staged:
+    """Writes a new file. If `wanted` exists, it appends _2, _3 and so on to the name."""
+    with _reporting_errors(wanted), _staged(wanted.parent, content) as staged:
         for path in _names(wanted):
             with contextlib.suppress(FileExistsError):
                 _claim(path, staged)
@@ -60,13 +60,13 @@ def create(wanted: Path, content: bytes) -> Path:
 
 
 def replace(path: Path, content: bytes) -> None:
-    """Writes over a file that this process created, or one that can be made again."""
-    with _explained(path), _staged(path.parent, content) as staged:
+    """Overwrites a file. Use it only on files that this process created or can regenerate."""
+    with _reporting_errors(path), _staged(path.parent, content) as staged:
         staged.replace(path)
 
 
 def rescue(name: str, content: bytes) -> Path | None:
-    """Writes among the temporary files, if it can, what a full folder has refused."""
+    """Saves content in the temporary folder after a failed write. Returns None if that fails."""
     try:
         return create(Path(tempfile.gettempdir(), f"streamgauge-{name}"), content)
     except (StreamgaugeError, OSError):
@@ -75,10 +75,10 @@ def rescue(name: str, content: bytes) -> Path | None:
 
 def _claim(path: Path, staged: Path) -> None:
     try:
-        os.link(staged, path)  # atomic even on NFS, and fails if the name is taken
+        os.link(staged, path)  # This is atomic even on NFS, and fails if the name is taken.
     except FileExistsError:
         raise
-    except OSError:  # a file system without hard links: the file is empty for an instant
+    except OSError:  # The file system has no hard links, so the file is briefly empty.
         path.touch(exist_ok=False)
         staged.replace(path)
 
@@ -90,7 +90,7 @@ def _names(wanted: Path) -> Iterator[Path]:
 
 @contextlib.contextmanager
 def _staged(folder: Path, content: bytes) -> Iterator[Path]:
-    # Not tempfile, whose mode 0600 would hide results from the others who share the folder.
+    # tempfile would set mode 0600, which hides the results from other users of the folder.
     path = folder / f".streamgauge-{secrets.token_hex(8)}.tmp"
     try:
         with path.open("xb") as file:
@@ -103,7 +103,7 @@ def _staged(folder: Path, content: bytes) -> Iterator[Path]:
 
 
 @contextlib.contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def _reporting_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -273,7 +273,7 @@ def test_bad_input_gets_one_line(tmp_path, repo):
     file = store(tmp_path / "some", 0, {"a": 1})
     store(tmp_path / "undated", 0, {"a": 1}, date=None)
     for arguments, cause in [
-        ([tmp_path / "none"], "holds no sound result file"),
+        ([tmp_path / "none"], "contains no valid result file"),
         ([file], "is not a folder"),
         ([tmp_path / "undated"], "give --repo"),
         ([file.parent, "--repo", tmp_path / "absent"], "cannot read the history"),

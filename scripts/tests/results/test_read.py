@@ -156,7 +156,7 @@ def test_a_file_cut_anywhere_gives_exactly_its_whole_rows():
                 continue
             result = parse(content[:cut] + tail)
             assert times(result) == {name: [125] for name in whole}
-            message = f"f.json: is truncated; read its {len(whole)} whole rows"
+            message = f"f.json: is truncated; read its {len(whole)} complete rows"
             assert ReadWarning("truncated", message) in result.warnings
 
 
@@ -183,13 +183,13 @@ def test_output_between_rows():
         ('{"a": 1}', 'no "benchmarks"'),
         ('{"benchmarks": [3]}', "not a list of objects"),
         (text([row("a", 1, "min")]), "time_unit 'min'"),
-        (text([row("a", "fast")]), "no number"),
+        (text([row("a", "fast")]), "no numeric real_time"),
         (text([row("a", 10**400)]), "too large"),
         (text([], streamgauge_format="2"), "upgrade"),
         (JSON.replace("1.5", "1..5", 1), "damaged at line 11"),
         (JSON + JSON, "more than one run"),
         (JSON[:-60] + JSON, "damaged|more than one run"),
-        (CSV.replace("1000,1.5", "1000,"), "'a/µ' has no number"),
+        (CSV.replace("1000,1.5", "1000,"), "'a/µ' has no numeric real_time"),
         (CSV + CSV, "second run"),
         (CSV.replace("1.5,1.5", "1,5,1,5"), "line 7 has more cells"),
         (SPREADSHEET.replace("1234,5", "12.34"), "line 5: '12.34'"),
@@ -212,7 +212,7 @@ def test_the_size_limit_applies_unpacked(tmp_path, monkeypatch, packing):
 
 
 def test_folders_and_absent_files(tmp_path):
-    with pytest.raises(StreamgaugeError, match="holds no result file"):
+    with pytest.raises(StreamgaugeError, match="contains no result file"):
         read.result_files(tmp_path)
     with pytest.raises(StreamgaugeError, match="No such file"):
         read.load(tmp_path / "absent")

@@ -58,7 +58,10 @@ def _facts(runs: Sequence[Result]) -> dict[str, dict[str, str]]:
     for run in runs:
         for key, value in run.context.items():
             if key not in _INCIDENTAL and isinstance(value, str | int | float):
-                text = str(value).lower() if isinstance(value, bool) else str(value)
+                if key == "dirty" and run.context.text(key):
+                    text = str(run.context.dirty).lower()
+                else:
+                    text = str(value).lower() if isinstance(value, bool) else str(value)
                 facts.setdefault(key, {}).setdefault(text, run.source)
     return facts
 

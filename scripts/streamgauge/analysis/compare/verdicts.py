@@ -126,7 +126,7 @@ def _obstacle(name: str, base: list[Case], new: list[Case], threads_differ: bool
         detail = "Google Benchmark 1.9.0 changed the time that a threaded case reports"
     else:
         return None
-    failed = reason.endswith("fails")
+    failed = reason in ("newly fails", "still fails", "no longer fails")
     before, after = (typical(side) if side else None for side in (old, now))
     outcome: Verdict = "error" if failed else "missing"
     return Row(name, outcome, before, after, reason=reason, detail=detail)
@@ -163,8 +163,7 @@ def _require_counters(directions: Mapping[str, Better], runs: Sequence[Result]) 
 
 def _divides_by_threads(run: Result) -> bool:
     """Whether the library is older than 1.9.0. Those before 1.8.4 do not give their version."""
-    version = re.match(r"v?(\d{1,4})\.(\d{1,4})", str(run.context.get("library_version")))
-    return version is None or (int(version[1]), int(version[2])) < (1, 9)
+    return (run.context.library_version or (0, 0)) < (1, 9)
 
 
 def _order(row: Row) -> tuple[bool, float]:

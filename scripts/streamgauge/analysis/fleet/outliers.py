@@ -12,13 +12,14 @@ from scipy.special import stdtrit
 
 from streamgauge.analysis.compare.changes import worst_outcomes
 from streamgauge.analysis.reduced import (
+    Direction,
     MetricKey,
-    Middle,
+    Quartiles,
     ReducedResult,
-    Way,
-    distinct,
-    pooled,
+    hardware,
+    median_times,
     setup,
+    without_copies,
 )
 from streamgauge.analysis.statistics.intervals import RUN_TO_RUN_NOISE, Values
 from streamgauge.analysis.statistics.steps import spread
@@ -40,11 +41,11 @@ class Member:
     runs: Sequence[ReducedResult]
     times: Mapping[MetricKey, float]
 
-    def middles(self, key: MetricKey) -> list[Middle]:
-        return [run.middles[key] for run in self.runs if key in run.middles]
+    def quartiles(self, key: MetricKey) -> list[Quartiles]:
+        return [run.quartiles[key] for run in self.runs if key in run.quartiles]
 
     def standard_error(self, key: MetricKey) -> float:
-        errors = [middle.standard_error for middle in self.middles(key)]
+        errors = [each.standard_error for each in self.quartiles(key)]
         return math.hypot(*errors) / len(errors) if errors else 0
 
 
@@ -52,7 +53,7 @@ class Member:
 class Finding:
     member: Member
     name: str  # of a case or a rule
-    verdict: Way | Literal["error", "rule fails"]
+    verdict: Direction | Literal["error", "rule fails"]
     key: MetricKey | None = None
     value: float | None = None
     typical: float | None = None
@@ -126,16 +127,16 @@ class Fleet:
 def find_outliers(
     runs: Sequence[ReducedResult], *, margin: float = 0.10, warnings: Sequence[str] = ()
 ) -> Fleet:
-    runs, copies = distinct(runs)
+    runs, copies = without_copies(runs)
     warnings = [*warnings, *copies]
-    if len(commits := {run.facts.get("commit") for run in runs}) > 1:
+    if len(commits := {run.context.commit for run in runs}) > 1:
         warnings.append(f"the results come from {len(commits)} commits, so the code differs too")
     models: dict[str, dict[tuple[str, str], list[ReducedResult]]] = {}
     for run in runs:
         # Under Slurm each task calls its own GPU cuda:0, so only the UUID tells them apart.
-        device = run.facts.get("gpu_uuid") or run.facts.get("device", "")
-        place = run.facts.get("host_name", run.source), device
-        models.setdefault(run.model, {}).setdefault(place, []).append(run)
+        device = run.context.gpu_uuid or run.context.device
+        place = run.context.host_name or run.source, device
+        models.setdefault(hardware(run.context), {}).setdefault(place, []).append(run)
     groups = [
         _group(model, [_member(node, own) for (node, _), own in sorted(places.items())], margin)
         for model, places in sorted(models.items())
@@ -144,8 +145,8 @@ def find_outliers(
 
 
 def _member(node: str, runs: Sequence[ReducedResult]) -> Member:
-    facts = runs[0].facts
-    return Member(node, facts.get("device", ""), facts.get("gpu_uuid"), runs, pooled(runs))
+    context = runs[0].context
+    return Member(node, context.device, context.gpu_uuid or None, runs, median_times(runs))
 
 
 def _group(name: str, members: Sequence[Member], margin: float) -> Group:
@@ -201,11 +202,11 @@ def _by_luck(
 
     Some cases have two speeds, and a member can draw the rarer one every time.
     """
-    middles = [middle for member in members for middle in member.middles(key)]
-    lows, highs = (np.array([middle[end] - centre for middle in middles]) for end in (0, 1))
+    quartiles = [each for member in members for each in member.quartiles(key)]
+    lows, highs = (np.array([each[end] - centre for each in quartiles]) for end in (0, 1))
     near, far = (share * (logs[:, None] - centre) for share in (0.2, 0.8))
     both = (lows <= np.minimum(near, far)) & (highs >= np.maximum(near, far))
-    return np.asarray(both.sum(axis=1) > _MANY * len(middles))
+    return np.asarray(both.sum(axis=1) > _MANY * len(quartiles))
 
 
 def _failures(member: Member) -> Iterator[Finding]:

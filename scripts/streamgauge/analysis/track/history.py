@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import pairwise
 
 from streamgauge.analysis.compare.changes import worst_outcomes
-from streamgauge.analysis.reduced import MetricKey, ReducedResult, pooled, setup
+from streamgauge.analysis.reduced import MetricKey, ReducedResult, hardware, median_times, setup
 from streamgauge.errors import StreamgaugeError
 from streamgauge.git.ancestry import Ancestry
 from streamgauge.results.model import Status
@@ -28,7 +28,10 @@ class Point:
 
     @property
     def date(self) -> datetime | None:
-        return min(filter(None, (run.date or run.committed for run in self.runs)), default=None)
+        return min(
+            filter(None, (run.context.date or run.context.commit_date for run in self.runs)),
+            default=None,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,12 +78,12 @@ def arrange(
 ) -> tuple[list[Series], list[str]]:
     """The series, and a warning for each run that has no place in them."""
     commits = _full_names(
-        (run.facts["commit"] for run in runs if "commit" in run.facts),
+        (run.context.commit for run in runs if run.context.commit),
         ancestry.subjects if ancestry else None,
     )
 
     def identity(run: ReducedResult) -> str:
-        return commits.get(run.facts.get("commit", "")) or f"file {run.source}"
+        return commits.get(run.context.commit) or f"file {run.source}"
 
     warnings = []
     if ancestry:
@@ -91,9 +94,9 @@ def arrange(
             advice = "the clone is shallow, so run `git fetch --unshallow`"
     else:
         dated = sorted(
-            (when, run.date or when, run.source, identity(run))
+            (when, run.context.date or when, run.source, identity(run))
             for run in runs
-            if (when := run.committed or run.date)
+            if (when := run.context.commit_date or run.context.date)
         )
         order = list(dict.fromkeys(commit for *_, commit in dated))
         cause, advice = "has no date", "give --repo to order by commit"
@@ -111,13 +114,13 @@ def arrange(
 
     groups: dict[str, dict[tuple[int, bool], list[ReducedResult]]] = {}
     for run, title in zip(placed, _titles(placed, name), strict=True):
-        place = positions[identity(run)], run.facts.get("dirty", "").lower() in ("true", "1")
+        place = positions[identity(run)], run.context.dirty
         groups.setdefault(title, {}).setdefault(place, []).append(run)
 
     def point(position: int, dirty: bool, own: list[ReducedResult]) -> Point:
-        commit = order[position] if "commit" in own[0].facts else None
+        commit = order[position] if own[0].context.commit else None
         subject = ancestry.subjects[order[position]] if ancestry else ""
-        return Point(commit, position, dirty, subject, own, pooled(own))
+        return Point(commit, position, dirty, subject, own, median_times(own))
 
     series = []
     for title, places in sorted(groups.items()):
@@ -141,14 +144,14 @@ def _full_names(given: Iterable[str], known: Iterable[str] | None) -> dict[str, 
 
 def _titles(runs: Sequence[ReducedResult], name: str | None) -> list[str]:
     """A name joins different hardware, but never different back ends."""
-    names = [name or run.facts.get("series") for run in runs]
-    backends: dict[str | None, set[str]] = {}
+    names = [name or run.context.series for run in runs]
+    backends: dict[str, set[str]] = {}
     for run, given in zip(runs, names, strict=True):
-        backends.setdefault(given, set()).add(run.backend)
+        backends.setdefault(given, set()).add(run.context.backend)
     return [
-        run.model
+        hardware(run.context)
         if not given
-        else f"{given} ({run.backend})"
+        else f"{given} ({run.context.backend})"
         if len(backends[given]) > 1
         else given
         for run, given in zip(runs, names, strict=True)

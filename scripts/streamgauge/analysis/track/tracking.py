@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from streamgauge.analysis.reduced import MetricKey, ReducedResult, distinct
+from streamgauge.analysis.reduced import MetricKey, ReducedResult, without_copies
 from streamgauge.analysis.statistics import steps
 from streamgauge.analysis.statistics.intervals import Values
 from streamgauge.analysis.track import newest
@@ -100,7 +100,7 @@ def track(
     commit_url: str | None = None,
     warnings: Sequence[str] = (),
 ) -> Tracking:
-    runs, copies = distinct(runs)
+    runs, copies = without_copies(runs)
     series, unplaced = arrange(runs, ancestry, name)
     warnings = [*warnings, *copies, *unplaced]
     position = max(each.points[-1].position for each in series)
