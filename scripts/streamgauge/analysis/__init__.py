@@ -1,1 +1,1 @@
-"""Pure functions from results to conclusions. Nothing here reads, runs or draws."""
+"""Pure functions that draw conclusions from results. They do no input, output or plotting."""

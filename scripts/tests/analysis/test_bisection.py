@@ -1,4 +1,4 @@
-"""The search for a guilty commit, with duels whose outcomes are known."""
+"""Tests the search for the commit that caused a slowdown, using simulated duels."""
 
 import math
 import random
@@ -22,7 +22,7 @@ def row(ratio, width=0.01, name="a"):
 
 
 def search(times, noise=lambda: 0, width=0.01, branches=None):
-    """A time of None does not build. `branches` gives a merge's own times."""
+    """A time of None means that the commit does not build. `branches` maps merges to times."""
     duels, known = [], {}
 
     def line(name, times):
@@ -30,7 +30,7 @@ def search(times, noise=lambda: 0, width=0.01, branches=None):
         known.update(zip(commits, times, strict=True))
         return commits
 
-    def contest(base, new):
+    def run_duel(base, new):
         if None in (known[base], known[new]):
             raise StreamgaugeError("does not build")
         duels.append((base, new))
@@ -39,7 +39,7 @@ def search(times, noise=lambda: 0, width=0.01, branches=None):
     def branch(_, merge):
         return line(f"{merge.sha}.", (branches or {}).get(merge.sha, []))
 
-    return bisect(line("", times), row(times[-1] / times[0]), contest, branch), duels
+    return bisect(line("", times), row(times[-1] / times[0]), run_duel, branch), duels
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
@@ -64,14 +64,12 @@ def test_a_small_step_does_not_hide_the_large_one():
 
 
 def test_duels_too_noisy_for_a_verdict_are_repeated():
-    chance = random.Random(0)
-    found = [
-        search([1] * 19 + [1.1] * 11, lambda: chance.gauss(0, 0.035), 0.09) for _ in range(200)
-    ]
+    rng = random.Random(0)
+    found = [search([1] * 19 + [1.1] * 11, lambda: rng.gauss(0, 0.035), 0.09) for _ in range(200)]
     assert sum(each.suspects[0].sha == "19" for each, _ in found) >= 197
 
 
-def test_a_creep_has_no_culprit():
+def test_a_gradual_slowdown_has_no_culprit():
     found, _ = search([1.005**n for n in range(30)])
     assert found.culprit is None
     assert as_text(found).startswith("No commit was shown to make a slower.")
@@ -87,7 +85,7 @@ def test_a_merge_is_blamed_only_for_what_its_branch_does_not_explain(branch, cul
     assert [merge.sha for merge in found.merges] == ([] if culprit == "1" else ["1"])
 
 
-def test_the_case_to_follow():
+def test_the_named_or_most_clearly_slower_case_is_selected():
     rows = [row(1.5, 0.39, "noisy"), row(1.3, name="sort/80"), row(1.1, name="sort/8"), row(1)]
     assert select_case(rows, "").name == "sort/80"
     assert select_case(rows, "sort/8").name == "sort/8"

@@ -1,4 +1,4 @@
-"""The intervals, against SciPy and against simulations whose truth is known."""
+"""Checks the confidence intervals against SciPy, and against simulations with a known ratio."""
 
 import math
 
@@ -20,7 +20,7 @@ def test_paired_bounds_are_those_of_the_sign_test(pairs):
 
 
 @pytest.mark.parametrize("comparisons", [1, 10, 67, 500])
-def test_fewest_pairs_is_where_an_interval_first_exists(comparisons):
+def test_min_pairs_is_the_smallest_count_that_gives_an_interval(comparisons):
     def interval(pairs):
         return intervals.paired(np.ones(pairs), np.ones(pairs), pairs, ALPHA / comparisons).interval
 
@@ -28,7 +28,7 @@ def test_fewest_pairs_is_where_an_interval_first_exists(comparisons):
     assert interval(min_pairs(comparisons) - 1) is None
 
 
-def test_pairing_removes_drift_and_survives_stray_processes():
+def test_pairing_removes_drift_and_tolerates_outlier_processes():
     base = np.exp(np.random.default_rng(1).normal(0, 0.5, (30, 4)))
     new = 1.05 * base
     new[:3] /= 70
@@ -51,16 +51,16 @@ def test_the_detectable_slowdown_is_caught_about_nine_times_in_ten():
     assert 0.85 < np.mean([duel(size).interval.low > 0 for _ in range(400)]) < 0.97
 
 
-def test_without_mood_one_run_a_side_is_yuens_test(monkeypatch):
+def test_one_run_per_side_without_run_noise_equals_yuens_test(monkeypatch):
     monkeypatch.setattr(intervals, "SHARED_NOISE_FRACTION", 0)
     base, new = np.random.default_rng(3).normal(0, [[0.1], [0.3]], (2, 10))
-    found = intervals.between_runs([np.exp(base)], [np.exp(new)], 0.01, mood=0).interval
+    found = intervals.between_runs([np.exp(base)], [np.exp(new)], 0.01, run_noise=0).interval
     expected = stats.ttest_ind(new, base, equal_var=False, trim=0.2).confidence_interval(0.99)
     assert (found.low, found.high) == pytest.approx(tuple(expected))
 
 
 @pytest.mark.parametrize(
-    ("runs", "processes", "mood", "luck"),
+    ("runs", "processes", "run_noise", "process_noise"),
     [
         (1, 10, 0.015, 0.01),
         (1, 3, 0.01, 0.2),
@@ -69,11 +69,15 @@ def test_without_mood_one_run_a_side_is_yuens_test(monkeypatch):
         (3, 10, 0.2, 0.01),
     ],
 )
-def test_stored_intervals_cover_the_truth(runs, processes, mood, luck):
+def test_stored_intervals_cover_the_true_ratio(runs, processes, run_noise, process_noise):
     rng = np.random.default_rng(4)
 
     def side():
-        return list(np.exp(rng.normal(rng.normal(0, mood, (runs, 1)), luck, (runs, processes))))
+        return list(
+            np.exp(
+                rng.normal(rng.normal(0, run_noise, (runs, 1)), process_noise, (runs, processes))
+            )
+        )
 
     found = [intervals.between_runs(side(), side(), 0.01).interval for _ in range(600)]
     assert np.mean([not each.low < 0 < each.high for each in found]) <= 0.02
@@ -90,5 +94,5 @@ def test_stored_intervals_cover_the_truth(runs, processes, mood, luck):
         (0.95, 0.9, 0.99, "faster"),
     ],
 )
-def test_verdicts(ratio, low, high, expected):
+def test_the_verdict_follows_from_the_interval_and_the_margin(ratio, low, high, expected):
     assert verdict(*map(math.log, (ratio, low, high)), margin=0.02) == expected

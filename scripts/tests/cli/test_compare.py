@@ -37,7 +37,7 @@ def cli(tmp_path):
     return invoke
 
 
-def test_two_runs_give_verdicts_largest_first():
+def test_rows_are_sorted_by_ratio_with_the_largest_first():
     base = run(*(processes(name, 100) for name in "abcd"))
     in_us = [each | {"time_unit": "us"} for each in processes("b", 0.125)]
     found = compare([base], [run(A, in_us, processes("c", 50), processes("d", 108))])
@@ -59,7 +59,7 @@ def test_repetitions_of_one_process_are_one_sample():
     assert verdicts(compare(*sides, threshold=1.0).rows) == {"a": "same"}
 
 
-def test_files_of_one_process_each_add_up_but_copies_do_not():
+def test_single_process_files_count_as_samples_but_copies_do_not():
     def folder(*times):
         return [run([row("a", time)], repetition="") for time in times]
 
@@ -69,7 +69,7 @@ def test_files_of_one_process_each_add_up_but_copies_do_not():
     assert "is a copy of" in copies.warnings[0]
 
 
-def test_runs_that_disagree_outweigh_processes_that_agree():
+def test_variation_between_runs_widens_the_interval():
     base, new = ([run(processes("a", t)) for t in ts] for ts in ((80, 100, 125), (95, 120, 150)))
     assert verdicts(compare(base, new).rows) == {"a": "inconclusive"}
 
@@ -103,7 +103,7 @@ def test_zero_has_a_verdict_but_no_ratio(base, new, verdict):
     assert found.geomean is None
 
 
-def test_a_time_that_is_sometimes_zero_is_undecided():
+def test_a_time_that_is_sometimes_zero_is_inconclusive():
     flickering = [row("z", time) for time in (0, 32) * 5]
     assert verdicts(compare([run(flickering)], [run(processes("z", 32))]).rows) == {
         "z": "inconclusive"
@@ -129,7 +129,7 @@ def test_each_counter_is_judged_in_its_direction():
         compare(base, new, directions={"rte": "higher"})
 
 
-def test_a_changed_machine_is_named_and_alters_no_verdict():
+def test_a_changed_machine_is_reported_and_changes_no_verdict():
     base = run(A, processes("floor/load", 2), driver_version="550", date="monday")
     new = run(processes("a", 150), processes("floor/load", 3), driver_version="560", date="friday")
     found = compare([base], [new])
@@ -140,7 +140,7 @@ def test_a_changed_machine_is_named_and_alters_no_verdict():
 
 
 @pytest.mark.parametrize("key", ["device", "device_name", "driver_version"])
-def test_a_mixed_folder_is_refused(key):
+def test_a_folder_that_mixes_devices_or_drivers_is_rejected(key):
     mixed = [run(A, source=f"{value}.json", **{key: value}) for value in "xy"]
     with pytest.raises(StreamgaugeError, match=f"{key} is x in x.json and y in y.json"):
         compare(mixed, [run(A)])

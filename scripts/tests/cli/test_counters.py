@@ -1,4 +1,4 @@
-"""Cases whose answer is a counter, in `compare`, `track` and `fleet`."""
+"""Tests how `compare`, `track` and `fleet` judge the counters of a case."""
 
 import pytest
 from invented_histories import invoke, noisy, reported, store
@@ -49,7 +49,7 @@ def test_a_long_comparison_lists_what_changed_with_the_worst_first():
 
 
 @pytest.mark.parametrize(("better", "verdict"), [("higher", "worse"), ("lower", "better")])
-def test_track_finds_a_step_of_a_counter_apart_from_those_of_times(tmp_path, better, verdict):
+def test_track_reports_steps_of_counters_separately_from_steps_of_times(tmp_path, better, verdict):
     for number, depth in enumerate([1021] * 15 + [509] * 15):
         stored(tmp_path, number, depth, better)
     _, document = reported("track", tmp_path)
@@ -63,7 +63,7 @@ def test_track_finds_a_step_of_a_counter_apart_from_those_of_times(tmp_path, bet
 
 
 @pytest.mark.parametrize(("newest", "status"), [(500, 1), (2000, 0)])
-def test_the_gate_of_track_follows_a_counter_s_direction(tmp_path, newest, status):
+def test_the_exit_status_of_track_follows_the_direction_of_a_counter(tmp_path, newest, status):
     for number, depth in enumerate([*noisy([1000] * 20), newest]):
         stored(tmp_path, number, depth)
     code, document = reported("track", tmp_path)
@@ -72,7 +72,7 @@ def test_the_gate_of_track_follows_a_counter_s_direction(tmp_path, newest, statu
 
 
 @pytest.mark.parametrize(("odd", "verdict", "status"), [(500, "worse", 1), (2000, "better", 0)])
-def test_fleet_names_a_node_by_its_counter(tmp_path, odd, verdict, status):
+def test_fleet_finds_an_outlier_in_a_counter(tmp_path, odd, verdict, status):
     for number, depth in enumerate([1000] * 6 + [odd]):
         stored(tmp_path, number, depth, host_name=f"n{number}", commit="abc")
     code, document = reported("fleet", tmp_path)

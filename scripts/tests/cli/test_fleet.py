@@ -23,7 +23,7 @@ def named(document):
 
 
 @pytest.mark.parametrize("peers", [2, 7, 60])
-def test_the_odd_node_is_named_with_its_case_and_its_driver(tmp_path, peers):
+def test_an_outlier_is_reported_with_its_case_and_its_driver(tmp_path, peers):
     nodes(tmp_path, peers)
     node(tmp_path, 99, b=130, driver_version="535")
     status, document = reported("fleet", tmp_path)
@@ -32,7 +32,7 @@ def test_the_odd_node_is_named_with_its_case_and_its_driver(tmp_path, peers):
     assert document["outliers"][0]["setup"] == "driver_version is 535, not 550"
 
 
-def test_devices_meet_only_their_like(tmp_path):
+def test_devices_are_compared_only_within_one_model(tmp_path):
     nodes(tmp_path, 8)
     nodes(tmp_path, 3, a=200, device_name="A100")
     node(tmp_path, 20, a=300, cpu_model="EPYC")
@@ -42,7 +42,7 @@ def test_devices_meet_only_their_like(tmp_path):
     assert [(g["devices"], g["cases"]) for g in document["groups"]] == [(3, 2), (1, 0), (9, 2)]
 
 
-def test_gpus_of_one_node_are_told_apart_by_uuid(tmp_path):
+def test_gpus_of_one_node_are_distinguished_by_uuid(tmp_path):
     for gpu in range(8):
         node(tmp_path, gpu, a=150 if gpu == 5 else 100, host_name="n", gpu_uuid=f"GPU-{gpu}")
     assert [each["gpu_uuid"] for each in reported("fleet", tmp_path)[1]["outliers"]] == ["GPU-5"]
@@ -55,7 +55,7 @@ def test_several_slow_nodes_do_not_hide_each_other(tmp_path):
     assert {n for n, *_ in named(reported("fleet", tmp_path)[1])} == {f"n2{i}" for i in range(6)}
 
 
-def test_a_faster_node_passes_and_one_bad_run_of_three_is_not_named(tmp_path):
+def test_a_faster_node_passes_and_one_bad_run_of_three_is_not_an_outlier(tmp_path):
     nodes(tmp_path, 8)
     node(tmp_path, 8, a=60)
     node(tmp_path, 9, a=200, host_name="n0")
@@ -64,7 +64,7 @@ def test_a_faster_node_passes_and_one_bad_run_of_three_is_not_named(tmp_path):
     assert (status, named(document)) == (0, [("n8", "a", "faster")])
 
 
-def test_the_second_speed_of_a_case_is_not_a_nodes_fault(tmp_path):
+def test_the_second_mode_of_a_bimodal_case_is_not_an_outlier(tmp_path):
     draws = [(2, 2, 2)] * 9 + [(2, 2, 4)] * 3 + [(4, 4, 4), (9, 9, 9)]
     for number, times in enumerate(draws):
         rows = [row("a", ns) for ns in noisy(times, seed=number)]
@@ -72,7 +72,7 @@ def test_the_second_speed_of_a_case_is_not_a_nodes_fault(tmp_path):
     assert named(reported("fleet", tmp_path)[1]) == [("n13", "a", "slower")]
 
 
-def test_failures_are_named_unless_all_share_them(tmp_path):
+def test_failures_are_outliers_unless_all_nodes_share_them(tmp_path):
     nodes(tmp_path, 3, more=[failed("everywhere")], top=check("pass"))
     node(tmp_path, 3, more=[failed("everywhere"), failed("c")], top=check("fail"))
     status, document = reported("fleet", tmp_path)
@@ -80,7 +80,7 @@ def test_failures_are_named_unless_all_share_them(tmp_path):
     assert document["groups"][0]["failing_on_all"] == ["everywhere"]
 
 
-def test_two_nodes_are_too_few_and_do_not_pass_the_gate(tmp_path):
+def test_two_nodes_are_too_few_and_fail_the_regression_check(tmp_path):
     nodes(tmp_path, 2)
     done = invoke("fleet", tmp_path, "--output", tmp_path / "site")
     assert (done.exit_code, "it takes 3 devices of one kind" in done.stdout) == (0, True)

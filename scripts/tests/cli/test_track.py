@@ -48,7 +48,7 @@ def repo(tmp_path_factory):
     return path, commits, side
 
 
-def test_a_step_is_named_and_an_old_one_passes_the_gate(tmp_path):
+def test_an_old_step_is_reported_but_is_not_a_regression(tmp_path):
     history(tmp_path, STEP)
     status, document = reported("track", tmp_path)
     (step,) = document["steps"]
@@ -56,7 +56,7 @@ def test_a_step_is_named_and_an_old_one_passes_the_gate(tmp_path):
     assert step["ratio"] == pytest.approx(1.2, abs=0.01)
 
 
-def test_ancestry_beats_dates_and_leaves_out_side_commits(tmp_path, repo):
+def test_git_history_overrides_dates_and_excludes_side_commits(tmp_path, repo):
     path, commits, side = repo
     for n, ns in enumerate(STEP):
         store(tmp_path / str(n % 3), n * 7 % 40, {"a": ns}, commit=commits[n][: 40 if n % 2 else 9])
@@ -69,7 +69,7 @@ def test_ancestry_beats_dates_and_leaves_out_side_commits(tmp_path, repo):
     assert places(earlier["provisional"]) == [(commits[19], commits[20])]
 
 
-def test_a_hook_of_another_repository_reads_the_one_named(tmp_path, repo, monkeypatch):
+def test_repo_is_used_even_in_a_git_hook_of_another_repository(tmp_path, repo, monkeypatch):
     path, commits, _ = repo
     for n, ns in enumerate(STEP):
         store(tmp_path / "history", n, {"a": ns}, commit=commits[n])
@@ -87,7 +87,7 @@ def test_unmeasured_commits_make_a_range_with_links(tmp_path, repo):
     done = invoke("track", tmp_path, "--repo", path, "--output", tmp_path / "site")
     assert f"{commits[17][:8]}..{commits[23][:8]}" in done.stdout
     assert "one of 6 commits; 5 not measured" in done.stdout
-    assert "HEAD has no result; the newest is of HEAD~1" in done.stderr
+    assert "HEAD has no result; the newest measured commit is HEAD~1" in done.stderr
     page = (tmp_path / "site" / "index.html").read_text()
     assert f'href="https://example.com/us/it/commit/{commits[23]}"' in page
     assert "secret" not in page
@@ -107,7 +107,7 @@ def test_remotes_become_links(remote, site):
     assert commit_url(remote) == (f"{site}/commit/{{commit}}" if site else "")
 
 
-def test_dates_of_any_spelling_and_the_commits_own_date(tmp_path):
+def test_runs_are_ordered_by_commit_date_or_by_date_in_any_format(tmp_path):
     dates = ["01/02/17 09:00:00", "2017-01-02 10:00:00", "2017-01-02T06:00:00-05:00"]
     for n, date in enumerate(dates):
         store(tmp_path, n, {"a": 1}, date=date, kernel=str(n))
@@ -130,7 +130,7 @@ def test_each_model_and_back_end_is_a_series_unless_named(tmp_path):
 
 @pytest.mark.parametrize("fact", ["driver_version", "compiler", "kernel"])
 @pytest.mark.parametrize("since", [1, 20])
-def test_a_step_at_a_machine_change_is_no_commits_fault(tmp_path, fact, since):
+def test_a_step_at_a_machine_change_is_not_blamed_on_a_commit(tmp_path, fact, since):
     history(tmp_path, STEP[:20], **{fact: "1"})
     history(tmp_path, STEP[20 : 20 + since], start=20, **{fact: "2"})
     status, document = reported("track", tmp_path)
@@ -138,7 +138,7 @@ def test_a_step_at_a_machine_change_is_no_commits_fault(tmp_path, fact, since):
     assert [step["machine_change"] for step in document["machine_steps"]] == [f"{fact} 1 to 2"]
 
 
-def test_a_machine_change_elsewhere_excuses_nothing(tmp_path):
+def test_a_machine_change_at_another_commit_does_not_explain_a_step(tmp_path):
     history(tmp_path, STEP[:17])
     history(tmp_path, STEP[17:], start=17, driver_version="560")
     assert places(reported("track", tmp_path)[1]["steps"]) == [(sha(19), sha(20))]
@@ -151,7 +151,7 @@ def test_revisions_are_never_compared(tmp_path):
     assert (status, document["steps"], outcomes(document)) == (0, [], ["within noise"])
 
 
-def test_runs_of_a_commit_are_its_samples_and_a_copy_is_none(tmp_path):
+def test_runs_of_one_commit_are_pooled_and_copies_are_ignored(tmp_path):
     history(tmp_path, FLAT)
     store(tmp_path, 50, {"a": 101}, commit=sha(29))
     unlucky = store(tmp_path, 51, {"a": 300}, commit=sha(29))
@@ -162,7 +162,7 @@ def test_runs_of_a_commit_are_its_samples_and_a_copy_is_none(tmp_path):
     assert document["newest"]["commit"] == sha(29)
 
 
-def test_a_dirty_run_is_marked_and_kept_apart_from_its_commit(tmp_path):
+def test_a_dirty_run_is_marked_and_kept_separate_from_its_commit(tmp_path):
     history(tmp_path, FLAT)
     store(tmp_path, 40, {"a": 130}, commit=sha(29), dirty="true")
     status, document = reported("track", tmp_path)
@@ -170,7 +170,7 @@ def test_a_dirty_run_is_marked_and_kept_apart_from_its_commit(tmp_path):
     assert f"{sha(29)[:8]}+dirty" in invoke("track", tmp_path).stdout
 
 
-def test_damaged_files_are_named_and_passed_over(tmp_path):
+def test_damaged_files_are_skipped_with_a_warning(tmp_path):
     history(tmp_path, STEP)
     cut = store(tmp_path, 40, {"a": 900, "b": 1})
     cut.write_text(cut.read_text()[:-60])
@@ -183,7 +183,7 @@ def test_damaged_files_are_named_and_passed_over(tmp_path):
 
 
 @pytest.mark.parametrize("since", [1, 2, 3, 4])
-def test_the_newest_points_are_provisional_and_fail_the_gate(tmp_path, since):
+def test_the_newest_points_are_provisional_and_count_as_a_regression(tmp_path, since):
     history(tmp_path, STEP[: 20 + since])
     status, document = reported("track", tmp_path)
     assert (status, document["steps"]) == (1, [])
@@ -213,7 +213,7 @@ def test_the_newest_commit_is_judged_against_its_whole_segment(tmp_path, times, 
     assert (status, outcomes(document)) == (outcome == "slower", [outcome])
 
 
-def test_a_second_run_tells_a_regression_from_a_habitual_spike(tmp_path):
+def test_a_second_run_distinguishes_a_regression_from_a_recurring_spike(tmp_path):
     history(tmp_path, [*FLAT, 150] * 3)
     store(tmp_path, 99, {"a": 151}, commit=sha(92))
     assert reported("track", tmp_path)[0] == 1
@@ -233,7 +233,7 @@ def test_a_retired_machine_or_case_fails_no_later_build(tmp_path):
     assert reported("track", tmp_path)[0] == 0
 
 
-def test_a_rule_or_case_fails_the_gate_only_where_it_begins_to_fail(tmp_path):
+def test_a_rule_or_case_is_a_regression_only_at_the_commit_where_it_starts_to_fail(tmp_path):
     history(tmp_path, FLAT[:3], top=check("pass"))
     store(tmp_path, 3, {"a": 100})
     store(tmp_path, 4, {}, more=[failed("a")], top=check("fail"))
@@ -244,7 +244,7 @@ def test_a_rule_or_case_fails_the_gate_only_where_it_begins_to_fail(tmp_path):
     assert reported("track", tmp_path)[0] == 0
 
 
-def test_drift_over_more_files_than_one_process_reads(tmp_path):
+def test_drift_is_found_in_a_folder_that_is_read_in_parallel(tmp_path):
     history(tmp_path, noisy([100 + n / 10 for n in range(220)]))
     status, document = reported("track", tmp_path)
     assert (status, document["steps"]) == (0, [])
@@ -275,7 +275,7 @@ def test_bad_input_gets_one_line(tmp_path, repo):
     for arguments, cause in [
         ([tmp_path / "none"], "contains no valid result file"),
         ([file], "is not a folder"),
-        ([tmp_path / "undated"], "give --repo"),
+        ([tmp_path / "undated"], "pass --repo"),
         ([file.parent, "--repo", tmp_path / "absent"], "cannot read the history"),
         ([file.parent, "--repo", repo[0]], "names no commit"),
         ([file.parent, "--repo", repo[0], "--branch=--all"], "cannot read the history"),

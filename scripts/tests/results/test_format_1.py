@@ -1,6 +1,6 @@
-"""A file that `streamgauge run` of release 0.1 wrote, which is never written anew or edited.
+"""Reads a file that `streamgauge run` wrote in release 0.1. Never regenerate or edit that file.
 
-The machine was busy, so its times describe nothing.
+The machine was busy during the run, so the times in the file are not meaningful.
 """
 
 import json
@@ -38,7 +38,7 @@ def test_the_machine_and_the_rules_are_read():
     assert read == STORED["checks"] != []
 
 
-def test_it_compares_with_itself():
+def test_the_file_can_be_compared_with_itself():
     rows = json.loads(invoke("compare", FILE, FILE, "--format=json").stdout)["rows"]
     measured = {entry["name"] for entry in STORED["cases"] if not entry["skip"]}
     assert {row["name"] for row in rows if row["ratio"] == 1} == measured

@@ -1,4 +1,4 @@
-"""Runs that share a folder and are killed anywhere in a save leave only whole results."""
+"""Runs that share a folder leave only complete files, even if they are killed while saving."""
 
 import itertools
 import json
@@ -17,11 +17,11 @@ from streamgauge.results import write
 from streamgauge.results.read import load
 
 
-def doomed(folder, seed):
-    """Dies after a seeded number of steps in saving, or else part of the way through a write."""
-    chance = random.Random(seed)
+def run_until_killed(folder, seed):
+    """Is killed after a random number of steps in saving, or in the middle of a write."""
+    rng = random.Random(seed)
     run = Run("host", QUICK, processes=50)
-    steps, fatal = itertools.count(), chance.randrange(300)
+    steps, fatal = itertools.count(), rng.randrange(300)
 
     def count(frame, *_):
         if frame.f_code.co_filename == write.__file__ and next(steps) == fatal:
@@ -32,18 +32,18 @@ def doomed(folder, seed):
     else:
         signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_FSIZE, (chance.randrange(500, 4000),) * 2)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (rng.randrange(500, 4000),) * 2)
     list(run.measure(folder))
 
 
-def test_twenty_killed_writers(tmp_path, monkeypatch):
+def test_killed_writers_leave_only_complete_files(tmp_path, monkeypatch):
     stage = Stage(tmp_path / "bin")
     (stage.folder / "log").unlink()
-    (stage.folder / "log").symlink_to(os.devnull)  # a shared log would meet the limit first
+    (stage.folder / "log").symlink_to(os.devnull)  # A shared log would reach the size limit first.
     monkeypatch.setenv("STREAMGAUGE_BIN", str(stage.folder))
     folder = write.prepare_folder(tmp_path / "out")
     fork = multiprocessing.get_context("fork")
-    writers = [fork.Process(target=doomed, args=(folder, seed)) for seed in range(20)]
+    writers = [fork.Process(target=run_until_killed, args=(folder, seed)) for seed in range(20)]
     for writer in writers:
         writer.start()
     for writer in writers:

@@ -87,7 +87,7 @@ def test_other_names_have_no_axes(name, core):
 
 
 @pytest.mark.parametrize("value", [None, True, [], float("nan")])
-def test_an_invalid_axis_is_refused(value):
+def test_an_invalid_axis_is_rejected(value):
     entry = {"name": "a/1", "template": "a/{n}", "axes": [{"name": "n", "value": value}]}
     with pytest.raises(StreamgaugeError, match=r"^greeting: the axis 'n' of 'a/1'"):
         read_case(entry, "greeting")

@@ -1,4 +1,4 @@
-"""The reader: every form gives the right values, and anything else one line."""
+"""The readers return the right values for every format, and a one-line error for bad input."""
 
 import gzip
 import json
@@ -36,10 +36,10 @@ a/µ/real_time;1000;1,5;1,5;us;;;;;;7
 b<int, 2>;1000;1,2345E+03;1234,5;ns;;;;;;
 ;;;;;;;;;;
 """
-FORMS = {
+FORMATS = {
     "json": JSON,
     "one line": json.dumps(json.loads(JSON), sort_keys=True, ensure_ascii=False),
-    "amid text": f'$ ./bench {{x}}\n{{"log": 1}}\n{JSON}\nDone: [ok] {{\n',
+    "inside other text": f'$ ./bench {{x}}\n{{"log": 1}}\n{JSON}\nDone: [ok] {{\n',
     "csv": CSV,
     "semicolons": SPREADSHEET,
     "moved columns": "device: host:0\nhits,time_unit,real_time,name\n7,us,1.5,a/µ\n"
@@ -48,7 +48,7 @@ FORMS = {
     "grouped": SPREADSHEET.replace("1,2345E+03", "1.234,5"),
     "quoted commas": CSV.replace("1.5", '"1,5"').replace("1234.5", '"1234,5"'),
 }
-PACKINGS = {
+ENCODINGS = {
     "utf-8": str.encode,
     "bom": lambda s: s.encode("utf-8-sig"),
     "powershell": lambda s: s.replace("\n", "\r\n").encode("utf-16"),
@@ -65,10 +65,10 @@ def parse(content):
     return read.parse(content, "f.json")
 
 
-@pytest.mark.parametrize("packing", PACKINGS)
-@pytest.mark.parametrize("form", FORMS)
-def test_every_form_gives_the_same_values(tmp_path, form, packing):
-    (path := tmp_path / "result").write_bytes(PACKINGS[packing](FORMS[form]))
+@pytest.mark.parametrize("encoding", ENCODINGS)
+@pytest.mark.parametrize("form", FORMATS)
+def test_every_format_gives_the_same_values(tmp_path, form, encoding):
+    (path := tmp_path / "result").write_bytes(ENCODINGS[encoding](FORMATS[form]))
     result = read.load(path)
     assert times(result) == {"a/µ": [1500], "b<int, 2>": [1234.5]}
     assert result.cases["a/µ"].samples[0].counters == {"hits": 7}
@@ -83,16 +83,16 @@ def test_every_form_gives_the_same_values(tmp_path, form, packing):
         ("BM/real_time/8", "BM/real_time/8"),
     ],
 )
-def test_identity(name, short):
+def test_run_suffixes_are_removed(name, short):
     assert identity(name) == short
 
 
-def test_runs_that_differ_only_by_suffix_stay_apart():
+def test_runs_that_differ_only_by_suffix_stay_separate():
     result = parse(text([row("a", 1), row("a/real_time", 2), row("b/real_time", 3)]))
     assert times(result) == {"a": [1], "a/real_time": [2], "b": [3]}
 
 
-def test_aggregates_count_only_where_there_are_no_repetitions():
+def test_aggregates_are_used_only_without_repetitions():
     def aggregate(name, kind, time):
         return row(f"{name}_{kind}", time, run_name=name, run_type="aggregate", aggregate_name=kind)
 
@@ -102,7 +102,7 @@ def test_aggregates_count_only_where_there_are_no_repetitions():
     assert times(parse(text(rows))) == {"a": [1, 3], "b": [5]}
 
 
-def test_old_aggregates_are_told_from_cases_with_such_names():
+def test_unmarked_aggregates_are_distinguished_from_cases_with_similar_names():
     listed = [("a", 1, 9), ("a", 3, 9), ("a_mean", 2, 2), ("a_stddev", 1, 2), ("a_max", 3, 2)]
     listed += [("a_fast", 4, 70), ("running_mean", 5, 9), ("b_mean", 6, 2), ("b_stddev", 1, 2)]
     rows = [{"name": name, "real_time": t, "iterations": n} for name, t, n in listed]
@@ -110,7 +110,7 @@ def test_old_aggregates_are_told_from_cases_with_such_names():
 
 
 @pytest.mark.parametrize("spelling", ["NaN", "-Infinity", "nan", "-nan", "inf", "null"])
-def test_a_time_that_is_no_number_fails_its_case_alone(spelling):
+def test_a_non_finite_time_fails_only_its_own_case(spelling):
     content = text([row("a", 77), row("b", 2, rate=77)]).replace("77", spelling)
     result = parse(content)
     assert times(result) == {"a": [], "b": [2]}
@@ -118,7 +118,7 @@ def test_a_time_that_is_no_number_fails_its_case_alone(spelling):
     assert result.cases["b"].samples[0].counters == {}
 
 
-def test_an_old_windows_path():
+def test_an_unescaped_windows_path_is_accepted():
     assert times(parse(text([row("a", 1)], executable="X").replace("X", r"C:\old\b.exe"))) == {
         "a": [1]
     }
@@ -133,7 +133,7 @@ def test_failures_and_skips_have_no_time():
         assert found == [("a", (), ("broke",), None), ("b", (), (), "later")]
 
 
-def test_our_own_keys():
+def test_our_additional_keys_are_read():
     counter = {"name": "error_ns", "unit": "ns", "better": "zero"}
     cases = [{"name": "a", "revision": 2, "counters": [counter]}, {"name": "b", "skip": "no gates"}]
     top = {"cases": cases, "checks": [{"id": "fifo", "subject": "device", "status": "fail"}]}
@@ -144,23 +144,23 @@ def test_our_own_keys():
     assert result.checks == (Check("fifo", "device", "fail"),)
 
 
-def test_a_file_cut_anywhere_gives_exactly_its_whole_rows():
+def test_a_file_truncated_anywhere_gives_exactly_its_complete_rows():
     content = text([row(name, 125, label="} ] {") for name in "abc"])
     ends = [match.end() for match in re.finditer(r"\n    \}", content)]
     for cut in range(len(content)):
-        whole = "abc"[: sum(end <= cut for end in ends)]
+        complete = "abc"[: sum(end <= cut for end in ends)]
         for tail in ("", "Segmentation fault\n"):
-            if not whole:
+            if not complete:
                 with pytest.raises(StreamgaugeError):
                     parse(content[:cut] + tail)
                 continue
             result = parse(content[:cut] + tail)
-            assert times(result) == {name: [125] for name in whole}
-            message = f"f.json: is truncated; read its {len(whole)} complete rows"
+            assert times(result) == {name: [125] for name in complete}
+            message = f"f.json: is truncated; read its {len(complete)} complete rows"
             assert ReadWarning("truncated", message) in result.warnings
 
 
-def test_a_cut_csv_and_a_cut_archive(tmp_path):
+def test_a_truncated_csv_or_archive_gives_its_complete_rows(tmp_path):
     result = parse(CSV[: CSV.index("34.5")])
     assert (times(result), len(result.warnings)) == ({"a/µ": [1500]}, 1)
     packed = gzip.compress(JSON.encode(), compresslevel=0)
@@ -168,7 +168,7 @@ def test_a_cut_csv_and_a_cut_archive(tmp_path):
     assert (times(read.load(path)), len(read.load(path).warnings)) == ({"a/µ": [1500]}, 1)
 
 
-def test_output_between_rows():
+def test_output_between_rows_is_ignored_with_a_warning():
     result = parse(JSON.replace("    },", "    }step [2] done\n,"))
     assert len(result.cases) == 2
     assert "between its rows" in result.warnings[0].text
@@ -198,20 +198,20 @@ def test_output_between_rows():
     ],
     ids=lambda value: value[:24],
 )
-def test_refusals_name_the_file_and_the_cause(content, cause):
+def test_errors_name_the_file_and_the_cause(content, cause):
     with pytest.raises(StreamgaugeError, match=f"^f.json: .*({cause})"):
         parse(content)
 
 
-@pytest.mark.parametrize("packing", ["utf-8", "gzip"])
-def test_the_size_limit_applies_unpacked(tmp_path, monkeypatch, packing):
+@pytest.mark.parametrize("encoding", ["utf-8", "gzip"])
+def test_the_size_limit_applies_to_the_uncompressed_size(tmp_path, monkeypatch, encoding):
     monkeypatch.setattr(read, "MAX_BYTES", 2**20)
-    (path := tmp_path / "large").write_bytes(PACKINGS[packing](JSON + " " * 2**20))
+    (path := tmp_path / "large").write_bytes(ENCODINGS[encoding](JSON + " " * 2**20))
     with pytest.raises(StreamgaugeError, match="over 1 MB"):
         read.load(path)
 
 
-def test_folders_and_absent_files(tmp_path):
+def test_folders_are_listed_and_missing_files_are_reported(tmp_path):
     with pytest.raises(StreamgaugeError, match="contains no result file"):
         read.result_files(tmp_path)
     with pytest.raises(StreamgaugeError, match="No such file"):
@@ -221,7 +221,7 @@ def test_folders_and_absent_files(tmp_path):
     assert [path.name for path in read.result_files(tmp_path)] == ["a.csv.gz", "b.JSON"]
 
 
-def assert_usable_or_refused(load):
+def assert_usable_or_rejected(load):
     try:
         result = load()
     except StreamgaugeError as error:
@@ -246,14 +246,14 @@ VALUES = st.recursive(
 
 
 @FUZZ
-@given(st.sampled_from(list(FORMS.values())), st.sampled_from(list(PACKINGS)), EDITS)
-def test_fuzzed_bytes(tmp_path_factory, form, packing, edits):
-    data = bytearray(PACKINGS[packing](form))
+@given(st.sampled_from(list(FORMATS.values())), st.sampled_from(list(ENCODINGS)), EDITS)
+def test_fuzzed_bytes(tmp_path_factory, form, encoding, edits):
+    data = bytearray(ENCODINGS[encoding](form))
     for at, length, insert in edits:
         at %= len(data)
         data[at : at + length] = insert
     (path := tmp_path_factory.getbasetemp() / "fuzzed").write_bytes(data)
-    assert_usable_or_refused(lambda: read.load(path))
+    assert_usable_or_rejected(lambda: read.load(path))
 
 
 @FUZZ
@@ -268,4 +268,4 @@ def test_fuzzed_values(data):
     for _ in range(data.draw(st.integers(1, 3))):
         parent = data.draw(st.sampled_from([counter, case, check, context, document, *rows]))
         parent[data.draw(st.sampled_from(list(parent)))] = data.draw(VALUES)
-    assert_usable_or_refused(lambda: parse(json.dumps(document)))
+    assert_usable_or_rejected(lambda: parse(json.dumps(document)))

@@ -1,4 +1,4 @@
-"""Files appear whole, and no result is overwritten."""
+"""Files are written atomically, and no result is overwritten."""
 
 import errno
 import os
@@ -18,7 +18,7 @@ def failing(number):
 
 
 @pytest.mark.parametrize("hard_links", [True, False])
-def test_many_writers_lose_nothing(tmp_path, monkeypatch, hard_links):
+def test_concurrent_writers_lose_no_file(tmp_path, monkeypatch, hard_links):
     if not hard_links:
         monkeypatch.setattr(os, "link", failing(errno.EPERM))
     contents = [str(n).encode() * 1000 for n in range(24)]
@@ -37,12 +37,12 @@ def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch):
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
 
 
-def test_results_are_as_readable_as_any_file(tmp_path):
+def test_results_get_the_default_file_permissions(tmp_path):
     (tmp_path / "plain").touch()
     assert write.create(tmp_path / "r", b"").stat().st_mode == (tmp_path / "plain").stat().st_mode
 
 
-def test_a_fresh_folder_is_never_shared(tmp_path):
+def test_a_new_folder_never_reuses_an_existing_name(tmp_path):
     assert [write.create_folder(tmp_path / "a" / "b").name for _ in "12"] == ["b", "b_2"]
 
 
@@ -50,5 +50,5 @@ def test_a_fresh_folder_is_never_shared(tmp_path):
     ("name", "expected"),
     [("cuda:0", "cuda-0"), ("../../x", "x"), ("..", "unnamed"), ("a" * 300, "a" * 48)],
 )
-def test_names_never_become_paths(name, expected):
+def test_a_slug_is_a_safe_file_name(name, expected):
     assert write.slug(name) == expected

@@ -1,4 +1,4 @@
-"""The outcome of comparing two sides, live or stored, and whether it passes a gate."""
+"""The outcome of `compare` or `duel`, and the findings that set their exit status."""
 
 import statistics
 from dataclasses import dataclass
@@ -28,13 +28,14 @@ class Row:
     """The time of one case in nanoseconds, or one of its counters."""
 
     name: str
-    verdict: Verdict  # of a counter, "slower" means worse and "faster" better
+    verdict: Verdict  # For a counter, "slower" means worse and "faster" means better.
     base: float | None = None
     new: float | None = None
-    ratio: float | None = None  # new over base
+    ratio: float | None = None  # New divided by base. `low` and `high` are its confidence interval.
     low: float | None = None
     high: float | None = None
-    detectable: float | None = None  # the slowdown, as a fraction, that would be caught 9 in 10
+    # The smallest slowdown, as a fraction, that would be detected 90% of the time.
+    detectable: float | None = None
     reason: Reason | None = None
     detail: str = ""
     counter: Counter | None = None
@@ -54,7 +55,7 @@ class Side:
 
 @dataclass(frozen=True, slots=True)
 class Difference:
-    """A fact about the machine or the build; None where a side does not record it."""
+    """A context key whose value differs. The value is None if that side does not record it."""
 
     key: str
     base: str | None
@@ -74,13 +75,13 @@ class Comparison:
     base: Side
     new: Side
     mode: Mode | Literal["stored", "threshold"]
-    margin: float  # a fraction
-    rows: tuple[Row, ...]  # largest ratio first
+    margin: float  # A fraction, not a percentage.
+    rows: tuple[Row, ...]  # Largest ratio first.
     counters: tuple[Row, ...] = ()
     differences: tuple[Difference, ...] = ()
     rules: tuple[RuleChange, ...] = ()
     warnings: tuple[str, ...] = ()
-    seconds: float | None = None  # that a duel took
+    seconds: float | None = None  # The duration of a duel.
 
     @property
     def geomean(self) -> float | None:
@@ -89,13 +90,13 @@ class Comparison:
 
     @property
     def detectable(self) -> tuple[float, float] | None:
-        """The smallest slowdown that could be caught in the median case, and in the noisiest."""
+        """The smallest detectable slowdown in the median case and in the noisiest case."""
         sizes = [row.detectable for row in self.rows if row.detectable is not None]
         return (statistics.median(sizes), max(sizes)) if sizes else None
 
     @property
     def regressions(self) -> list[str]:
-        """All that fails --fail-on-regression."""
+        """The findings that make --fail-on-regression fail."""
         found = [f"{row.name} is slower" for row in self.rows if row.verdict == "slower"]
         found += [
             f"{row.counter.name} of {row.name} is worse"
@@ -110,12 +111,12 @@ class Comparison:
 
     @property
     def undecided(self) -> list[str]:
-        """What --fail-on-inconclusive fails on besides."""
-        undecided = ("removed", "skipped in new", "not comparable", "still fails")
+        """The additional findings that make --fail-on-inconclusive fail."""
+        reasons = ("removed", "skipped in new", "not comparable", "still fails")
         found = [
             f"{row.name}: {row.reason or row.verdict}"
             for row in self.rows
-            if row.verdict == "inconclusive" or row.reason in undecided
+            if row.verdict == "inconclusive" or row.reason in reasons
         ]
         return found + [
             f"rule {rule.id}: no longer decided"

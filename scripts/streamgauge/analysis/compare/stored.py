@@ -1,4 +1,4 @@
-"""Compares stored results: each file is a run, and each process in it a sample."""
+"""Compares stored results. Each file is one run, and each process in it is one sample."""
 
 import math
 import statistics
@@ -12,7 +12,7 @@ from streamgauge.analysis.statistics import intervals
 from streamgauge.analysis.statistics.summary import counted
 from streamgauge.results.model import Better, Case, Result, Sample
 
-ALPHA = 0.01  # the chance that the interval of any one row misses its true ratio
+ALPHA = 0.01  # The probability that the confidence interval of a given row misses the true ratio.
 
 
 def compare(
@@ -24,7 +24,7 @@ def compare(
     threshold: float | None = None,
     directions: Mapping[str, Better] | None = None,
 ) -> Comparison:
-    """`margin` and `threshold` are fractions; with a threshold, the ratio alone decides."""
+    """`margin` and `threshold` are fractions. With a threshold, only the ratio decides."""
     warnings = [str(warning) for run in (*base, *new) for warning in run.warnings]
     sides = []
     for label, runs in zip(labels, (base, new), strict=True):
@@ -34,7 +34,7 @@ def compare(
         sides.append([_by_process(run) for run in distinct])
     base, new = sides
     if any(run.checks for run in base) and not any(run.checks for run in new):
-        warnings.append(f"{labels[1]} holds no checks, so the rules were not compared")
+        warnings.append(f"{labels[1]} contains no rule outcomes, so the rules were not compared")
 
     margin = margin if threshold is None else threshold
     rows, counters = judge(
@@ -58,25 +58,25 @@ def compare(
 
 def _estimate(metric: Metric, _comparisons: int) -> intervals.Estimate:
     is_error = metric.counter and metric.counter.better == "zero"
-    mood = intervals.ERROR_RUN_TO_RUN_NOISE if is_error else intervals.RUN_TO_RUN_NOISE
-    return intervals.between_runs(metric.base, metric.new, ALPHA, mood)
+    run_noise = intervals.ERROR_RUN_TO_RUN_NOISE if is_error else intervals.RUN_TO_RUN_NOISE
+    return intervals.between_runs(metric.base, metric.new, ALPHA, run_noise)
 
 
 def _without_copies(runs: Sequence[Result]) -> tuple[list[Result], list[str]]:
-    """A copy of a file would pass for a second run that agrees perfectly."""
+    """Drops duplicate files with a warning. A copy would look like a run that agrees exactly."""
     distinct: list[Result] = []
     warnings = []
     for run in runs:
-        twin = next((r for r in distinct if (r.context, r.cases) == (run.context, run.cases)), None)
-        if twin:
-            warnings.append(f"{run.source} is a copy of {twin.source}, and counts once")
+        equal = (r for r in distinct if (r.context, r.cases) == (run.context, run.cases))
+        if original := next(equal, None):
+            warnings.append(f"{run.source} is a copy of {original.source}, so it is counted once")
         else:
             distinct.append(run)
     return distinct, warnings
 
 
 def _by_process(run: Result) -> Result:
-    """The repetitions of one process share its luck, so together they are one sample."""
+    """The repetitions within one process are correlated, so they count as one sample."""
     if run.sample_is_process:
         return run
     return replace(run, cases={name: _one_sample(case) for name, case in run.cases.items()})
@@ -97,6 +97,7 @@ def _side(label: str, runs: Sequence[Result]) -> Side:
 
 
 def _floor_warning(rows: Sequence[Row], margin: float) -> list[str]:
+    """The floor cases do not use the device, so a change in them points to the machine."""
     moved = [
         f"{row.name} by {row.ratio - 1:+.0%}"
         for row in rows
@@ -106,4 +107,4 @@ def _floor_warning(rows: Sequence[Row], margin: float) -> list[str]:
     ]
     if not moved:
         return []
-    return [f"the machine changed: its floor moved, {' and '.join(moved)}"]
+    return [f"the machine changed; cases that do not use the device moved: {' and '.join(moved)}"]

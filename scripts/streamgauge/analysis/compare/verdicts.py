@@ -1,4 +1,4 @@
-"""Pairs up the cases of two sides and gives each a verdict, whatever makes the intervals."""
+"""Matches the cases of two sides and gives each a verdict. The caller supplies the intervals."""
 
 import math
 import re
@@ -13,20 +13,20 @@ from streamgauge.analysis.statistics.summary import counted
 from streamgauge.errors import StreamgaugeError
 from streamgauge.results.model import Better, Case, Counter, Result
 
-_VAST = 30.0  # a log ratio beyond this comes from a value of zero
+_MAX_SHIFT = 30.0  # A larger log ratio can only come from a value of zero.
 
 
 @dataclass(frozen=True, slots=True)
 class Criteria:
-    margin: float  # a fraction
-    directions: Mapping[str, Better]  # of counters, over what the files declare
+    margin: float  # A fraction, not a percentage.
+    directions: Mapping[str, Better]  # For each counter. It overrides what the files declare.
     by_ratio_alone: bool = False
-    paired: bool = False  # whether a counter is of use only if every sample has it
+    paired: bool = False  # If true, a counter is used only if every sample has it.
 
 
 @dataclass(frozen=True, slots=True)
 class Metric:
-    """The time of a case or one of its counters: the values of each side, run by run."""
+    """The values of a case's time or of one of its counters, for each run of each side."""
 
     name: str
     counter: Counter | None
@@ -34,24 +34,25 @@ class Metric:
     new: list[Values]
 
 
-Estimator = Callable[[Metric, int], Estimate]  # also told how many metrics are being judged
+# The second argument is the total number of metrics that are being judged.
+Estimator = Callable[[Metric, int], Estimate]
 
 
 def judge(
     base: Sequence[Result], new: Sequence[Result], estimator: Estimator, criteria: Criteria
 ) -> tuple[tuple[Row, ...], tuple[Row, ...]]:
-    """The rows of times and the rows of counters, each with the worst ratio first."""
+    """Returns the rows for times and the rows for counters, each with the worst ratio first."""
     rows: list[Row] = []
     metrics: list[Metric] = []
     threads_differ = len({_divides_by_threads(run) for run in (*base, *new)}) > 1
     for name in dict.fromkeys(name for run in (*base, *new) for name in run.cases):
         old, now = ([run.cases[name] for run in side if name in run.cases] for side in (base, new))
-        if obstacle := _obstacle(name, old, now, threads_differ):
-            rows.append(obstacle)
+        if row := _not_compared(name, old, now, threads_differ):
+            rows.append(row)
             continue
         metrics.append(Metric(name, None, _values(old), _values(now)))
-        for counter in _directed(old + now, criteria.directions):
-            before, after = (_counts(side, counter, criteria.paired) for side in (old, now))
+        for counter in _judged_counters(old + now, criteria.directions):
+            before, after = (_counter_values(side, counter, criteria.paired) for side in (old, now))
             if before and after:
                 metrics.append(Metric(name, counter, before, after))
             elif before or after:
@@ -64,8 +65,11 @@ def judge(
 
 
 def verdict(shift: float, low: float, high: float, margin: float) -> Verdict:
-    """A change needs an interval that leaves out 1 and a ratio beyond the margin. All in logs."""
-    limit = math.log1p(margin) + 1e-12  # exactly on the margin is inside it
+    """Reports a change only if the interval excludes 1 and the ratio exceeds the margin.
+
+    `shift`, `low` and `high` are logarithms of ratios. `margin` is a fraction.
+    """
+    limit = math.log1p(margin) + 1e-12  # A ratio exactly on the margin counts as inside it.
     if low > 0 and shift > limit:
         return "slower"
     if high < 0 and shift < -limit:
@@ -80,7 +84,7 @@ def _row(metric: Metric, estimator: Estimator, comparisons: int, criteria: Crite
     estimate = estimator(metric, comparisons)
     shift, interval = estimate.shift, estimate.interval
     row = replace(row, base=estimate.base, new=estimate.new)
-    if estimate.base and estimate.new and abs(shift) < _VAST:
+    if estimate.base and estimate.new and abs(shift) < _MAX_SHIFT:
         row = replace(row, ratio=math.exp(shift))
     else:
         row = replace(row, reason="zero or negative", detail="zero has no ratio")
@@ -90,7 +94,7 @@ def _row(metric: Metric, estimator: Estimator, comparisons: int, criteria: Crite
         return replace(row, reason="too few processes", detail="")
     else:
         low, high = interval.low, interval.high
-        if max(-low, high) >= _VAST:
+        if max(-low, high) >= _MAX_SHIFT:
             row = replace(row, reason="zero or negative", detail=row.detail or "too scattered")
         elif row.ratio:
             detectable = math.expm1(interval.detectable(criteria.margin))
@@ -100,8 +104,8 @@ def _row(metric: Metric, estimator: Estimator, comparisons: int, criteria: Crite
     return replace(row, verdict=verdict(shift, low, high, criteria.margin))
 
 
-def _obstacle(name: str, base: list[Case], new: list[Case], threads_differ: bool) -> Row | None:
-    """The row of a case that cannot be compared."""
+def _not_compared(name: str, base: list[Case], new: list[Case], threads_differ: bool) -> Row | None:
+    """Returns a row that explains why a case cannot be compared, or None if it can be."""
     old, now = _values(base), _values(new)
     base_error, new_error = (next((e for c in side for e in c.errors), "") for side in (base, new))
     base_skip, new_skip = (next((c.skip for c in side if c.skip), "") for side in (base, new))
@@ -136,17 +140,18 @@ def _values(runs: Sequence[Case]) -> list[Values]:
     return [np.array([s.real_ns for s in case.samples]) for case in runs if case.samples]
 
 
-def _counts(runs: Sequence[Case], counter: Counter, whole: bool) -> list[Values]:
-    """A sample may lack a counter: a p99 is given only where there were enough calls for it."""
+def _counter_values(runs: Sequence[Case], counter: Counter, require_all: bool) -> list[Values]:
+    """A sample may lack a counter. For example, a p99 is reported only after enough calls."""
     values = [
         np.array(found)
         for case in runs
-        if (found := counted(case, counter.name)) and not (whole and len(found) < len(case.samples))
+        if (found := counted(case, counter.name))
+        and not (require_all and len(found) < len(case.samples))
     ]
     return [np.abs(run) for run in values] if counter.better == "zero" else values
 
 
-def _directed(cases: Sequence[Case], directions: Mapping[str, Better]) -> list[Counter]:
+def _judged_counters(cases: Sequence[Case], directions: Mapping[str, Better]) -> list[Counter]:
     reported = {name for case in cases for sample in case.samples for name in sample.counters}
     counters = {counter.name: counter for case in cases for counter in case.counters}
     for name, better in directions.items():
@@ -162,7 +167,7 @@ def _require_counters(directions: Mapping[str, Better], runs: Sequence[Result]) 
 
 
 def _divides_by_threads(run: Result) -> bool:
-    """Whether the library is older than 1.9.0. Those before 1.8.4 do not give their version."""
+    """Whether Google Benchmark is older than 1.9.0. A file without a version predates 1.8.4."""
     return (run.context.library_version or (0, 0)) < (1, 9)
 
 

@@ -1,4 +1,4 @@
-"""The verdicts of a duel: each pair of fresh processes is one sample."""
+"""Computes the verdicts of a duel. Each pair of new processes is one sample."""
 
 from collections.abc import Mapping
 
@@ -13,7 +13,7 @@ from streamgauge.results.model import Better
 def decide(
     duel: Duel, *, margin: float = 0.02, directions: Mapping[str, Better] | None = None
 ) -> Comparison:
-    """ALPHA is split evenly over the rows. Holm's method gains little, and has no intervals."""
+    """Splits ALPHA evenly over the rows. Holm's method gains little and gives no intervals."""
     rows, counters = judge(
         [duel.base],
         [duel.new],

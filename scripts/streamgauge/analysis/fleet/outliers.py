@@ -1,4 +1,4 @@
-"""Which nodes or GPUs differ from their like, and in which cases."""
+"""Finds the devices that are outliers among those of the same model, and in which cases."""
 
 import math
 from collections import Counter
@@ -24,16 +24,18 @@ from streamgauge.analysis.reduced import (
 from streamgauge.analysis.statistics.intervals import RUN_TO_RUN_NOISE, Values
 from streamgauge.analysis.statistics.steps import spread
 
-MIN_DEVICES = 3  # of two that differ, either could be the odd one
-ALPHA = 0.01  # the chance that plain noise names any member of a group
+MIN_DEVICES = 3  # If only two devices differ, either one could be the outlier.
+ALPHA = 0.01  # The probability that noise alone makes any member of a group an outlier.
 
-_MANY = 0.15  # of the members
-_PRIOR = 8  # how many members' worth of say the group's usual spread has in that of one case
+# A case is bimodal if more than this fraction of the runs show both speeds.
+_BIMODAL_FRACTION = 0.15
+# The weight of the group's typical spread in the spread of one case, in degrees of freedom.
+_PRIOR_DEGREES = 8
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Member:
-    """One device of one node. Its runs are samples of it."""
+    """One device of one node, with all of its runs."""
 
     node: str
     device: str
@@ -51,8 +53,10 @@ class Member:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """One way in which a member differs from its group."""
+
     member: Member
-    name: str  # of a case or a rule
+    name: str  # The name of a case or a rule.
     verdict: Direction | Literal["error", "rule fails"]
     key: MetricKey | None = None
     value: float | None = None
@@ -71,31 +75,30 @@ class Finding:
 
 @dataclass(frozen=True, slots=True)
 class Distribution:
-    """One case's time or counter across a group."""
+    """The values of one time or counter across a group, as ratios to the median."""
 
     key: MetricKey
     typical: float
     ratios: Mapping[Member, float]
-    tolerance: float  # the ratio beyond which a member of usual noise is named
+    tolerance: float  # A member with typical noise is an outlier beyond this ratio.
 
 
 @dataclass(frozen=True, slots=True)
 class Group:
-    """One device model on one CPU model."""
+    """The members that have the same device model and the same CPU model."""
 
     name: str
     members: Sequence[Member]
     distributions: Sequence[Distribution]
-    findings: Sequence[Finding]  # failures first, then the largest ratio either way
-    setup_differences: Mapping[
-        Member, Mapping[str, tuple[str, str]]
-    ]  # a fact: its own, and the usual
-    shared_failures: Sequence[str]
+    findings: Sequence[Finding]  # Failures first, then by size in either direction.
+    # For each member and context key, the member's value and the value of the majority.
+    setup_differences: Mapping[Member, Mapping[str, tuple[str, str]]]
+    shared_failures: Sequence[str]  # The cases and rules that fail on every member.
 
     @property
     def cases(self) -> int:
-        """How many were compared."""
-        return sum(not norm.key.counter for norm in self.distributions)
+        """The number of cases that were compared."""
+        return sum(not each.key.counter for each in self.distributions)
 
     @property
     def outliers(self) -> dict[Member, list[Finding]]:
@@ -108,12 +111,12 @@ class Group:
 @dataclass(frozen=True, slots=True)
 class Fleet:
     groups: Sequence[Group]
-    margin: float  # a fraction
+    margin: float  # A fraction, not a percentage.
     warnings: Sequence[str]
 
     @property
     def regressions(self) -> list[str]:
-        """All that fails --fail-on-regression."""
+        """The findings that make --fail-on-regression fail."""
         found = [
             f"{member.node} {member.device}".rstrip() + " is slower or fails"
             for group in self.groups
@@ -130,10 +133,12 @@ def find_outliers(
     runs, copies = without_copies(runs)
     warnings = [*warnings, *copies]
     if len(commits := {run.context.commit for run in runs}) > 1:
-        warnings.append(f"the results come from {len(commits)} commits, so the code differs too")
+        warnings.append(
+            f"the results come from {len(commits)} commits, so the code may explain a difference"
+        )
     models: dict[str, dict[tuple[str, str], list[ReducedResult]]] = {}
     for run in runs:
-        # Under Slurm each task calls its own GPU cuda:0, so only the UUID tells them apart.
+        # Under Slurm, every task sees its GPU as cuda:0, so only the UUID identifies the GPU.
         device = run.context.gpu_uuid or run.context.device
         place = run.context.host_name or run.source, device
         models.setdefault(hardware(run.context), {}).setdefault(place, []).append(run)
@@ -151,26 +156,28 @@ def _member(node: str, runs: Sequence[ReducedResult]) -> Member:
 
 def _group(name: str, members: Sequence[Member], margin: float) -> Group:
     keys = sorted({key for member in members for key in member.times})
-    having = {key: [member for member in members if member.times.get(key)] for key in keys}
+    measured = {key: [member for member in members if member.times.get(key)] for key in keys}
     logs = {
         key: np.log([member.times[key] for member in own]).clip(-300, 300)
-        for key, own in having.items()
+        for key, own in measured.items()
         if len(own) >= MIN_DEVICES
     }
-    usual = float(np.median([spread(values) for values in logs.values()] or [0]))
+    typical_spread = float(np.median([spread(values) for values in logs.values()] or [0]))
     alpha = ALPHA / max(sum(map(len, logs.values())), 1)
 
     distributions, findings = [], []
     for key, values in logs.items():
         centre = float(np.median(values))
-        limits = np.maximum(_limits(key, having[key], values, usual, alpha), math.log1p(margin))
-        ratios = dict(zip(having[key], np.exp(values - centre).tolist(), strict=True))
-        norm = Distribution(key, math.exp(centre), ratios, math.exp(min(np.median(limits), 300)))
-        distributions.append(norm)
+        limits = np.maximum(
+            _limits(key, measured[key], values, typical_spread, alpha), math.log1p(margin)
+        )
+        ratios = dict(zip(measured[key], np.exp(values - centre).tolist(), strict=True))
+        typical, tolerance = math.exp(centre), math.exp(min(np.median(limits), 300))
+        distributions.append(Distribution(key, typical, ratios, tolerance))
         beyond = np.flatnonzero(np.abs(values - centre) > limits)
-        for i in beyond[~_by_luck(key, having[key], centre, values[beyond])]:
-            member = having[key][i]
-            sizes = member.times[key], norm.typical, ratios[member]
+        for i in beyond[~_is_second_mode(key, measured[key], centre, values[beyond])]:
+            member = measured[key][i]
+            sizes = member.times[key], typical, ratios[member]
             findings.append(Finding(member, key.name, key.verdict(ratios[member]), key, *sizes))
     findings.sort(key=lambda finding: -abs(math.log(finding.ratio or 1)))
 
@@ -179,34 +186,40 @@ def _group(name: str, members: Sequence[Member], margin: float) -> Group:
     everywhere = {what for what, count in failing.items() if count == len(members)}
     own = [failure for failure in failures if (failure.name, failure.verdict) not in everywhere]
     shared = sorted(name for name, _ in everywhere)
-    return Group(name, members, distributions, own + findings, _oddities(members), shared)
+    return Group(name, members, distributions, own + findings, _setup_differences(members), shared)
 
 
 def _limits(
-    key: MetricKey, members: Sequence[Member], logs: Values, usual: float, alpha: float
+    key: MetricKey, members: Sequence[Member], logs: Values, typical_spread: float, alpha: float
 ) -> Values:
-    """How far from the median each member may lie. A few members can agree by luck, so their
-    spread is raised towards what the group's other cases and their own processes suggest."""
+    """Returns how far each member may be from the median before it is an outlier.
+
+    A few members can agree closely by chance. So the observed spread is raised towards the spread
+    of the group's other cases and of the members' own processes.
+    """
     own = np.array([member.standard_error(key) for member in members])
-    seen, prior = spread(logs), max(usual, math.hypot(RUN_TO_RUN_NOISE, float(np.median(own))))
-    degrees = (len(members) - 1) / 2  # the median deviation uses about half of what they tell
-    blended = math.sqrt((degrees * seen**2 + _PRIOR * prior**2) / (degrees + _PRIOR))
-    noise = np.maximum(max(seen, blended), own) * math.sqrt(1 + 1 / len(members))
-    return np.asarray(stdtrit(degrees + _PRIOR, 1 - alpha / 2) * noise)
+    observed = spread(logs)
+    prior = max(typical_spread, math.hypot(RUN_TO_RUN_NOISE, float(np.median(own))))
+    degrees = (len(members) - 1) / 2  # The median absolute deviation is about half as efficient.
+    blended = math.sqrt(
+        (degrees * observed**2 + _PRIOR_DEGREES * prior**2) / (degrees + _PRIOR_DEGREES)
+    )
+    noise = np.maximum(max(observed, blended), own) * math.sqrt(1 + 1 / len(members))
+    return np.asarray(stdtrit(degrees + _PRIOR_DEGREES, 1 - alpha / 2) * noise)
 
 
-def _by_luck(
+def _is_second_mode(
     key: MetricKey, members: Sequence[Member], centre: float, logs: Values
 ) -> NDArray[np.bool_]:
-    """Whether the processes of many members fall both at the median and out at each of `logs`.
+    """Returns, for each of `logs`, whether many runs have processes both there and at the median.
 
-    Some cases have two speeds, and a member can draw the rarer one every time.
+    Some cases have two speeds. By chance, all processes of one member can get the rarer speed.
     """
     quartiles = [each for member in members for each in member.quartiles(key)]
     lows, highs = (np.array([each[end] - centre for each in quartiles]) for end in (0, 1))
     near, far = (share * (logs[:, None] - centre) for share in (0.2, 0.8))
     both = (lows <= np.minimum(near, far)) & (highs >= np.maximum(near, far))
-    return np.asarray(both.sum(axis=1) > _MANY * len(quartiles))
+    return np.asarray(both.sum(axis=1) > _BIMODAL_FRACTION * len(quartiles))
 
 
 def _failures(member: Member) -> Iterator[Finding]:
@@ -217,8 +230,8 @@ def _failures(member: Member) -> Iterator[Finding]:
             yield Finding(member, check.id, "rule fails", detail=check.detail)
 
 
-def _oddities(members: Sequence[Member]) -> dict[Member, dict[str, tuple[str, str]]]:
-    """The facts in which a member departs from more than half of its group."""
+def _setup_differences(members: Sequence[Member]) -> dict[Member, dict[str, tuple[str, str]]]:
+    """Returns the settings in which each member differs from more than half of its group."""
     setups = {member: setup(member.runs) for member in members}
     uses = Counter(fact for facts in setups.values() for fact in facts.items())
     usual = {key: value for (key, value), count in uses.items() if 2 * count > len(members)}

@@ -1,4 +1,4 @@
-"""Intervals for the ratio of new to base. All work on logarithms, where a ratio is a shift."""
+"""Confidence intervals for the ratio of new to base. A shift is the logarithm of a ratio."""
 
 import math
 import statistics
@@ -11,18 +11,17 @@ from scipy.special import bdtr, ndtri, stdtrit
 
 Values = NDArray[np.float64]
 
-# What one run cannot show about the next: each run is taken to
-# sit off its true level by RUN_TO_RUN_NOISE,
-# and by the share SHARED_NOISE_FRACTION of the spread between its own processes.
+# Machine conditions vary between runs, and a single run cannot show by how much. So each run is
+# assumed to deviate from its true level with this relative standard deviation.
 RUN_TO_RUN_NOISE = 0.015
+# It is also assumed to deviate by this fraction of the standard deviation between its processes.
 SHARED_NOISE_FRACTION = 0.2
-ERROR_RUN_TO_RUN_NOISE = (
-    0.10  # an error is a small difference of large times, so it wanders far more
-)
+# A timing error is a small difference between large times, so it varies much more between runs.
+ERROR_RUN_TO_RUN_NOISE = 0.10
 
-_TRIM = 0.2  # of each end
+_TRIM = 0.2  # The fraction of the values that a trimmed mean drops at each end.
 _POWER = 0.9
-# Stands in for zero, so that zero against zero is no change and zero against more is a vast one.
+# Replaces zero in logarithms. Zero to zero is then no change, and zero to nonzero is a huge one.
 _TINY = 1e-60
 
 
@@ -35,7 +34,7 @@ class Interval:
     standard_error: float
 
     def detectable(self, margin: float) -> float:
-        """The smallest shift that nine in ten such measurements would call a change."""
+        """Returns the smallest shift that would be reported as a change 90% of the time."""
         needed = max((self.high - self.low) / 2, math.log1p(margin))
         return needed + float(ndtri(_POWER)) * self.standard_error
 
@@ -47,14 +46,15 @@ class Estimate:
     base: float
     new: float
     shift: float
-    interval: Interval | None  # None with too few processes
+    interval: Interval | None  # None if there were too few processes.
 
 
 def paired(base: Values, new: Values, pairs: int, alpha: float) -> Estimate:
-    """The median over pairs, with the exact interval of the sign test.
+    """Returns the median shift over all pairs, with the exact interval of the sign test.
 
-    A pair's one sample is the median log ratio of its slices. Signs, not signed ranks: a process
-    whose threads land on one core is many times slower, and such pairs take the highest ranks.
+    Each pair of processes counts as one sample: the median log ratio of its slices. The signed-rank
+    test is not used because a process whose threads share one core is many times slower, and such
+    pairs would take the highest ranks.
     """
     shifts = np.sort(np.median((_log(new) - _log(base)).reshape(pairs, -1), axis=1))
     shift = float(np.median(shifts))
@@ -64,20 +64,20 @@ def paired(base: Values, new: Values, pairs: int, alpha: float) -> Estimate:
         interval = Interval(low, high, (high - low) / 2 / float(ndtri(1 - alpha / 2)))
     typical_base, typical_new = float(np.median(base)), float(np.median(new))
     if typical_base and typical_new:
-        # Two separate medians would carry the very drift that pairing removes.
+        # Two separate medians would include the drift that pairing removes.
         typical_new = typical_base * _exp(shift)
     return Estimate(typical_base, typical_new, shift, interval)
 
 
 def between_runs(
-    base: Sequence[Values], new: Sequence[Values], alpha: float, mood: float = RUN_TO_RUN_NOISE
+    base: Sequence[Values], new: Sequence[Values], alpha: float, run_noise: float = RUN_TO_RUN_NOISE
 ) -> Estimate:
-    """Yuen's interval for trimmed means, over runs that hold one value for each process."""
+    """Computes Yuen's interval for trimmed means. Each run has one value per process."""
     typical_base, typical_new = typical(base), typical(new)
     shift = math.log(max(typical_new, _TINY)) - math.log(max(typical_base, _TINY))
     if min(sum(map(len, base)), sum(map(len, new))) < 2:
         return Estimate(typical_base, typical_new, shift, None)
-    sides = [_uncertainty(side, mood) for side in (base, new)]
+    sides = [_uncertainty(side, run_noise) for side in (base, new)]
     variance = sum(part for part, _ in sides)
     freedom = variance**2 / sum(part**2 / degrees for part, degrees in sides)
     error = math.sqrt(variance)
@@ -86,14 +86,14 @@ def between_runs(
 
 
 def typical(runs: Sequence[Values]) -> float:
-    """The trimmed geometric mean over runs of that over processes.
+    """Takes the trimmed geometric mean over the processes of each run, and then over the runs.
 
-    Processes often fall into a fast and a slow kind, between which a median would jump.
+    Processes often split into a fast group and a slow group. A median would jump between the two.
     """
-    return _trimmed([_trimmed(run.tolist()) for run in runs])
+    return _trimmed_mean([_trimmed_mean(run.tolist()) for run in runs])
 
 
-def _trimmed(values: list[float]) -> float:
+def _trimmed_mean(values: list[float]) -> float:
     cut = max(int(_TRIM * len(values)), len(values) > 2)
     kept = sorted(values)[cut : len(values) - cut]
     if kept[0] == kept[-1]:
@@ -101,20 +101,21 @@ def _trimmed(values: list[float]) -> float:
     return statistics.geometric_mean(kept) if kept[0] else statistics.mean(kept)
 
 
-def _uncertainty(runs: Sequence[Values], mood: float) -> tuple[float, float]:
-    """The variance of one side's level, and its degrees of freedom."""
+def _uncertainty(runs: Sequence[Values], run_noise: float) -> tuple[float, float]:
+    """Returns the variance of one side's typical value, and its degrees of freedom."""
     spreads = [_spread(_log(run)) for run in runs]
     within_degrees = sum(degrees for _, degrees in spreads)
     within = sum(variance * degrees for variance, degrees in spreads) / max(within_degrees, 1)
-    expected = mood**2 + within * (len(runs) / sum(map(len, runs)) + SHARED_NOISE_FRACTION**2)
-    seen, degrees = _spread(_log(np.array([_trimmed(run.tolist()) for run in runs])))
-    variance = max(expected, seen)
-    # Where runs differ by more than their processes suggest, only the count of runs is evidence.
+    expected = run_noise**2 + within * (len(runs) / sum(map(len, runs)) + SHARED_NOISE_FRACTION**2)
+    observed, degrees = _spread(_log(np.array([_trimmed_mean(run.tolist()) for run in runs])))
+    variance = max(expected, observed)
+    # If the runs differ by more than their processes explain, the degrees of freedom come mostly
+    # from the number of runs.
     return variance / len(runs), degrees + within_degrees * (expected / variance) ** 2
 
 
 def _spread(logs: Values) -> tuple[float, int]:
-    """`len(logs)` times the variance of their trimmed mean, and its degrees of freedom."""
+    """Returns `len(logs)` times the variance of the trimmed mean, and its degrees of freedom."""
     count, cut = len(logs), int(_TRIM * len(logs))
     if count < 2:
         return 0.0, 0

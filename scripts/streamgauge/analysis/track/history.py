@@ -1,4 +1,4 @@
-"""Sorts runs into series, and each series by commit."""
+"""Groups runs into series, and orders each series by commit."""
 
 import bisect
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,15 +12,15 @@ from streamgauge.errors import StreamgaugeError
 from streamgauge.git.ancestry import Ancestry
 from streamgauge.results.model import Status
 
-_LEAST_DIGITS = 4  # of an abbreviated commit, as in git
+_MIN_DIGITS = 4  # The shortest abbreviation of a commit that Git accepts.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Point:
-    """One commit's runs in one series. Those from a dirty tree are a point of their own."""
+    """The runs of one commit in one series. Runs from a dirty tree form a separate point."""
 
     commit: str | None
-    position: int  # in the ancestry, or among all the commits that were measured
+    position: int  # The index in the Git history or, without one, among the measured commits.
     dirty: bool
     subject: str
     runs: Sequence[ReducedResult]
@@ -28,10 +28,8 @@ class Point:
 
     @property
     def date(self) -> datetime | None:
-        return min(
-            filter(None, (run.context.date or run.context.commit_date for run in self.runs)),
-            default=None,
-        )
+        dates = (run.context.date or run.context.commit_date for run in self.runs)
+        return min(filter(None, dates), default=None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,8 +44,10 @@ class SetupChange:
 
 @dataclass(frozen=True, slots=True)
 class RuleTransition:
+    """A change in the outcome of a rule, first seen at `point`."""
+
     id: str
-    previous: Point | None  # None if it failed when it was first checked
+    previous: Point | None  # None if the rule failed the first time that it was checked.
     point: Point
     before: Status | None
     after: Status
@@ -56,8 +56,10 @@ class RuleTransition:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Series:
+    """The history of one kind of hardware, or of the runs that share a series name."""
+
     name: str
-    points: Sequence[Point]  # oldest first
+    points: Sequence[Point]  # Oldest first.
     setup_changes: Sequence[SetupChange]
     rules: Sequence[RuleTransition]
 
@@ -66,7 +68,7 @@ class Series:
         return self.points[-1].runs[0].on_cpu
 
     def setup_changes_between(self, previous: Point, point: Point) -> tuple[SetupChange, ...]:
-        return tuple(m for m in self.setup_changes if rank(previous) < rank(m.point) <= rank(point))
+        return tuple(c for c in self.setup_changes if rank(previous) < rank(c.point) <= rank(point))
 
 
 def rank(point: Point) -> tuple[int, bool]:
@@ -76,7 +78,7 @@ def rank(point: Point) -> tuple[int, bool]:
 def arrange(
     runs: Sequence[ReducedResult], ancestry: Ancestry | None, name: str | None
 ) -> tuple[list[Series], list[str]]:
-    """The series, and a warning for each run that has no place in them."""
+    """Returns the series, and a warning for each run that could not be placed in order."""
     commits = _full_names(
         (run.context.commit for run in runs if run.context.commit),
         ancestry.subjects if ancestry else None,
@@ -99,17 +101,17 @@ def arrange(
             if (when := run.context.commit_date or run.context.date)
         )
         order = list(dict.fromkeys(commit for *_, commit in dated))
-        cause, advice = "has no date", "give --repo to order by commit"
+        cause, advice = "has no date", "pass --repo to order by commit"
         if any(a[0] == b[0] and a[-1] != b[-1] and a[-1] in commits for a, b in pairwise(dated)):
-            warnings.append(f"some commits have the same date, so their order is a guess; {advice}")
+            warnings.append(
+                f"some commits have the same date, so their order may be wrong; {advice}"
+            )
     positions = {commit: position for position, commit in enumerate(order)}
     placed = [run for run in runs if identity(run) in positions]
     if not placed:
         raise StreamgaugeError(f"nothing to track: every result {cause}; {advice}")
     warnings += [
-        f"passed over {run.source}: {cause}; {advice}"
-        for run in runs
-        if identity(run) not in positions
+        f"skipped {run.source}: {cause}; {advice}" for run in runs if identity(run) not in positions
     ]
 
     groups: dict[str, dict[tuple[int, bool], list[ReducedResult]]] = {}
@@ -117,20 +119,20 @@ def arrange(
         place = positions[identity(run)], run.context.dirty
         groups.setdefault(title, {}).setdefault(place, []).append(run)
 
-    def point(position: int, dirty: bool, own: list[ReducedResult]) -> Point:
-        commit = order[position] if own[0].context.commit else None
+    def point(position: int, dirty: bool, point_runs: list[ReducedResult]) -> Point:
+        commit = order[position] if point_runs[0].context.commit else None
         subject = ancestry.subjects[order[position]] if ancestry else ""
-        return Point(commit, position, dirty, subject, own, median_times(own))
+        return Point(commit, position, dirty, subject, point_runs, median_times(point_runs))
 
     series = []
     for title, places in sorted(groups.items()):
         points = [point(*place, places[place]) for place in sorted(places)]
-        series.append(Series(title, points, _marks(points), _rule_turns(points)))
+        series.append(Series(title, points, _setup_changes(points), _rule_transitions(points)))
     return series, warnings
 
 
 def _full_names(given: Iterable[str], known: Iterable[str] | None) -> dict[str, str]:
-    """For each name in the files, the one commit that it is or abbreviates."""
+    """Expands each abbreviated commit to its full hash, if exactly one known commit matches."""
     names = set(given)
     if known is None:
         known = [name for name in names if len(name) in (40, 64)]
@@ -138,27 +140,26 @@ def _full_names(given: Iterable[str], known: Iterable[str] | None) -> dict[str, 
     for name in names:
         at = bisect.bisect_left(ordered, name.lower())
         matches = [commit for commit in ordered[at : at + 2] if commit.startswith(name.lower())]
-        full[name] = matches[0] if len(matches) == 1 and len(name) >= _LEAST_DIGITS else name
+        full[name] = matches[0] if len(matches) == 1 and len(name) >= _MIN_DIGITS else name
     return full
 
 
 def _titles(runs: Sequence[ReducedResult], name: str | None) -> list[str]:
-    """A name joins different hardware, but never different back ends."""
+    """Returns each run's series title. A series name joins different hardware, not back ends."""
     names = [name or run.context.series for run in runs]
     backends: dict[str, set[str]] = {}
     for run, given in zip(runs, names, strict=True):
         backends.setdefault(given, set()).add(run.context.backend)
-    return [
-        hardware(run.context)
-        if not given
-        else f"{given} ({run.context.backend})"
-        if len(backends[given]) > 1
-        else given
-        for run, given in zip(runs, names, strict=True)
-    ]
+
+    def title(run: ReducedResult, given: str) -> str:
+        if not given:
+            return hardware(run.context)
+        return f"{given} ({run.context.backend})" if len(backends[given]) > 1 else given
+
+    return list(map(title, runs, names))
 
 
-def _marks(points: Sequence[Point]) -> list[SetupChange]:
+def _setup_changes(points: Sequence[Point]) -> list[SetupChange]:
     known: dict[str, str] = {}
     setup_changes = []
     for point in points:
@@ -170,17 +171,17 @@ def _marks(points: Sequence[Point]) -> list[SetupChange]:
     return setup_changes
 
 
-def _rule_turns(points: Sequence[Point]) -> list[RuleTransition]:
+def _rule_transitions(points: Sequence[Point]) -> list[RuleTransition]:
     known: dict[str, tuple[Point | None, Status | None]] = {}
-    turns = []
+    transitions = []
     for point in points:
         for rule, check in worst_outcomes(run.checks for run in point.runs).items():
             previous, before = known.get(rule, (None, None))
             if check.status != before and (
                 before or (check.status == "fail" and point != points[0])
             ):
-                turns.append(
+                transitions.append(
                     RuleTransition(rule, previous, point, before, check.status, check.detail)
                 )
             known[rule] = point, check.status
-    return turns
+    return transitions

@@ -1,4 +1,4 @@
-"""Judges the newest point of a series against the level that came before it."""
+"""Compares the newest point of a series with the level before it."""
 
 import math
 from dataclasses import dataclass
@@ -18,19 +18,24 @@ from streamgauge.analysis.statistics.steps import (
 
 Outcome = Literal["slower", "faster", "within noise", "like earlier spikes", "too little history"]
 
-_LEAST_POINTS, _MOST_POINTS = 20, 200  # that say how noisy the series is now
+# The number of recent points from which the current noise is estimated.
+_MIN_POINTS, _MAX_POINTS = 20, 200
 
 
 @dataclass(frozen=True, slots=True)
 class Departure:
     outcome: Outcome
-    at: int = 0  # where the points that left the level begin
+    at: int = 0  # The index of the first point that left the level.
     before: float = 0.0
     shift: float = 0.0
 
 
 def judge(logs: Values, bounds: list[int], runs: Values, margin: float, alpha: float) -> Departure:
-    """`bounds` enclose the levels; `runs` are those that make up the newest point. All in logs."""
+    """Decides whether the newest point has left the current level.
+
+    `bounds` are the indexes that delimit the levels, and `runs` are the values of the runs at the
+    newest point. `logs`, `runs` and `margin` are logarithms.
+    """
     if len(logs) <= MIN_LEVEL_POINTS:
         return Departure("too little history")
     start = bounds[-2]
@@ -40,18 +45,21 @@ def judge(logs: Values, bounds: list[int], runs: Values, margin: float, alpha: f
     sign = 1 if logs[-1] > level else -1
     away, newest = sign * (logs - level), sign * (runs - level)
     residuals = sign * (logs[:settled] - fit)
-    recent = residuals[-min(max(settled - start, _LEAST_POINTS), _MOST_POINTS) :]
+    recent = residuals[-min(max(settled - start, _MIN_POINTS), _MAX_POINTS) :]
 
-    # More efficient than the median deviation, which a few points would often make too small.
-    reach = 3 * spread(recent)
-    noise = math.sqrt(float(np.sum(recent.clip(-reach, reach) ** 2)) / (len(recent) - 1))
+    # With few points, the median absolute deviation is often too small. This estimate varies less.
+    cap = 3 * spread(recent)
+    noise = math.sqrt(float(np.sum(recent.clip(-cap, cap) ** 2)) / (len(recent) - 1))
     noise = max(noise, LEAST_NOISE)
-    redundancy = inflation(recent / noise)
+    variance_inflation = inflation(recent / noise)
 
     def limit(count: int) -> float:
-        """What `count` points in a row all exceed by chance, with the level itself uncertain."""
-        chances = (alpha / 2) ** (1 / np.array([1 + (count - 1) / redundancy, 1]))
-        errors = noise * np.sqrt([1, redundancy * math.pi / 2 / (settled - start)])
+        """Returns the distance from the level that `count` consecutive points rarely all exceed.
+
+        It includes the uncertainty of the level itself.
+        """
+        chances = (alpha / 2) ** (1 / np.array([1 + (count - 1) / variance_inflation, 1]))
+        errors = noise * np.sqrt([1, variance_inflation * math.pi / 2 / (settled - start)])
         return math.hypot(*(stdtrit(len(recent) - 1, 1 - chances) * errors))
 
     tails = range(1, len(logs) - settled + 1)
@@ -65,8 +73,9 @@ def judge(logs: Values, bounds: list[int], runs: Values, margin: float, alpha: f
     if height <= margin:
         return Departure("within noise")
 
-    # One earlier spike is an accident. Several are a habit, which only repetition outweighs.
-    earlier = np.concatenate((residuals, away[settled:]))[:at][-_MOST_POINTS:]
+    # One earlier spike is ignored. If there were several, this may be another one, so it counts as
+    # a change only if enough commits or runs repeat it.
+    earlier = np.concatenate((residuals, away[settled:]))[:at][-_MAX_POINTS:]
     comparable = min(max(height - 3 * noise, height / 2, 3 * noise), 0.85 * height)
     spikes = int(np.sum(earlier > comparable))
     repeats = len(logs) - at + int(np.sum(newest > height / 2)) - 1

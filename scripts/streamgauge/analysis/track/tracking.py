@@ -1,4 +1,4 @@
-"""What happened to each case over a history, and whether the newest commit passes the gate."""
+"""Finds the changes of each case over a history, and checks the newest commit for regressions."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -15,22 +15,24 @@ from streamgauge.analysis.track import newest
 from streamgauge.analysis.track.history import Point, Series, SetupChange, arrange, rank
 from streamgauge.git.ancestry import Ancestry
 
-ALPHA = 0.01  # the chance that plain noise fails the gate, over all cases together
+ALPHA = 0.01  # The probability that noise alone is reported as a regression in any case.
 
 Kind = Literal["step", "provisional", "machine", "drift"]
 
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """A move of one case's time or counter, somewhere after `previous` and complete by `point`."""
+    """A change of a time or counter that starts after `previous` and is complete at `point`."""
 
     kind: Kind
     previous: Point
     point: Point
     before: float
     ratio: float
-    unmeasured: int | None = None  # commits between the two; unknown without a repository
-    window: tuple[Point, Point] | None = None  # where else noise would let it begin
+    # The number of commits between the two points. It is unknown without a repository.
+    unmeasured: int | None = None
+    # The earliest and latest point where the change may have started, if noise leaves that open.
+    window: tuple[Point, Point] | None = None
     setup_changes: tuple[SetupChange, ...] = ()
 
     @property
@@ -40,6 +42,8 @@ class Change:
 
 @dataclass(frozen=True, slots=True)
 class Level:
+    """A range of points over which a value is constant, apart from noise."""
+
     first: Point
     last: Point
     value: float
@@ -47,22 +51,25 @@ class Level:
 
 @dataclass(frozen=True, slots=True)
 class Timeline:
-    """One revision of one case's time or counter in one series."""
+    """The history of one time or counter in one series."""
 
     series: Series
     key: MetricKey
     points: Sequence[Point]
-    levels: Sequence[Level]  # also those that differ by less than the margin
+    levels: Sequence[Level]  # Includes levels that differ by less than the margin.
     changes: Sequence[Change]
-    newest: newest.Outcome | Literal["machine changed"] | None  # None if not at the newest commit
+    # None if the newest commit did not measure this metric.
+    newest: newest.Outcome | Literal["machine changed"] | None
 
 
 @dataclass(frozen=True, slots=True)
 class Tracking:
+    """Everything that `track` found."""
+
     series: Sequence[Series]
-    current: Sequence[Series]  # those that measured the newest commit
+    current: Sequence[Series]  # The series that measured the newest commit.
     timelines: Sequence[Timeline]
-    margin: float  # a fraction
+    margin: float  # A fraction, not a percentage.
     by_ancestry: bool
     warnings: Sequence[str]
     commit_url: str = ""
@@ -72,7 +79,7 @@ class Tracking:
         return max((series.points[-1] for series in self.current), key=rank)
 
     def changes(self, kind: Kind) -> list[tuple[Timeline, Change]]:
-        """Largest first, whichever way."""
+        """Returns the changes of one kind, largest first in either direction."""
         found = [(t, c) for t in self.timelines for c in t.changes if c.kind == kind]
         return sorted(found, key=lambda pair: -abs(math.log(pair[1].ratio)))
 
@@ -81,13 +88,13 @@ class Tracking:
 
     @property
     def regressions(self) -> list[str]:
-        """All that fails --fail-on-regression."""
+        """The findings that make --fail-on-regression fail."""
         keys = (timeline.key for timeline in self.judged("slower"))
         found = [f"{key.title} is {'worse' if key.counter else 'slower'}" for key in keys]
         for series in self.current:
             found += [f"{name} newly fails" for name in _newly_failing(series.points)]
-            turns = (turn for turn in series.rules if turn.point is series.points[-1])
-            found += [f"rule {turn.id} newly fails" for turn in turns if turn.after == "fail"]
+            rules = (rule for rule in series.rules if rule.point is series.points[-1])
+            found += [f"rule {rule.id} newly fails" for rule in rules if rule.after == "fail"]
         return list(dict.fromkeys(found))
 
 
@@ -106,7 +113,8 @@ def track(
     position = max(each.points[-1].position for each in series)
     current = [each for each in series if each.points[-1].position == position]
     if ancestry and (behind := len(ancestry.subjects) - 1 - position):
-        warnings.append(f"{ancestry.tip} has no result; the newest is of {ancestry.tip}~{behind}")
+        tip = ancestry.tip
+        warnings.append(f"{tip} has no result; the newest measured commit is {tip}~{behind}")
     alpha = ALPHA / max(sum(len(each.points[-1].times) for each in current), 1)
 
     timelines, zeros = [], set()
@@ -116,22 +124,24 @@ def track(
             if not key.counter and len(points) < sum(key in point.times for point in each.points):
                 zeros.add(key.name)
             if points:
-                gate = alpha if each in current and points[-1] is each.points[-1] else None
-                timelines.append(_timeline(each, key, points, margin, gate, bool(ancestry)))
+                is_current = each in current and points[-1] is each.points[-1]
+                own_alpha = alpha if is_current else None
+                timelines.append(_timeline(each, key, points, margin, own_alpha, bool(ancestry)))
     if zeros:
         warnings.append(
-            f"zero has no ratio, so zero times are left out: {', '.join(sorted(zeros))}"
+            f"ignored times of zero, which have no ratio, in: {', '.join(sorted(zeros))}"
         )
     url = commit_url or (ancestry.commit_url if ancestry else "")
     return Tracking(series, current, timelines, margin, bool(ancestry), warnings, url)
 
 
 def reportable(edges: Sequence[steps.Edge], margin: float) -> list[steps.Edge]:
+    """Returns the edges that are abrupt and larger than the margin."""
     return [edge for edge in edges if edge.abrupt and abs(edge.shift) > math.log1p(margin)]
 
 
 def drifts(logs: Values, cuts: Sequence[int], margin: float) -> Iterator[tuple[int, steps.Slope]]:
-    """The slope between each two cuts, with the position from which it counts."""
+    """Yields the start index and the slope of each segment between `cuts` that drifts."""
     for start, end in pairwise(sorted({0, *cuts, len(logs)})):
         if (slope := steps.slope(logs[start:end])) and abs(slope.shift) > math.log1p(margin):
             yield start, slope
@@ -145,7 +155,7 @@ def _timeline(
     alpha: float | None,
     by_ancestry: bool,
 ) -> Timeline:
-    """Without `alpha`, the case is no longer measured, and its last point is not judged."""
+    """`alpha` is None if the case is no longer measured. Its last point is then not judged."""
     logs = np.log([point.times[key] for point in points])
     edges = steps.edges(logs)
     bounds = [0, *(edge.at for edge in edges), len(logs)]
@@ -168,23 +178,22 @@ def _timeline(
     changes = [change("step", edge) for edge in large]
     for start, slope in drifts(logs, [edge.at for edge in large], margin):
         first, last = points[start + slope.start], points[start + slope.end]
-        size, setup_changes = (
-            (_exp(slope.before), _exp(slope.shift)),
-            series.setup_changes_between(first, last),
-        )
-        changes.append(Change("drift", first, last, *size, setup_changes=setup_changes))
+        before, ratio = _exp(slope.before), _exp(slope.shift)
+        setup_changes = series.setup_changes_between(first, last)
+        changes.append(Change("drift", first, last, before, ratio, setup_changes=setup_changes))
 
     outcome: newest.Outcome | Literal["machine changed"] | None = None
     if alpha is not None:
         runs = np.log([run.times[key] for run in points[-1].runs if run.times.get(key)])
-        left = newest.judge(logs, bounds, runs, math.log1p(margin), alpha)
-        outcome = left.outcome
+        departure = newest.judge(logs, bounds, runs, math.log1p(margin), alpha)
+        outcome = departure.outcome
         if outcome in ("slower", "faster"):
-            edge = steps.Edge(left.at, left.at, left.at, left.before, left.shift, math.inf)
+            at = departure.at
+            edge = steps.Edge(at, at, at, departure.before, departure.shift, math.inf)
             changes.append(change("provisional", edge))
             outcome = "slower" if key.is_worse(changes[-1].ratio) else "faster"
             outcome = "machine changed" if changes[-1].setup_changes else outcome
-            bounds[-1] = left.at
+            bounds[-1] = at
 
     fit = steps.levels(logs, bounds)
     levels = [Level(points[a], points[b - 1], _exp(fit[a])) for a, b in pairwise(bounds)]
@@ -192,12 +201,12 @@ def _timeline(
 
 
 def _exp(log: float) -> float:
-    """Finite and above zero, whatever a file holds."""
+    """Clamps the result, so that it is finite and positive for any value in a file."""
     return math.exp(min(max(log, -300), 300))
 
 
 def _newly_failing(points: Sequence[Point]) -> list[str]:
-    """The cases that fail at the last point, and did not when they were last tried."""
+    """Returns the cases that fail at the last point but did not fail the previous time they ran."""
 
     def failed_before(name: str) -> bool:
         for point in reversed(points[:-1]):
