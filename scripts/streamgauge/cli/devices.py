@@ -7,9 +7,10 @@ from streamgauge.errors import StreamgaugeError
 from streamgauge.measure import slurm
 from streamgauge.measure.devices import list_devices
 from streamgauge.render.escape import printable
+from streamgauge.render.formats.text import rich_table
 from streamgauge.render.report.notices import no_gpu
 from streamgauge.render.report.subject import CPU_NOTE
-from streamgauge.render.table import Cell, Column, Table, to_terminal
+from streamgauge.render.table import Cell, Column, Table
 from streamgauge.render.terminal import Terminal, note
 
 EXAMPLE = "streamgauge devices --plugin ./my_backend.so"
@@ -28,7 +29,7 @@ def devices(plugins: programs.Plugins = None) -> None:
         ]
         for info in inventory.devices
     ]
-    Terminal().print(to_terminal(Table([Column("Device"), Column("Kind"), Column("Name")], rows)))
+    Terminal().print(rich_table(Table([Column("Device"), Column("Kind"), Column("Name")], rows)))
     for line in inventory.unavailable:
         print(printable(f"Unavailable: {line}"))
 

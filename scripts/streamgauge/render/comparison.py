@@ -10,8 +10,10 @@ from streamgauge.analysis.compare.comparison import Comparison, Row
 from streamgauge.render import comparison_words as words
 from streamgauge.render.comparison_tables import changes, flat, tables
 from streamgauge.render.escape import printable
+from streamgauge.render.formats.text import rich_table
+from streamgauge.render.listing import shortened, to_csv
 from streamgauge.render.page import fill, publish
-from streamgauge.render.table import Table, shortened, to_csv, to_terminal
+from streamgauge.render.table import Table
 from streamgauge.render.terminal import Terminal
 
 if TYPE_CHECKING:
@@ -24,7 +26,7 @@ def print_text(comparison: Comparison) -> None:
     print(printable(f"new:  {words.side(comparison, comparison.new)}"), end="\n\n")
     for table in filter(None, (*tables(comparison).values(), changes(comparison))):
         with terminal.capture() as shown:
-            terminal.print(to_terminal(table))
+            terminal.print(rich_table(table))
         print("\n".join(line.rstrip() for line in shown.get().splitlines()), end="\n\n")
     print(f"{words.headline(comparison)}.", *words.summary(comparison), sep="\n")
 

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 
 from streamgauge.analysis.fleet.outliers import Finding, Fleet, Group
 from streamgauge.render import fleet_tables as tables
-from streamgauge.render.listing import print_tables, records_as_csv
+from streamgauge.render.listing import print_tables, records_as_csv, shortened
 from streamgauge.render.page import fill, publish
-from streamgauge.render.table import shortened
 
 if TYPE_CHECKING:
     from streamgauge.render.figures.style import Picture

@@ -1,6 +1,7 @@
 """Fills the templates, and writes a report's folder."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,7 +9,7 @@ import jinja2
 from markupsafe import Markup
 
 from streamgauge.render import escape, numbers
-from streamgauge.render.table import to_markdown
+from streamgauge.render.formats.markdown import render_block
 from streamgauge.results import write
 from streamgauge.version import VERSION
 
@@ -39,7 +40,9 @@ def fill(template: str, **values: object) -> str:
     """Renders an .html or .md template, which escapes each value that it shows."""
     is_html = template.endswith(".html")
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=jinja2.FileSystemLoader(
+            [Path(__file__).with_name("templates"), Path(__file__).parent]
+        ),
         autoescape=is_html,
         finalize=_html_text if is_html else _markdown_text,
         undefined=jinja2.StrictUndefined,
@@ -49,7 +52,9 @@ def fill(template: str, **values: object) -> str:
     )
     environment.globals.update(version=VERSION, numbers=numbers)
     environment.filters.update(breakable=_breakable, glued=_glued)
-    environment.filters["markdown_table"] = lambda table: Markup(to_markdown(table))
+    environment.filters["markdown_table"] = lambda table: Markup(
+        render_block(replace(table, summary_rows=None)) + "\n"
+    )
     return environment.get_template(template).render(values)
 
 

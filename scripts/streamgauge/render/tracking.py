@@ -7,9 +7,8 @@ from streamgauge.analysis.track.tracking import Kind, Tracking
 from streamgauge.render import timeline
 from streamgauge.render import tracking_tables as tables
 from streamgauge.render import tracking_words as words
-from streamgauge.render.listing import print_tables, records_as_csv
+from streamgauge.render.listing import print_tables, records_as_csv, shortened
 from streamgauge.render.page import fill, publish
-from streamgauge.render.table import shortened
 
 _LISTS: dict[Kind, str] = {
     "step": "steps",

@@ -9,12 +9,13 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from streamgauge.render import escape, numbers
-from streamgauge.render.table import Cell, Column, Table, to_csv, to_markdown, to_terminal
-from streamgauge.render.terminal import Terminal
+from streamgauge.render.document import Document, Records
+from streamgauge.render.formats import csv, markdown, text
+from streamgauge.render.table import Cell, Column, Table
 
 
 @pytest.mark.parametrize(
-    ("ns", "text"),
+    ("ns", "expected"),
     [
         (1.2, "1.20 ns"),
         (1.4, "1.40 ns"),
@@ -30,8 +31,8 @@ from streamgauge.render.terminal import Terminal
         (None, "n/a"),
     ],
 )
-def test_durations_have_three_digits(ns, text):
-    assert numbers.duration(ns) == text
+def test_durations_have_three_digits(ns, expected):
+    assert numbers.duration(ns) == expected
 
 
 def test_other_numbers():
@@ -45,17 +46,16 @@ def test_other_numbers():
     assert [numbers.count(n, "process") for n in (1, 2)] == ["1 process", "2 processes"]
 
 
-def test_the_terminal_obeys_nothing_in_a_name(capsys):
-    Terminal().print(to_terminal(Table([Column("[red]")], [[Cell("\x1b[2J[/b]:x:\u202e\n.")]])))
-    out = capsys.readouterr().out
+def test_the_terminal_obeys_nothing_in_a_name():
+    out = text.render_block(Table([Column("[red]")], [[Cell("\x1b[2J[/b]:x:\u202e\n.")]]))
     assert "[red]" in out
     assert r"\x1b[2J[/b]:x:\u202e ." in out
 
 
 def test_csv_holds_no_formula_and_keeps_negative_numbers():
-    rows = [[Cell(name), Cell("-1 ns", -1.0)] for name in ("=1+1", "\t@x", "-2", "a,b")]
-    text = to_csv(Table([Column("+name"), Column("ns", numeric=True)], rows))
-    assert text.splitlines() == ["'+name,ns", "'=1+1,-1.0", "' @x,-1.0", "'-2,-1.0", '"a,b",-1.0']
+    rows = [{"+name": name, "ns": -1.0} for name in ("=1+1", "\t@x", "-2", "a,b")]
+    out = csv.render(Document(headline="", records=Records(["+name", "ns"], rows)))
+    assert out.splitlines() == ["'+name,ns", "'=1+1,-1.0", "' @x,-1.0", "'-2,-1.0", '"a,b",-1.0']
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=300)
@@ -68,7 +68,7 @@ def test_markdown_shows_exactly_the_name(name):
     render = MarkdownIt().enable(["table", "strikethrough"]).render
     expected = html.escape(name.strip(), quote=False)
     assert render(escape.markdown(name)).replace("\u2060", "") == f"<p>{expected}</p>\n"
-    table = render(to_markdown(Table([Column("Case")], [[Cell(name)]])))
+    table = render(markdown.render_block(Table([Column("Case")], [[Cell(name)]])))
     assert f"<td>{expected}</td>" in table.replace("\u2060", "")
 
 

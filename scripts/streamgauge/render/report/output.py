@@ -9,9 +9,10 @@ from pathlib import Path
 from rich.padding import Padding
 from rich.text import Text
 
-from streamgauge.render import forked, page
+from streamgauge.render import page, parallel
 from streamgauge.render.escape import markdown, printable
 from streamgauge.render.figures import style
+from streamgauge.render.formats.text import STYLES, rich_table
 from streamgauge.render.report import (
     charts,
     error_figures,
@@ -24,7 +25,7 @@ from streamgauge.render.report import (
 from streamgauge.render.report.answers import Answer, Question
 from streamgauge.render.report.families import FAMILIES, QUESTIONS, RULES
 from streamgauge.render.report.subject import Subject
-from streamgauge.render.table import TONE_STYLES, Table, to_terminal
+from streamgauge.render.table import Table
 from streamgauge.render.terminal import Terminal
 
 _MARKDOWN_ROOM = 45_000  # characters for the table; a comment on GitHub holds 65,536
@@ -74,23 +75,26 @@ def write_report(shown: Sequence[Subject], folder: Path) -> Path:
 def print_summary(shown: Sequence[Subject]) -> None:
     terminal = Terminal()
     terminal.print()
-    terminal.print(to_terminal(run_tables.measured(shown)))
+    terminal.print(rich_table(run_tables.measured(shown)))
     terminal.print()
     if len(shown) > 1:
-        terminal.print(to_terminal(run_tables.glance(shown)))
+        terminal.print(rich_table(run_tables.glance(shown)))
         terminal.print()
     for question, found in _answered(shown, [RULES] if len(shown) > 1 else QUESTIONS):
         if known := [(subject, answer) for subject, answer in found if answer.is_known]:
             terminal.print(question.text, style="bold")
         for subject, answer in known:
             words = f"{subject.label}: " * (len(shown) > 1) + answer.sentence
-            line = Text(printable(words), TONE_STYLES[answer.tone])
+            line = Text(printable(words), STYLES[answer.tone])
             line.append(f" {answer.advice}".rstrip(), "dim" if subject.result.on_cpu else "cyan")
             terminal.print(Padding.indent(line, 2))
     terminal.print()
-    for lines, tone in ((notices.cautions(shown), "warn"), (notices.failures(shown), "bad")):
+    for lines, colour in (
+        (notices.cautions(shown), STYLES["warn"]),
+        (notices.failures(shown), STYLES["bad"]),
+    ):
         for text in lines:
-            terminal.print(printable(text), style=TONE_STYLES[tone])
+            terminal.print(printable(text), style=colour)
 
 
 def _answered(shown: Sequence[Subject], questions: Sequence[Question]) -> list[_Answered]:
@@ -106,7 +110,7 @@ def _sections(shown: Sequence[Subject], panels: Sequence[charts.Panel]) -> list[
     jobs = [(panel.family, partial(_draw, shown, panel)) for panel in panels]
     jobs += [("timing", job) for job in error_figures.jobs(shown)]
     with style.styled():
-        drawn = forked.run_all([partial(_fields, job) for _, job in jobs])
+        drawn = parallel.run_all([partial(_fields, job) for _, job in jobs])
     for (family, _), fields in zip(jobs, drawn, strict=True):
         pictures.get(family, others).append(style.Picture(*fields))
     sections = [_Section(f.name, _answered(shown, f.questions), pictures[f.name]) for f in FAMILIES]
