@@ -6,9 +6,6 @@ endif()
 # Objects, so that the tests can link them a second time, against the stand-in for CUDA.
 add_library(streamgauge_bindings OBJECT)
 streamgauge_sources(streamgauge_bindings . *.cpp)
-if(NOT STREAMGAUGE_HAS_CUDA)
-  target_sources(streamgauge_bindings PRIVATE without_cuda/borrow.cpp)
-endif()
 set_target_properties(streamgauge_bindings PROPERTIES POSITION_INDEPENDENT_CODE ON
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_link_libraries(streamgauge_bindings

@@ -1,12 +1,12 @@
 // The allocator and its history. streamgauge/memory.py is their public face.
 #include <streamgauge/allocator.h>
+#include <streamgauge/snapshot_format.h>
 
 #include <map>
 #include <memory>
 #include <utility>
 #include <vector>
 
-#include "../src/allocator/format.h"
 #include "bindings.h"
 #include "waiting.h"
 
@@ -107,8 +107,8 @@ Allocation allocate_on(std::int64_t nbytes, const std::optional<Stream>& chosen)
 class Converter {
  public:
   // NOLINTBEGIN(misc-no-recursion): as deep as the format, which is fixed
-  py::object operator()(const caching::Value& value) { return std::visit(*this, value.content()); }
-  py::object operator()(const caching::Dict& members) {
+  py::object operator()(const snapshot_format::Value& value) { return std::visit(*this, value.content()); }
+  py::object operator()(const snapshot_format::Dict& members) {
     py::dict dict;
     for (const auto& [key, value] : *members) {
       py::object& name = made_[key];
@@ -116,7 +116,7 @@ class Converter {
     }
     return dict;
   }
-  py::object operator()(const caching::List& items) {
+  py::object operator()(const snapshot_format::List& items) {
     py::object& made = made_[items.get()];
     if (made) return made;
     py::list list;
@@ -222,7 +222,7 @@ void bind_history(py::module_& module) {
   module.def(
       "memory_snapshot",
       [](const DeviceLike& device) {
-        return Converter{}(caching::pytorch_format(memory_snapshot(to_device(device))));
+        return Converter{}(snapshot_format::to_pytorch(memory_snapshot(to_device(device))));
       },
       "device"_a = py::none{},
       "The segments and traces of all devices of that device's back end, as\n"

@@ -1,4 +1,5 @@
 // Probe work: gates, logs, buffers, and the launches that use them.
+#include <streamgauge/backend/relaxed_capture.h>
 #include <streamgauge/buffer.h>
 #include <streamgauge/error.h>
 #include <streamgauge/event.h>
@@ -14,7 +15,6 @@
 #include <set>
 #include <utility>
 
-#include "../src/cuda/beside_capture.h"
 #include "bindings.h"
 
 namespace streamgauge::python {
@@ -75,7 +75,7 @@ class TrackedBuffer : public Buffer {
   bool is_idle() const noexcept {
     if (in_graph_) return false;
     try {
-      const cuda::BesideCapture beside{owner.backend().name() == "cuda"};
+      const RelaxedCapture relaxed{owner.backend()};
       return std::ranges::all_of(last_uses_, [](const auto& use) { return use.second.query(); });
     } catch (const Error&) {
       return false;  // ask again later

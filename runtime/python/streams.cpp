@@ -11,8 +11,7 @@
 #include <mutex>
 
 #include "bindings.h"
-#include "borrow.h"
-#include "shortcut.h"
+#include "fast_method.h"
 #include "waiting.h"
 
 namespace streamgauge::python {
@@ -117,10 +116,10 @@ void leave(const Stream& /*stream*/, const py::args& /*exception*/) {
   briefly([] { guards.pop_back(); });
 }
 
-bool on_cuda(Device device) { return device.backend().name() == "cuda"; }
-
 std::uintptr_t cuda_handle(const Stream& stream) {
-  if (on_cuda(stream.device())) return std::bit_cast<std::uintptr_t>(stream.native_handle());
+  if (stream.device().backend().has_cuda_streams()) {
+ return std::bit_cast<std::uintptr_t>(stream.native_handle());
+}
   throw py::attribute_error{"a stream of " + stream.device().name() + " is not a CUDA stream"};
 }
 
@@ -170,13 +169,13 @@ ExternalStream borrow(const py::object& source, const DeviceLike& given) {
   }
   const bool by_index = where.is_none() || py::isinstance<py::int_>(where);
   const Device device = by_index ? on_backend(Device{"cuda"}.backend(), where) : to_device(where);
-  if (!on_cuda(device)) {
+  if (!device.backend().has_cuda_streams()) {
     throw Error{Cause::wrong_device, "a CUDA stream cannot belong to " + device.name()};
   }
+  const auto stream = briefly([&] { return device.backend().borrow_stream(device, std::bit_cast<void*>(handle)); });
+  if (!stream) throw Error{Cause::unsupported, device.name() + " cannot borrow a stream"};
   // The owner lives as long as any handle does, such as the thread's current stream.
-  const Stream stream = briefly([&] { return borrow_cuda_stream(device, handle); });
-  return ExternalStream{
-      Stream{{&stream.interface(), [stream, owner = refer_to(source.ptr())](StreamInterface*) {}}}};
+  return ExternalStream{Stream{{stream.get(), [stream, owner = refer_to(source.ptr())](StreamInterface*) {}}}};
 }
 
 void bind_event(py::class_<SharedEvent, Holder<SharedEvent>>& event) {

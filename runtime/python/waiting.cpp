@@ -1,11 +1,9 @@
 #include "waiting.h"
 
-#include <streamgauge/backend/adapter.h>
 #include <streamgauge/backend/task_runner.h>
 #include <streamgauge/error.h>
 #include <streamgauge/event.h>
 #include <streamgauge/host/counter.h>
-#include <streamgauge/host/hooks.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -19,7 +17,6 @@
 #include <tuple>
 #include <utility>
 
-#include "../src/unreported.h"
 #include "interpreter.h"
 
 namespace streamgauge::python {
@@ -90,7 +87,7 @@ class Deputy {
 
  private:
   [[noreturn]] void serve(Device device) {
-    leave_failures_unreported();
+    TaskRunner::stop_reporting_on_this_thread();
     for (std::uint64_t ticket = 0;; answered_.advance_to(ticket)) {
       if (!asked_.spin_until(ticket + 1)) asked_.sleep_until(ticket + 1);
       ticket = asked_.value();
@@ -134,9 +131,7 @@ void wait_until(const std::function<bool()>& done, Waiting waiting) {
 
 bool has_come(const Event& event) {
   if (event.query()) return true;
-  if (event.device().backend().name() == host::Hooks::name) {
-    concrete<host::Hooks>(event).refuse_if_orphaned();
-  }
+  event.interface().refuse_if_orphaned();
   return false;
 }
 

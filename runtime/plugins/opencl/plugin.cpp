@@ -13,7 +13,7 @@
 #include "device.h"
 #include "gates.h"
 #include "host_functions.h"
-#include "latest.h"
+#include "latest_event.h"
 #include "stream.h"
 
 struct sg_event {

@@ -5,7 +5,7 @@
 
 #include "api.h"
 #include "flusher.h"
-#include "latest.h"
+#include "latest_event.h"
 #include "user_event.h"
 
 namespace opencl {

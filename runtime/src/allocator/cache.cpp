@@ -1,5 +1,6 @@
 #include "cache.h"
 
+#include <streamgauge/backend/relaxed_capture.h>
 #include <streamgauge/backend/task_runner.h>
 #include <streamgauge/error.h>
 
@@ -12,8 +13,6 @@
 #include <new>
 #include <string>
 
-#include "../cuda/beside_capture.h"
-
 namespace streamgauge::caching {
 namespace {
 
@@ -24,15 +23,8 @@ std::string amount(std::size_t bytes) {
   return text.data();
 }
 
-// One handle, but another stream in each thread.
-bool is_per_thread(const Stream& stream) {
-  constexpr std::uintptr_t cuda_stream_per_thread = 2;
-  return reinterpret_cast<std::uintptr_t>(stream.native_handle()) == cuda_stream_per_thread &&
-         stream.device().backend().name() == "cuda";
-}
-
 void refuse_per_thread(const Stream& stream) {
-  if (!is_per_thread(stream)) return;
+  if (!stream.interface().is_per_thread()) return;
   throw Error{Cause::misuse,
               "the allocator cannot follow cudaStreamPerThread, which is another stream in each "
               "thread; create a stream"};
@@ -154,7 +146,7 @@ void Cache::end_wait(Block& block) {
 }
 
 void Cache::reclaim() {
-  const cuda::BesideCapture beside{on_cuda_};
+  const RelaxedCapture relaxed{device_.backend()};
   std::unique_lock lock{lock_};
   if (!put_off_.empty()) {
     auto overdue = std::exchange(put_off_, {});

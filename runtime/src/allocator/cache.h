@@ -125,7 +125,6 @@ class Cache {
   std::map<std::uint64_t, Pool> pools_;
   std::map<std::uint64_t, std::uint64_t> ids_;
 
-  const bool on_cuda_ = device_.backend().name() == "cuda";
   PendingFrees pending_;
   std::vector<std::pair<Block*, Stream>> put_off_;  // until the stream takes an event
 

@@ -1,11 +1,11 @@
-#include "format.h"
+#include <streamgauge/snapshot_format.h>
 
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <map>
 
-namespace streamgauge::caching {
+namespace streamgauge::snapshot_format {
 namespace {
 
 using Values = std::vector<Value>;
@@ -82,7 +82,7 @@ class Formatter {
 
 }  // namespace
 
-Value pytorch_format(std::span<const MemorySnapshot> snapshots) {
+Value to_pytorch(std::span<const MemorySnapshot> snapshots) {
   Formatter format;
   Values segments;
   Values traces;  // by the device's index
@@ -98,4 +98,4 @@ Value pytorch_format(std::span<const MemorySnapshot> snapshots) {
       {{"segments", list(std::move(segments))}, {"device_traces", list(std::move(traces))}});
 }
 
-}  // namespace streamgauge::caching
+}  // namespace streamgauge::snapshot_format

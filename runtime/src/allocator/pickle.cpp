@@ -1,5 +1,6 @@
 // Writes a snapshot as a pickle of plain values, which names no class and calls nothing.
 #include <streamgauge/error.h>
+#include <streamgauge/snapshot_format.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,12 +11,10 @@
 #include <string_view>
 #include <system_error>
 
-#include "format.h"
-
 namespace streamgauge {
 namespace {
 
-using namespace caching;
+using namespace snapshot_format;
 
 // Protocol 2, in the few opcodes that the browser's viewer knows too.
 class Pickler {
@@ -125,7 +124,7 @@ void dump_memory_snapshot(const std::string& path, std::span<const MemorySnapsho
 
   const fs::path staged =
       target.parent_path() / (".streamgauge-" + std::to_string(std::random_device{}()) + ".tmp");
-  int code = write_new(staged, Pickler::pickle(pytorch_format(snapshots)));
+  int code = write_new(staged, Pickler::pickle(to_pytorch(snapshots)));
   if (code == 0 && std::rename(staged.c_str(), target.c_str()) != 0) code = errno;
   if (code == 0) return;
   fs::remove(staged, error);

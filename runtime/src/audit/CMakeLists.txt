@@ -2,6 +2,6 @@ target_sources(streamgauge_runtime PRIVATE
   audit.cpp
   experiments.cpp
   forks.cpp
-  hold.cpp
   report.cpp
-  specimen.cpp)
+  subject_runner.cpp
+  watched_gate.cpp)

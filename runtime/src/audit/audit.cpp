@@ -10,7 +10,7 @@
 
 #include "experiments.h"
 #include "forks.h"
-#include "specimen.h"
+#include "subject_runner.h"
 
 namespace streamgauge::auditing {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <functional>
 
-#include "hold.h"
-#include "specimen.h"
+#include "watched_gate.h"
+#include "subject_runner.h"
 
 namespace streamgauge::auditing {
 

@@ -1,6 +1,5 @@
 #include "forks.h"
 
-#include <streamgauge/host/hooks.h>
 #include <streamgauge/host/timeline.h>
 
 #include <algorithm>
@@ -18,7 +17,7 @@ ForkTrace* active = nullptr;
 
 }  // namespace
 
-bool ForkTrace::covers(Device device) { return device.backend().name() == host::Hooks::name; }
+bool ForkTrace::covers(Device device) { return device.backend().reports_waits(); }
 
 ForkTrace::ForkTrace() : turn_{one_at_a_time} {
   const std::scoped_lock lock{active_mutex};

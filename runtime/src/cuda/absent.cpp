@@ -1,14 +1,9 @@
 // Stands for this whole folder in a build without the CUDA Toolkit.
 #include <streamgauge/error.h>
 
-#include "../backends.h"
-#include "beside_capture.h"
+#include "../core/backends.h"
 
 namespace streamgauge::cuda {
-
-int BesideCapture::relax() { return 0; }
-
-void BesideCapture::restore(int /*mode*/) noexcept {}
 
 Backend& backend() {
   throw Error{Cause::unavailable,

@@ -1,4 +1,5 @@
 #include <streamgauge/backend/adapter.h>
+#include <streamgauge/backend/relaxed_capture.h>
 #include <streamgauge/cuda/device_scope.h>
 #include <streamgauge/cuda/hooks.h>
 #include <streamgauge/error.h>
@@ -8,19 +9,18 @@
 #include <utility>
 #include <vector>
 
-#include "../backends.h"
-#include "../closures.h"
-#include "beside_capture.h"
+#include "../core/backends.h"
+#include "../core/closures.h"
 
 namespace streamgauge::cuda {
 
-int BesideCapture::relax() {
+int Hooks::relax_capture_mode() {
   auto mode = cudaStreamCaptureModeRelaxed;
   check(cudaThreadExchangeStreamCaptureMode(&mode), "cudaThreadExchangeStreamCaptureMode");
   return mode;
 }
 
-void BesideCapture::restore(int mode) noexcept {
+void Hooks::restore_capture_mode(int mode) noexcept {
   auto outer = static_cast<cudaStreamCaptureMode>(mode);
   forget(cudaThreadExchangeStreamCaptureMode(&outer));
 }
@@ -97,7 +97,7 @@ void Hooks::synchronize(int index) {
 
 void* Hooks::allocate(int index, std::size_t bytes, Memory memory) {
   const DeviceScope scope{index};
-  const BesideCapture beside;
+  const RelaxedCapture relaxed{backend()};
   void* pointer = nullptr;
   if (memory == Memory::device) {
     check(cudaMalloc(&pointer, bytes), "cudaMalloc");
@@ -112,7 +112,7 @@ void* Hooks::allocate(int index, std::size_t bytes, Memory memory) {
 void Hooks::release(int index, void* pointer, Memory memory) noexcept {
   try {
     const DeviceScope scope{index};
-    const BesideCapture beside;
+    const RelaxedCapture relaxed{backend()};
     forget(memory == Memory::device ? cudaFree(pointer) : cudaFreeHost(pointer));
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the memory went with the device
   }

@@ -9,7 +9,7 @@
 #include <mutex>
 #include <utility>
 
-#include "../closures.h"
+#include "../core/closures.h"
 #include "kernels.h"
 
 namespace streamgauge::cuda {

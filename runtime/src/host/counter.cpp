@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "../yield.h"
+#include "../core/yield.h"
 #include "relax.h"
 
 namespace streamgauge::host {

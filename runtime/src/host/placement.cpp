@@ -5,7 +5,7 @@
 #include <atomic>
 #include <chrono>
 
-#include "../yield.h"
+#include "../core/yield.h"
 
 namespace streamgauge::host {
 namespace {

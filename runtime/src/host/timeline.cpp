@@ -12,7 +12,7 @@
 #include <thread>
 #include <tuple>
 
-#include "../shared_word.h"
+#include "../core/shared_word.h"
 #include "placement.h"
 #include "relax.h"
 

@@ -1,6 +1,5 @@
 # The back end that calls a plugin.
 target_sources(streamgauge_runtime PRIVATE
-  ../closures.cpp
   backend.cpp
   bundled.cpp
   event.cpp

@@ -11,7 +11,7 @@
 #include <new>
 #include <utility>
 
-#include "../closures.h"
+#include "../core/closures.h"
 #include "event.h"
 #include "stream.h"
 #include "table.h"

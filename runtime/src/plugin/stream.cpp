@@ -4,7 +4,7 @@
 #include <utility>
 #include <variant>
 
-#include "../closures.h"
+#include "../core/closures.h"
 #include "event.h"
 
 namespace streamgauge::plugin {

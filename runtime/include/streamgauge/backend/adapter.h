@@ -42,6 +42,10 @@ class StreamAdapter final : public StreamInterface {
     if constexpr (requires { concrete.capturing(); }) return concrete.capturing();
     return false;
   }
+  bool is_per_thread() override {
+    if constexpr (requires { concrete.is_per_thread(); }) return concrete.is_per_thread();
+    return false;
+  }
 
   typename Hooks::Stream concrete;
 };
@@ -59,6 +63,9 @@ class EventAdapter final : public EventInterface {
   void synchronize() override { concrete.synchronize(); }
   Duration since(const EventInterface& start) override {
     return concrete.since(static_cast<const EventAdapter&>(start).concrete);
+  }
+  void refuse_if_orphaned() override {
+    if constexpr (requires { concrete.refuse_if_orphaned(); }) concrete.refuse_if_orphaned();
   }
 
   typename Hooks::Event concrete;
@@ -86,6 +93,22 @@ class BackendAdapter final : public Backend {
     if constexpr (requires { Hooks::streams_are_threads; }) return Hooks::streams_are_threads;
     return false;
   }
+  bool reports_waits() override {
+    if constexpr (requires { Hooks::reports_waits; }) return Hooks::reports_waits;
+    return false;
+  }
+  bool has_cuda_streams() override {
+    if constexpr (requires { Hooks::has_cuda_streams; }) return Hooks::has_cuda_streams;
+    return false;
+  }
+
+  int relax_capture_mode() override {
+    if constexpr (requires { Hooks::relax_capture_mode(); }) return Hooks::relax_capture_mode();
+    return 0;
+  }
+  void restore_capture_mode([[maybe_unused]] int mode) noexcept override {
+    if constexpr (requires { Hooks::relax_capture_mode(); }) Hooks::restore_capture_mode(mode);
+  }
 
   void synchronize(int index) override { Hooks::synchronize(index); }
   void settle() override {
@@ -100,6 +123,12 @@ class BackendAdapter final : public Backend {
   std::shared_ptr<StreamInterface> default_stream(Device device) override {
     return std::make_shared<StreamAdapter<Hooks>>(device,
                                                   Hooks::Stream::default_stream(device.index()));
+  }
+  std::shared_ptr<StreamInterface> borrow_stream(Device device, void* handle) override {
+    if constexpr (requires { Hooks::borrow_stream(device.index(), handle); }) {
+      return std::make_shared<StreamAdapter<Hooks>>(device, Hooks::borrow_stream(device.index(), handle));
+    }
+    return nullptr;
   }
   std::shared_ptr<EventInterface> make_event(Device device, Timing timing,
                                              Waiting waiting) override {

@@ -37,6 +37,8 @@ class StreamInterface {
   virtual std::uint64_t id() = 0;
   // Whether work is being captured into a graph instead of run.
   virtual bool capturing() { return false; }
+  // Whether the handle refers to a different stream in each thread, like cudaStreamPerThread.
+  virtual bool is_per_thread() { return false; }
 
   const Device device;
   void* const native_handle;
@@ -53,6 +55,9 @@ class EventInterface {
   virtual bool query() = 0;
   virtual void synchronize() = 0;
   virtual Duration since(const EventInterface& start) = 0;
+  // For callers that wait by polling. Throws Error (misuse) if the event can never complete,
+  // because its stream did not survive a fork of this process.
+  virtual void refuse_if_orphaned() {}
 
   const Device device;
 };
@@ -92,6 +97,20 @@ class Backend {
   virtual std::optional<std::string> gate_limit(int /*index*/) { return std::nullopt; }
   // Whether each stream has a CPU thread of its own, which runs its work and its host functions.
   virtual bool streams_are_threads() { return false; }
+  // Whether streams report their waits to host::Timeline::wait_observer. The audit uses those
+  // reports to find missing joins.
+  virtual bool reports_waits() { return false; }
+
+  // Whether the native handle of each stream is a cudaStream_t.
+  virtual bool has_cuda_streams() { return false; }
+  // Wraps another library's stream without owning it. Returns null if the back end cannot do that.
+  virtual std::shared_ptr<StreamInterface> borrow_stream(Device /*device*/, void* /*handle*/) {
+    return nullptr;
+  }
+
+  // Call these through RelaxedCapture. The first returns the calling thread's previous mode.
+  virtual int relax_capture_mode() { return 0; }
+  virtual void restore_capture_mode(int /*mode*/) noexcept {}
 };
 
 // Makes "NAME:INDEX" a device name. `find` is called on use, and may throw Error (unavailable).

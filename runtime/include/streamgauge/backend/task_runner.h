@@ -45,6 +45,9 @@ class TaskRunner : public std::enable_shared_from_this<TaskRunner> {
   static void report(std::string_view backend, int device) {
     report_kept(backend, device, nullptr);
   }
+  // Makes `report` do nothing on the calling thread, so that other threads get the exceptions. Use
+  // it on a thread that waits on behalf of another and may be abandoned.
+  static void stop_reporting_on_this_thread() noexcept;
 
   // Throws Error (misuse) inside a host function, where `call` might wait for that very function.
   static void refuse_inside(const char* call) {

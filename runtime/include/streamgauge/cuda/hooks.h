@@ -17,6 +17,7 @@ struct Hooks {
 
   static constexpr std::string_view name = "cuda";
   static constexpr int gate_depth = 192;  // well short of where a launch blocks on a full queue
+  static constexpr bool has_cuda_streams = true;
 
   static int device_count();
   static int current_index();
@@ -30,6 +31,12 @@ struct Hooks {
   static std::optional<std::string> gate_limit(int index);
 
   static void synchronize(int index);
+
+  static Stream borrow_stream(int index, void* handle) {
+    return Stream::borrow(index, static_cast<cudaStream_t>(handle));
+  }
+  static int relax_capture_mode();
+  static void restore_capture_mode(int mode) noexcept;
 
   static void* allocate(int index, std::size_t bytes, Memory memory);
   static void release(int index, void* pointer, Memory memory) noexcept;

@@ -54,6 +54,7 @@ class Stream {
   int device() const noexcept { return device_; }
   // Whether work given to the stream goes into a graph, and does not run.
   bool capturing() const;
+  bool is_per_thread() const noexcept { return handle_ == cudaStreamPerThread; }
   int priority() const;
   // CUDA invalidates a capture in which it is asked for this. A stream that was created here knows
   // its id. Any other throws Error (misuse) while it is being captured.

@@ -19,6 +19,7 @@ struct Hooks : CpuHooks<Hooks> {
   static constexpr std::string_view name = "host";
   static constexpr int gate_depth = 3072;  // the queue is unbounded, but this much stays in cache
   static constexpr bool streams_are_threads = true;
+  static constexpr bool reports_waits = true;
 
   static constexpr int device_count() { return 2; }
   static DeviceInfo info(int index);

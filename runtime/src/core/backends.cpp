@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include "plugin/backend.h"
-#include "plugin/bundled.h"
+#include "../plugin/backend.h"
+#include "../plugin/bundled.h"
 
 namespace streamgauge {
 namespace {

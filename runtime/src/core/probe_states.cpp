@@ -1,4 +1,4 @@
-#include "mailboxes.h"
+#include "probe_states.h"
 
 #include <streamgauge/buffer.h>
 #include <streamgauge/stream.h>

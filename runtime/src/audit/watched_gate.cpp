@@ -1,4 +1,4 @@
-#include "hold.h"
+#include "watched_gate.h"
 
 #include <pthread.h>
 #include <sys/syscall.h>

@@ -11,7 +11,7 @@
 #include <variant>
 #include <vector>
 
-namespace streamgauge::caching {
+namespace streamgauge::snapshot_format {
 
 struct Value;
 using List = std::shared_ptr<const std::vector<Value>>;  // equal stacks are the same list
@@ -25,6 +25,7 @@ struct Value : std::variant<bool, std::uint64_t, std::string, Pair, List, Dict> 
   const variant& content() const noexcept { return *this; }
 };
 
-Value pytorch_format(std::span<const MemorySnapshot> snapshots);
+// Returns the dictionary that torch.cuda.memory._snapshot would return. Thread-safe.
+Value to_pytorch(std::span<const MemorySnapshot> snapshots);
 
-}  // namespace streamgauge::caching
+}  // namespace streamgauge::snapshot_format

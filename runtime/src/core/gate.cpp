@@ -1,7 +1,7 @@
 #include <streamgauge/error.h>
 #include <streamgauge/gate.h>
 
-#include "mailboxes.h"
+#include "probe_states.h"
 #include "shared_word.h"
 
 namespace streamgauge {

@@ -1,4 +1,4 @@
-#include "specimen.h"
+#include "subject_runner.h"
 
 #include <streamgauge/guard.h>
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "mailboxes.h"
+#include "probe_states.h"
 #include "shared_word.h"
 
 namespace streamgauge {

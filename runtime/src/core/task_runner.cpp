@@ -7,8 +7,6 @@
 #include <mutex>
 #include <string>
 
-#include "unreported.h"
-
 namespace streamgauge {
 namespace {
 
@@ -64,7 +62,7 @@ std::string message_of(const std::exception_ptr& exception) {
 
 }  // namespace
 
-void leave_failures_unreported() noexcept { reports = false; }
+void TaskRunner::stop_reporting_on_this_thread() noexcept { reports = false; }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): out of memory here, ending beats losing a failure
 void TaskRunner::keep(const std::exception_ptr& exception) noexcept {

@@ -1,0 +1,1 @@
+target_sources(streamgauge_runtime PRIVATE hooks.cpp)
