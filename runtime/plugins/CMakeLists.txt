@@ -1,6 +1,6 @@
-# The bundled plugins. Each sees plugin.h, and links nothing of the runtime.
+# The bundled plugins. Each includes plugin.h, and does not link against the runtime.
 add_custom_target(streamgauge_plugins)
-add_compile_options(-Wno-missing-field-initializers)  # a table leaves out what it does not have
+add_compile_options(-Wno-missing-field-initializers)  # a table omits its optional functions
 
 function(streamgauge_plugin name)
   set(target streamgauge_plugin_${name})
@@ -14,7 +14,7 @@ function(streamgauge_plugin name)
 
   set(folder "${CMAKE_INSTALL_LIBDIR}/streamgauge")
   install(TARGETS ${target} LIBRARY DESTINATION "${folder}")
-  # Without OpenCL's loader, which belongs with the other machine's drivers.
+  # The bundle omits OpenCL's loader, because that must match the target machine's drivers.
   install(TARGETS ${target} LIBRARY DESTINATION "${folder}" COMPONENT bundle EXCLUDE_FROM_ALL)
 endfunction()
 

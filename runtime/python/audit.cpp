@@ -11,7 +11,8 @@ namespace {
 
 using Outputs = AuditSubject::Outputs;
 
-// Ctrl-C or an exit. Not a std::exception, which the audit could take for a rejected poison.
+// Ctrl-C or SystemExit. It is not a std::exception, because the audit could mistake one for the
+// operation rejecting the poisoned inputs.
 struct Interruption {
   py::error_already_set error;
 };
@@ -25,7 +26,7 @@ auto with_gil(PyThreadState* thread, Call call) {
     // NOLINTNEXTLINE(bugprone-std-exception-baseclass)
     if (!error.matches(PyExc_Exception)) throw Interruption{error};
     error.restore();
-    throw Raised::fetch();
+    throw PythonError::fetch();
   }
 }
 
@@ -37,7 +38,7 @@ py::tuple run(const py::function& operation, const py::function& write, const py
               const DeviceLike& device, const std::optional<py::function>& same, double patience,
               const std::vector<Stream>& streams) {
   PyThreadState* const thread = PyThreadState_Get();
-  py::buffer_info outputs;  // keeps the last read's memory where it is
+  py::buffer_info outputs;  // keeps the memory of the last read alive
   const auto read_outputs = [&] {
     outputs = py::buffer{call_back(read)}.request();
     return Outputs{static_cast<std::byte*>(outputs.ptr), static_cast<std::size_t>(outputs.size)};
@@ -75,9 +76,10 @@ py::tuple run(const py::function& operation, const py::function& write, const py
 }  // namespace
 
 STREAMGAUGE_SUBMODULE(audit, module) {
-  module.def("run", &run, "operation"_a, "write"_a, "read"_a, "device"_a, "same"_a, "patience"_a,
-             "streams"_a,
-             "The verdict, findings, doubts and text. `read` gives a flat memoryview of bytes.");
+  module.def(
+      "run", &run, "operation"_a, "write"_a, "read"_a, "device"_a, "same"_a, "patience"_a,
+      "streams"_a,
+      "Returns the verdict, findings, doubts and text. `read` must return a flat byte view.");
 }
 
 }  // namespace streamgauge::python

@@ -1,6 +1,7 @@
-// pybind11's dispatch costs more than a query does, and PyTorch's streams and events avoid it. So
-// the common form of a hot method goes straight to C++. Any other form, with keywords, subclasses
-// or wrong types, takes the ordinary binding, which also supplies the docstring and the errors.
+// pybind11's dispatch costs more than a query, and PyTorch's streams and events do not pay that
+// cost. So the common form of a frequently called method goes directly to C++. Calls with keywords,
+// subclasses or wrong types fall back to the ordinary binding, which also supplies the docstring
+// and the error messages.
 #pragma once
 
 #include <tuple>
@@ -10,21 +11,21 @@
 
 namespace streamgauge::python {
 
-// The object inside an instance of exactly T's class, or null.
+// Returns the C++ object if the Python object's type is exactly T's class, and otherwise null.
 template <class T>
-T* exactly(PyObject* object) {
+T* exact_instance(PyObject* object) {
   static const py::handle type = py::type::of<T>();
   if (py::type::handle_of(object).ptr() != type.ptr()) return nullptr;
   return static_cast<T*>(reinterpret_cast<py::detail::instance*>(object)->simple_value_holder[0]);
 }
 
 template <auto Function>
-class Shortcut;
+class FastMethod;
 
 template <class Result, class Self, class... Arguments, Result (*Function)(Self&, Arguments&...)>
-class Shortcut<Function> {
+class FastMethod<Function> {
  public:
-  // Puts Function in front of the method that `type` already has under this name.
+  // Installs Function as the fast path of the existing method with this name.
   static void install(const py::handle& type, const char* name) {
     ordinary = py::object{type.attr(name)}.release();
     static const auto doc = ordinary.attr("__doc__").cast<std::string>();
@@ -39,8 +40,8 @@ class Shortcut<Function> {
   static PyObject* call(PyObject* self, PyObject* const* given, Py_ssize_t count, PyObject* names) {
     if (names == nullptr && count == sizeof...(Arguments)) {
       [[maybe_unused]] PyObject* const* next = given;
-      const std::tuple objects{exactly<std::remove_const_t<Self>>(self),
-                               exactly<std::remove_const_t<Arguments>>(*next++)...};
+      const std::tuple objects{exact_instance<std::remove_const_t<Self>>(self),
+                               exact_instance<std::remove_const_t<Arguments>>(*next++)...};
       if (std::apply([](auto*... object) { return (... && (object != nullptr)); }, objects)) {
         return std::apply(direct, objects);
       }

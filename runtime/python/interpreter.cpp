@@ -17,24 +17,26 @@ namespace {
 std::atomic<bool> exiting{false};
 std::atomic<int> running_host_functions{0};
 thread_local bool in_host_function = false;
-// While this thread is enqueuing, the place for a Ctrl-C or an exit in a function that it runs.
-thread_local std::optional<Raised>* interruption = nullptr;
+// Set while this thread is in enqueue_function. If the function runs during that call and raises
+// KeyboardInterrupt or SystemExit, the exception is stored here.
+thread_local std::optional<PythonError>* interruption = nullptr;
 
-struct Chores {
+struct DeferredTasks {
   std::mutex mutex;
   std::vector<Task> tasks;
   std::atomic<bool> any{false};
 };
 
-Chores& chores() {
-  static auto* const instance = new Chores;  // never destroyed: workers may outlive main
+DeferredTasks& deferred_tasks() {
+  static auto* const instance = new DeferredTasks;  // never destroyed: workers may outlive main
   return *instance;
 }
 
-// An exiting interpreter ends any other thread that asks for the GIL by unwinding its stack, which
-// aborts the process at the first noexcept frame. Such a thread stops here instead.
+// When the interpreter is exiting, it ends any other thread that requests the GIL by unwinding that
+// thread's stack. The first noexcept frame would then abort the process. This catches the unwinding
+// and parks the thread forever instead.
 template <class Call>
-void stop_if_ended(Call call) noexcept {
+void park_if_exiting(Call call) noexcept {
   try {
     call();
   } catch (...) {
@@ -52,17 +54,17 @@ std::string summary_of(PyObject* exception) {
   return summary;
 }
 
-std::optional<Raised> call(PyObject* function) {
-  std::optional<Raised> raised;
-  stop_if_ended([&] {
+std::optional<PythonError> call(PyObject* function) {
+  std::optional<PythonError> raised;
+  park_if_exiting([&] {
     const auto gil = PyGILState_Ensure();
     in_host_function = true;
-    if (PyObject* const result = call_or_stop(function)) {
+    if (PyObject* const result = call_or_park(function)) {
       Py_DECREF(result);
     } else {
       const bool interrupts =
           interruption != nullptr && PyErr_ExceptionMatches(PyExc_Exception) == 0;
-      (interrupts ? *interruption : raised) = Raised::fetch();
+      (interrupts ? *interruption : raised) = PythonError::fetch();
     }
     PyGILState_Release(gil);
     in_host_function = false;
@@ -70,72 +72,74 @@ std::optional<Raised> call(PyObject* function) {
   return raised;
 }
 
-struct NoLongerPending {
+struct Decrement {
   void operator()(std::atomic<int>* count) const noexcept { --*count; }
 };
-using Counted = std::unique_ptr<std::atomic<int>, NoLongerPending>;
+using Counted = std::unique_ptr<std::atomic<int>, Decrement>;
 
-Counted count_in(std::atomic<int>& count) {
+Counted increment(std::atomic<int>& count) {
   ++count;
   return Counted{&count};
 }
 
 Task host_function(PyObject* function) {
   if (exiting) throw Error{Cause::misuse, "cannot enqueue a function while the interpreter exits"};
-  return [held = refer_to(function), counted = count_in(pending_host_functions)]() mutable {
-    // Taken out, because CUDA keeps the closure itself for some time after the call.
+  return [held = make_reference(function), counted = increment(pending_host_functions)]() mutable {
+    // Moved out of the closure, because the CUDA back end destroys the closure only later.
     const Reference function = std::move(held);
     const Counted pending = std::move(counted);
-    // Counted first: either shut_down sees this function, or this function sees the exit.
-    const Counted running = count_in(running_host_functions);
+    // Incremented before the check, so either shut_down sees this function or this function sees
+    // the exit.
+    const Counted running = increment(running_host_functions);
     if (exiting) {
-      throw Error{Cause::misuse,
-                  "it did not run, as the interpreter is exiting; synchronize earlier, or register "
-                  "the atexit handler after importing streamgauge"};
+      throw Error{
+          Cause::misuse,
+          "it did not run, because the interpreter is exiting; synchronize earlier, or register "
+          "the atexit handler after importing streamgauge"};
     }
-    if (const auto raised = call(function.get())) throw Raised{*raised};
+    if (const auto raised = call(function.get())) throw PythonError{*raised};
   };
 }
 
 }  // namespace
 
 WithoutGil::~WithoutGil() {
-  stop_if_ended([this] { PyEval_RestoreThread(thread_); });
+  park_if_exiting([this] { PyEval_RestoreThread(thread_); });
 }
 
 WithGil::WithGil(PyThreadState* thread) noexcept {
-  stop_if_ended([thread] { PyEval_RestoreThread(thread); });
+  park_if_exiting([thread] { PyEval_RestoreThread(thread); });
 }
 
-PyObject* call_or_stop(PyObject* function, PyObject* arguments) noexcept {
+PyObject* call_or_park(PyObject* function, PyObject* arguments) noexcept {
   PyObject* result = nullptr;
-  stop_if_ended([&] { result = PyObject_CallObject(function, arguments); });
+  park_if_exiting([&] { result = PyObject_CallObject(function, arguments); });
   return result;
 }
 
-Reference refer_to(PyObject* object) {
-  return {Py_NewRef(object), [](PyObject* dropped) { later([dropped] { Py_DECREF(dropped); }); }};
+Reference make_reference(PyObject* object) {
+  return {Py_NewRef(object), [](PyObject* dropped) { defer([dropped] { Py_DECREF(dropped); }); }};
 }
 
-Raised Raised::fetch() {
+PythonError PythonError::fetch() {
   PyObject* type = nullptr;
   PyObject* value = nullptr;
   PyObject* traceback = nullptr;
   PyErr_Fetch(&type, &value, &traceback);
   PyErr_NormalizeException(&type, &value, &traceback);
   if (traceback != nullptr) PyException_SetTraceback(value, traceback);
-  Raised raised{summary_of(value), refer_to(value)};
+  PythonError raised{summary_of(value), make_reference(value)};
   for (PyObject* part : {type, value, traceback}) Py_XDECREF(part);
   return raised;
 }
 
-void Raised::restore() const {
+void PythonError::restore() const {
   PyErr_SetObject(PyExceptionInstance_Class(exception.get()), exception.get());
 }
 
 void enqueue_function(const Stream& stream, PyObject* function) {
   Task task = host_function(function);
-  std::optional<Raised> raised;
+  std::optional<PythonError> raised;
   const WithoutGil released;
   auto* const outer = std::exchange(interruption, &raised);
   try {
@@ -145,24 +149,24 @@ void enqueue_function(const Stream& stream, PyObject* function) {
     throw;
   }
   interruption = outer;
-  if (raised) throw Raised{*raised};
+  if (raised) throw PythonError{*raised};
 }
 
 bool must_not_free() noexcept { return in_host_function || exiting; }
 
-// NOLINTNEXTLINE(bugprone-exception-escape): destructors call it, and have no way to fail
-void later(Task chore) noexcept {
-  auto& [mutex, tasks, any] = chores();
+// NOLINTNEXTLINE(bugprone-exception-escape): destructors call it, and cannot report errors
+void defer(Task task) noexcept {
+  auto& [mutex, tasks, any] = deferred_tasks();
   const std::scoped_lock lock{mutex};
   if (exiting) return;
-  tasks.push_back(std::move(chore));
+  tasks.push_back(std::move(task));
   if (any.exchange(true)) return;
-  // If the interpreter has no room for this, the next synchronize or enqueue tidies up.
-  Py_AddPendingCall([](void*) { return tidy_up(), 0; }, nullptr);
+  // If the interpreter's queue is full, the next synchronize or enqueue runs the deferred tasks.
+  Py_AddPendingCall([](void*) { return run_deferred(), 0; }, nullptr);
 }
 
-void tidy_up() {
-  auto& [mutex, tasks, any] = chores();
+void run_deferred() {
+  auto& [mutex, tasks, any] = deferred_tasks();
   if (!any || must_not_free()) return;
   std::vector<Task> due;
   {
@@ -170,14 +174,15 @@ void tidy_up() {
     due.swap(tasks);
     any = false;
   }
-  for (auto& chore : due) chore();
+  for (auto& task : due) task();
 }
 
 void shut_down() {
   using namespace std::chrono_literals;
-  tidy_up();
+  run_deferred();
   {
-    const std::scoped_lock lock{chores().mutex};  // so that `later` is not calling the interpreter
+    const std::scoped_lock lock{
+        deferred_tasks().mutex};  // waits until `defer` is done calling Python
     exiting = true;
   }
   const WithoutGil released;

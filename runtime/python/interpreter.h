@@ -1,8 +1,8 @@
-// Living with the interpreter's lock, the GIL, and with the interpreter's exit.
+// Handles the global interpreter lock (GIL) and the interpreter's exit.
 //
-// A Python host function needs the GIL, and its stream stands still until it has it. So no thread
-// may hold the GIL in a call that can wait for a stream, which on CUDA is nearly every call: a
-// launch waits for room in the queue, and freeing memory waits for the whole device.
+// A Python host function needs the GIL, and its stream is stalled until it gets the GIL. So no
+// thread may hold the GIL during a call that can wait for a stream. On CUDA that is nearly every
+// call: a launch waits for room in the queue, and freeing memory waits for the whole device.
 #pragma once
 
 #include <Python.h>
@@ -15,8 +15,8 @@
 
 namespace streamgauge::python {
 
-// Releases the GIL for a scope. Unlike pybind11's, it does not abort the process when a daemon
-// thread leaves the scope during the interpreter's exit.
+// Releases the GIL for a scope. Unlike pybind11's gil_scoped_release, it does not abort the process
+// if a daemon thread leaves the scope while the interpreter is exiting.
 class WithoutGil {
  public:
   WithoutGil() noexcept : thread_{PyEval_SaveThread()} {}
@@ -28,8 +28,8 @@ class WithoutGil {
   PyThreadState* thread_;
 };
 
-// Takes the GIL back for a scope inside a WithoutGil, and is as safe during the interpreter's exit.
-// `thread` is what PyThreadState_Get gave this thread.
+// Reacquires the GIL for a scope inside a WithoutGil. It is also safe while the interpreter is
+// exiting. `thread` is the result of PyThreadState_Get on this thread.
 class WithGil {
  public:
   explicit WithGil(PyThreadState* thread) noexcept;
@@ -38,62 +38,66 @@ class WithGil {
   WithGil& operator=(const WithGil&) = delete;
 };
 
-// PyObject_CallObject, for all calls of the user's code. If the interpreter exits meanwhile, the
-// thread stops here, so that no caller's destructor runs without the GIL.
-PyObject* call_or_stop(PyObject* function, PyObject* arguments = nullptr) noexcept;
+// Use this instead of PyObject_CallObject to call the user's code. If the interpreter exits during
+// the call, the thread is parked here, so that the callers' destructors never run without the GIL.
+PyObject* call_or_park(PyObject* function, PyObject* arguments = nullptr) noexcept;
 
-// Those that have been enqueued and have yet to return. It grows only under the GIL.
+// The number of Python host functions that are enqueued and have not returned. It is only
+// incremented with the GIL held.
 inline std::atomic<int> pending_host_functions{0};
 
-// Makes a call that does not wait as a rule, and releases the GIL only if it could be waited for.
+// Makes a call that normally does not block. It releases the GIL only if a pending host function
+// may need it.
 template <class Call>
-auto briefly(Call call) {
+auto short_call(Call call) {
   if (pending_host_functions == 0) return call();
   const WithoutGil released;
   return call();
 }
 
-// A Python object that any thread may drop, without the GIL. It is really let go of by
-// `tidy_up`, since its destructor may call CUDA, which a host function may not.
+// A reference to a Python object that any thread may drop without the GIL. The object itself is
+// released later by `run_deferred`, because its destructor may call CUDA, which a host function
+// must not do.
 using Reference = std::shared_ptr<PyObject>;
-Reference refer_to(PyObject* object);
+Reference make_reference(PyObject* object);
 
-// A Python exception on its way through the runtime. Any thread may read, copy and destroy it.
-struct Raised : std::runtime_error {
-  Raised(const std::string& summary, Reference exception)
+// Carries a Python exception through the runtime. Any thread may read, copy and destroy it.
+struct PythonError : std::runtime_error {
+  PythonError(const std::string& summary, Reference exception)
       : std::runtime_error{summary}, exception{std::move(exception)} {}
   // Takes this thread's current Python exception.
-  static Raised fetch();
-  // Makes it the current one again.
+  static PythonError fetch();
+  // Makes it the thread's current Python exception again.
   void restore() const;
 
   Reference exception;
 };
 
-// Enqueues a task that calls `function`, and fails with Raised if that raises. If it runs in this
-// very call, what is no Exception, such as KeyboardInterrupt, is thrown from here instead.
+// Enqueues a task that calls `function`, and that fails with PythonError if the function raises. If
+// the function runs during this call and raises something that is not an Exception, such as
+// KeyboardInterrupt, this call throws it instead.
 void enqueue_function(const Stream& stream, PyObject* function);
 
 // Whether this thread is inside a Python host function, or the interpreter is exiting.
 bool must_not_free() noexcept;
 
-// Has `chore` done soon, with the GIL and outside any host function; or never, once the interpreter
-// is exiting. Needs no GIL.
-void later(Task chore) noexcept;
-// Does those chores now.
-void tidy_up();
+// Schedules `task` to run soon, with the GIL and outside any host function. The task is dropped if
+// the interpreter is exiting. The caller does not need the GIL.
+void defer(Task task) noexcept;
+// Runs the deferred tasks now.
+void run_deferred();
 
-// For the interpreter's exit. Host functions that have not begun fail without running. Those that
-// have get a second to return, after which they are abandoned as daemon threads are.
+// Call this when the interpreter exits. Host functions that have not started fail without running.
+// Running ones get one second to return, and are then abandoned like daemon threads.
 void shut_down();
 
-// The holder for a bound class whose destructor calls a back end. The garbage collector can run
-// that destructor anywhere, also in a host function.
+// The deleter for a bound class whose destructor calls a back end. The garbage collector can run
+// that destructor anywhere, including inside a host function.
 struct Dispose {
   template <class T>
   void operator()(T* object) const noexcept {
-    if (must_not_free()) return later([object] { Dispose{}(object); });
-    briefly([object] { delete object; });
+    if (must_not_free()) return defer([object] { Dispose{}(object); });
+    short_call([object] { delete object; });
   }
 };
 template <class T>

@@ -1,4 +1,4 @@
-// The allocator and its history. streamgauge/memory.py is their public face.
+// Bindings for the allocator and its history. streamgauge/memory.py is the public API on top.
 #include <streamgauge/allocator.h>
 #include <streamgauge/snapshot_format.h>
 
@@ -15,8 +15,8 @@ namespace {
 
 using Context = HistoryOptions::Context;
 
-// Python's stack at one call of the allocator. It is taken beforehand, with the GIL, as plain data;
-// so the allocator, which may run without the GIL, never has to ask for it.
+// The Python stack at one call to the allocator. It is copied to plain data before the call, with
+// the GIL held, because the allocator may run without the GIL.
 class CallSite {
  public:
   explicit CallSite(Context level)
@@ -32,7 +32,7 @@ class CallSite {
  private:
   using Places = std::vector<std::pair<PyObject*, int>>;  // code and line
   struct Known {
-    std::vector<py::object> codes;  // alive, so that no other code takes their addresses
+    std::vector<py::object> codes;  // kept alive, so that their addresses are not reused
     ScriptStack stack;
   };
 
@@ -48,16 +48,16 @@ class CallSite {
       places.emplace_back(codes.back().ptr(), PyFrame_GetLineNumber(frame));
     }
 
-    // A loop comes from the same few places, which share their frames. Never destroyed.
+    // A loop allocates from the same few places, so their frames are cached. Never destroyed.
     static auto* const known = new std::map<Places, Known>;
     if (const auto found = known->find(places); found != known->end()) return found->second.stack;
     auto stack = describe(places);
-    const auto forgotten =
+    const auto evicted =
         known->size() < 4096 ? std::map<Places, Known>{} : std::exchange(*known, {});
     known->emplace(std::move(places), Known{std::move(codes), stack});
     return stack;
   } catch (...) {
-    return nullptr;  // a free must go ahead, with a stack or without
+    return nullptr;  // a free must succeed even without a stack
   }
 
   static ScriptStack describe(const Places& places) {
@@ -83,7 +83,7 @@ struct Free {
     if (allocation->data() == nullptr) return delete allocation;
     if (must_not_free()) return Dispose{}(allocation);
     const CallSite site{Context::all};
-    briefly([&] { delete allocation; });
+    short_call([&] { delete allocation; });
   }
 };
 
@@ -92,22 +92,25 @@ Allocation allocate_on(std::int64_t nbytes, const std::optional<Stream>& chosen)
   const Stream stream = or_current(chosen);
   Allocator& allocator = allocator_of(stream.device());
   const CallSite site{Context::state};
-  auto taken = briefly([&] { return allocator.try_allocate(nbytes, stream, Growth::forbidden); });
+  auto taken =
+      short_call([&] { return allocator.try_allocate(nbytes, stream, Growth::forbidden); });
   if (!taken) {
     const WithoutGil released;
     taken = allocator.try_allocate(nbytes, stream, Growth::allowed);
   }
   if (taken) return std::move(*taken);
-  wait_for(stream.device());  // as the retry would, but so that Ctrl-C interrupts it
+  wait_for(stream.device());  // the retry would wait too, but Ctrl-C can interrupt this
   const WithoutGil released;
   return allocator.allocate(nbytes, stream);
 }
 
-// Lists that the format shares stay shared, as in PyTorch's snapshots.
+// Converts a snapshot to Python objects. Shared lists stay shared, as in PyTorch's snapshots.
 class Converter {
  public:
-  // NOLINTBEGIN(misc-no-recursion): as deep as the format, which is fixed
-  py::object operator()(const snapshot_format::Value& value) { return std::visit(*this, value.content()); }
+  // NOLINTBEGIN(misc-no-recursion): the format has a fixed depth
+  py::object operator()(const snapshot_format::Value& value) {
+    return std::visit(*this, value.content());
+  }
   py::object operator()(const snapshot_format::Dict& members) {
     py::dict dict;
     for (const auto& [key, value] : *members) {
@@ -134,22 +137,22 @@ void bind_allocation(py::module_& module) {
   py::class_<Allocation, std::unique_ptr<Allocation, Free>>(
       module, "Allocation",
       "Device memory that belongs to one stream. Dropping the last reference frees it.")
-      .def_property_readonly("nbytes", &Allocation::size, "The size that was asked for.")
+      .def_property_readonly("nbytes", &Allocation::size, "The requested size in bytes.")
       .def_property_readonly("device", &Allocation::device, "The device that holds it.")
       .def(
           "data_ptr",
           [](const Allocation& self) { return reinterpret_cast<std::uintptr_t>(self.data()); },
           "The address of the memory, or 0 once it has been freed.")
       .def("record_stream", &Allocation::record_stream, "stream"_a,
-           "Notes that another stream uses the memory. It is then reused only when all that the\n"
-           "stream has been given by the time of the free is done. This orders no work.")
+           "Declares that another stream uses the memory. The memory is then reused only after\n"
+           "that stream has finished all work submitted before the free. This orders no work.")
       .def(
           "free",
           [](Allocation& self) {
             const CallSite site{Context::all};
-            briefly([&] { self.free(); });
+            short_call([&] { self.free(); });
           },
-          "Gives the memory back in stream order, without blocking. A second free raises\n"
+          "Frees the memory in stream order, without blocking. A second free raises\n"
           "MisuseError.")
       .def("__repr__", [](const Allocation& self) {
         return py::str{self.data() != nullptr ? "<Allocation of {} bytes at {:#x}>"
@@ -157,8 +160,8 @@ void bind_allocation(py::module_& module) {
             .format(self.size(), reinterpret_cast<std::uintptr_t>(self.data()));
       });
   module.def("allocate", allocate_on, "nbytes"_a, "stream"_a = py::none{},
-             "Uninitialised memory for a stream, by default the current one, from its cache if\n"
-             "possible. Raises OutOfMemoryError if there is none even after emptying the cache.");
+             "Allocates uninitialized memory for a stream, by default the current one. Raises\n"
+             "OutOfMemoryError if no memory is available even after emptying the cache.");
 }
 
 void bind_cache(py::module_& module) {
@@ -172,7 +175,7 @@ void bind_cache(py::module_& module) {
         allocator_of(device).empty_cache();
       },
       "device"_a = py::none{},
-      "Synchronizes the device and gives back every segment that holds no allocation.");
+      "Synchronizes the device and releases every segment that holds no allocation.");
   module.def(
       "set_memory_limit",
       [](std::optional<std::int64_t> nbytes, const DeviceLike& device) {
@@ -180,7 +183,7 @@ void bind_cache(py::module_& module) {
         allocator_of(to_device(device)).set_limit(nbytes);
       },
       "nbytes"_a, "device"_a = py::none{},
-      "The most that may be reserved on the device from now on. None lifts the limit.");
+      "Limits the bytes reserved on the device from now on. None removes the limit.");
   module.def(
       "memory_stats",
       [](const DeviceLike& device) {
@@ -196,12 +199,11 @@ void bind_cache(py::module_& module) {
                         "out_of_memory_errors"_a = s.out_of_memory_errors};
       },
       "device"_a = py::none{},
-      "The device's allocated, pending and reserved bytes, their peaks, and counts of what "
-      "happened.");
+      "Returns the allocated, pending and reserved bytes, their peaks, and event counts.");
   module.def(
       "reset_peak_memory_stats",
       [](const DeviceLike& device) { allocator_of(to_device(device)).reset_peaks(); },
-      "device"_a = py::none{}, "Sets the peaks to the present values.");
+      "device"_a = py::none{}, "Resets the peaks to the current values.");
 }
 
 void bind_history(py::module_& module) {
@@ -218,15 +220,15 @@ void bind_history(py::module_& module) {
         CallSite::wanted = enabled != 0 ? options.context : Context::none;
       },
       "enabled"_a, "context"_a, "stacks"_a, "max_entries"_a, "clear_history"_a,
-      "record_memory_history, with each choice as its position.");
+      "Implements record_memory_history. Each choice is passed as its index.");
   module.def(
       "memory_snapshot",
       [](const DeviceLike& device) {
         return Converter{}(snapshot_format::to_pytorch(memory_snapshot(to_device(device))));
       },
       "device"_a = py::none{},
-      "The segments and traces of all devices of that device's back end, as\n"
-      "torch.cuda.memory._snapshot gives them.");
+      "Returns the segments and traces of all devices of that device's back end, in the\n"
+      "format of torch.cuda.memory._snapshot.");
   module.def(
       "dump_snapshot",
       [](const py::bytes& path, const DeviceLike& device) {
@@ -235,7 +237,7 @@ void bind_history(py::module_& module) {
         const WithoutGil released;
         dump_memory_snapshot(name, snapshots);
       },
-      "path"_a, "device"_a, "dump_memory_snapshot, with the path encoded.");
+      "path"_a, "device"_a, "Implements dump_memory_snapshot. The path is passed as bytes.");
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ auto& submodules() {
   return all;
 }
 
-// Handles, because they must not be released after the interpreter has gone.
+// These are non-owning handles, because they must not be released after the interpreter has exited.
 py::handle base_exception;
 std::map<Cause, py::handle> exceptions;
 
@@ -31,7 +31,7 @@ void bind_exceptions(py::module_& module) {
     return type;
   };
   base_exception = add("Error", py::make_tuple(py::handle{PyExc_RuntimeError}),
-                       "A failure of the runtime. `native_code` is the underlying API's, or 0.");
+                       "A failure of the runtime. `native_code` is the native API's code, or 0.");
   const py::object plain = py::make_tuple(base_exception);
   const py::object value = py::make_tuple(base_exception, py::handle{PyExc_ValueError});
   const py::object memory = py::make_tuple(base_exception, py::handle{PyExc_MemoryError});
@@ -40,30 +40,32 @@ void bind_exceptions(py::module_& module) {
       {Cause::unavailable, add("UnavailableError", plain, "The back end has no device here.")},
       {Cause::unsupported, add("UnsupportedError", plain, "The device lacks a capability.")},
       {Cause::misuse, add("MisuseError", value, "The call breaks its contract.")},
-      {Cause::not_timed, add("NotTimedError", value, "The event keeps no time.")},
+      {Cause::not_timed, add("NotTimedError", value, "The event was created without timing.")},
       {Cause::not_recorded, add("NotRecordedError", value, "The event was never recorded.")},
       {Cause::not_ready, add("NotReadyError", plain, "The event is still pending.")},
-      {Cause::wrong_device, add("WrongDeviceError", value, "The objects' devices differ.")},
-      {Cause::gate_timeout, add("GateTimeoutError", plain, "A gate gave way at its deadline.")},
+      {Cause::wrong_device,
+       add("WrongDeviceError", value, "The objects belong to different devices.")},
+      {Cause::gate_timeout, add("GateTimeoutError", plain, "A gate timed out.")},
       {Cause::out_of_memory, add("OutOfMemoryError", memory, "The allocator found no memory.")},
   };
 }
 
-py::str in_pythons_words(std::string_view message) {
+py::str to_python_message(std::string_view message) {
   const py::object text = py::bytes{message}.attr("decode")("utf-8", "replace");
   return text.attr("replace")("Timing::on", "enable_timing=True");
 }
 
-// A host function's own exception comes back, with a note that also tells of any others.
+// If a Python host function raised, this raises its original exception again, with a note that
+// lists all the failures.
 void raise_error(const Error& error) {
-  const py::str message = in_pythons_words(error.what());
+  const py::str message = to_python_message(error.what());
   try {
     std::rethrow_if_nested(error);
-  } catch (const Raised& raised) {
+  } catch (const PythonError& raised) {
     const py::object attributes = py::handle{raised.exception.get()}.attr("__dict__");
     attributes.attr("setdefault")("__notes__", py::list{}).attr("append")(message);
     return raised.restore();
-  } catch (...) {  // NOLINT(bugprone-empty-catch): a C++ exception's words are in the message
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the message already includes its text
   }
   const auto known = exceptions.find(error.cause());
   const py::handle type = known == exceptions.end() ? base_exception : known->second;
@@ -77,7 +79,7 @@ void translate(std::exception_ptr exception) {
     std::rethrow_exception(std::move(exception));
   } catch (const Error& error) {
     raise_error(error);
-  } catch (const Raised& raised) {
+  } catch (const PythonError& raised) {
     raised.restore();
   }
 }
@@ -97,7 +99,7 @@ Capability to_capability(const std::string& name) {
 }
 
 py::dict describe(Device device) {
-  const DeviceInfo info = briefly([&] { return device.info(); });
+  const DeviceInfo info = short_call([&] { return device.info(); });
   py::dict facts{"name"_a = info.name, "is_gpu"_a = info.is_gpu};
   for (const auto& [key, value] : info.facts) facts[key.c_str()] = value;
   return facts;
@@ -108,23 +110,24 @@ void bind_devices(py::module_& module) {
       .def(py::init([](const DeviceLike& name) { return to_device(name); }), "name"_a,
            "A name without an index means index 0.")
       .def(py::init<std::string_view, std::int64_t>(), "backend"_a, "index"_a)
-      .def_property_readonly("name", &Device::name, "Such as 'cuda:1'.")
+      .def_property_readonly("name", &Device::name, "The full name, such as 'cuda:1'.")
       .def_property_readonly(
-          "backend", [](Device self) { return self.backend().name(); }, "Such as 'cuda'.")
-      .def_property_readonly("index", &Device::index, "Among the devices of its back end.")
-      .def("info", &describe, "The model's name, whether it is a GPU, and its back end's facts.")
+          "backend", [](Device self) { return self.backend().name(); },
+          "The back end, such as 'cuda'.")
+      .def_property_readonly("index", &Device::index, "The device's index within its back end.")
+      .def("info", &describe, "Returns the model name, whether it is a GPU, and other properties.")
       .def(
           "priority_range",
           [](Device self) {
             const auto [least, greatest] = self.priority_range();
             return std::pair{least, greatest};
           },
-          py::call_guard<WithoutGil>{}, "The least and the most urgent priority of a stream.")
+          py::call_guard<WithoutGil>{}, "Returns the lowest and the highest stream priority.")
       .def(
           "lacks",
           [](Device self, const std::string& name) { return self.lacks(to_capability(name)); },
           "capability"_a, py::call_guard<WithoutGil>{},
-          "Why the device lacks a capability, such as 'gates', or None if it has it.")
+          "Returns why the device lacks a capability, such as 'gates', or None if it has it.")
       .def("__eq__", &Device::operator==, py::is_operator{})
       .def("__hash__", [](Device self) { return py::hash(py::str{self.name()}); })
       .def("__str__", &Device::name)
@@ -137,43 +140,45 @@ void bind_devices(py::module_& module) {
         const WithoutGil released;
         return load_plugin(file);
       },
-      "path"_a, "Loads a plugin's shared library, for good, and returns its back end's name.");
-  module.def("backend_names", &backend_names, "The back ends, usable here or not, best first.");
-  module.def("devices", &devices, "backend"_a, py::call_guard<WithoutGil>{},
-             "A back end's devices. Raises UnavailableError, with the reason, if it has none.");
+      "path"_a, "Loads a plugin permanently, and returns the name of its back end.");
+  module.def("backend_names", &backend_names,
+             "Returns all back ends in order of preference, including those without a device.");
   module.def(
-      "current_device", [] { return briefly(current_device); },
-      "This thread's device. It starts as a GPU if there is one, and otherwise as host:0.");
+      "devices", &devices, "backend"_a, py::call_guard<WithoutGil>{},
+      "Returns a back end's devices. Raises UnavailableError with the reason if it has none.");
+  module.def(
+      "current_device", [] { return short_call(current_device); },
+      "Returns this thread's current device. Initially that is a GPU, or host:0 if there is none.");
   module.def(
       "set_device",
       [](const DeviceLike& device) {
-        briefly([chosen = to_device(device)] { set_current_device(chosen); });
+        short_call([chosen = to_device(device)] { set_current_device(chosen); });
       },
       "device"_a, "Makes a device current in this thread.");
   module.def(
       "synchronize",
       [](const DeviceLike& device) {
         wait_for(to_device(device));
-        tidy_up();
+        run_deferred();
       },
       "device"_a = py::none{},
-      "Waits for all work submitted so far to a device, and raises what a host function raised.");
+      "Waits for all work submitted so far to a device. Raises any host function's exception.");
 }
 
 }  // namespace
 
 Device on_backend(Backend& backend, const py::handle& index) {
   if (index.is_none() || index.equal(py::int_{-1})) return Device{backend, backend.current_index()};
-  // By name, so that an index of any size gets the same refusal.
+  // Goes through the name, so that an index too large for an integer gets the usual error.
   return Device{std::string{backend.name()} + ':' + py::str{index}.cast<std::string>()};
 }
 
 Device to_device(const py::handle& device) {
-  if (device.is_none()) return briefly(current_device);
+  if (device.is_none()) return short_call(current_device);
   if (py::isinstance<Device>(device)) return device.cast<Device>();
   if (py::isinstance<py::str>(device)) return Device{device.cast<std::string>()};
   if (PyIndex_Check(device.ptr()) != 0)
-    return on_backend(briefly(current_device).backend(), device);
+    return on_backend(short_call(current_device).backend(), device);
   if (py::hasattr(device, "type") && py::hasattr(device, "index")) {
     return on_backend(Device{py::str{device.attr("type")}.cast<std::string>()}.backend(),
                       device.attr("index"));

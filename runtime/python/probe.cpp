@@ -35,16 +35,16 @@ Integer to_unsigned(std::int64_t value, const char* what) {
                                  std::to_string(std::numeric_limits<Integer>::max())};
 }
 
-// Those that Python has yet to open or drop. Guarded by the GIL.
-std::set<Gate*> shut_gates;
+// The gates that Python has not yet opened or dropped. Guarded by the GIL.
+std::set<Gate*> closed_gates;
 
 void open(Gate& gate) {
-  shut_gates.erase(&gate);
+  closed_gates.erase(&gate);
   gate.open();
 }
 
-// For when something else matters more than whether the gate held.
-void open_regardless(Gate& gate) {
+// For cleanup, where a timeout must not hide another error.
+void open_ignoring_timeout(Gate& gate) {
   try {
     open(gate);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
@@ -53,12 +53,12 @@ void open_regardless(Gate& gate) {
 
 struct DropGate {
   void operator()(Gate* gate) const noexcept {
-    open_regardless(*gate);  // now, even if the rest must wait
+    open_ignoring_timeout(*gate);  // open it now, even if its destruction is deferred
     Dispose{}(gate);
   }
 };
 
-// A Buffer that knows whether work still uses it, since Python may drop it at any time.
+// A Buffer that tracks whether work still uses it, because Python may drop it at any time.
 class TrackedBuffer : public Buffer {
  public:
   TrackedBuffer(Device device, std::size_t bytes, Memory memory)
@@ -88,24 +88,25 @@ class TrackedBuffer : public Buffer {
  private:
   std::mutex mutex_;
   std::map<std::uint64_t, Event> last_uses_;
-  bool in_graph_ = false;  // which may be launched at any time
+  bool in_graph_ = false;  // a captured graph may be launched at any time
 };
 
-// Guarded by the GIL. Never destroyed, since work may still use them when the process ends.
+// Dropped buffers that are not freed yet. Guarded by the GIL. Never destroyed, because work may
+// still use them when the process ends.
 auto* const dropped = new std::list<std::unique_ptr<TrackedBuffer>>;
 
-// Frees a buffer, and any that were dropped before, as soon as that cannot harm: after its work,
-// and with no gate shut, behind which cudaFree would wait.
+// Frees this buffer and earlier dropped ones if that is safe: their work must be done, and no gate
+// may be closed, because cudaFree would wait for it.
 struct DropBuffer {
   void operator()(TrackedBuffer* buffer) const noexcept {
     if (buffer != nullptr) dropped->emplace_back(buffer);
-    if (must_not_free() || !std::ranges::all_of(shut_gates, &Gate::timed_out)) return;
-    auto mine = std::exchange(*dropped, {});
+    if (must_not_free() || !std::ranges::all_of(closed_gates, &Gate::timed_out)) return;
+    auto candidates = std::exchange(*dropped, {});
     {
       const WithoutGil released;
-      mine.remove_if([](const auto& one) { return one->is_idle(); });
+      candidates.remove_if([](const auto& one) { return one->is_idle(); });
     }
-    dropped->splice(dropped->end(), mine);
+    dropped->splice(dropped->end(), candidates);
   }
 };
 
@@ -119,8 +120,8 @@ TrackedBuffer* make_buffer(std::int64_t nbytes, const DeviceLike& device, bool h
                            host ? Memory::host : Memory::device};
 }
 
-// The bytes of a Buffer, or of one of the allocator's Allocations, which has its own rules of
-// reuse.
+// The memory of a Buffer or an Allocation. Only a Buffer is tracked here, because the allocator has
+// its own rules for reuse.
 class Region {
  public:
   Region(const py::object& memory, const Stream& stream) {
@@ -160,7 +161,7 @@ void copy(const Stream& stream, const py::object& destination, const py::object&
   const Region from{source, stream};
   if (to.data == from.data || to.size < from.size) {
     throw Error{Cause::misuse, "a copy of " + std::to_string(from.size) +
-                                   " bytes needs other memory of at least that size to go to"};
+                                   " bytes needs a separate destination of at least that size"};
   }
   const WithoutGil released;
   stream.launch(probe::Copy{to.data, from.data, from.size});
@@ -177,24 +178,26 @@ void bind_gate(py::module_& module) {
                const WithoutGil released;
                return new Gate{held, to_time(deadline, "a deadline")};
              }();
-             return *shut_gates.insert(gate).first;
+             return *closed_gates.insert(gate).first;
            }),
            "stream"_a = py::none{},
            "deadline"_a = std::chrono::duration<double>{Gate::default_deadline}.count(),
-           "It gives way `deadline` seconds after the stream has reached it.")
-      .def("open", &open, "Raises GateTimeoutError if it gave way first: what was seen is void.")
-      .def_property_readonly("entered", &Gate::entered, "Whether the stream has reached it.")
-      .def_property_readonly("timed_out", &Gate::timed_out, "Whether it has given way.")
+           "The gate times out `deadline` seconds after the stream reaches it.")
+      .def("open", &open,
+           "Opens the gate. Raises GateTimeoutError if it has timed out, which invalidates "
+           "anything observed behind it.")
+      .def_property_readonly("entered", &Gate::entered, "Whether the stream has reached the gate.")
+      .def_property_readonly("timed_out", &Gate::timed_out, "Whether the gate has timed out.")
       .def_static(
           "depth", [](const DeviceLike& device) { return Gate::depth(to_device(device)); },
           "device"_a = py::none{}, "How many operations can safely be queued behind a gate.")
       .def("__enter__", [](const py::object& self) { return self; })
       .def("__exit__", [](Gate& self, const py::args& exception) {
-        exception.empty() || exception[0].is_none() ? open(self) : open_regardless(self);
+        exception.empty() || exception[0].is_none() ? open(self) : open_ignoring_timeout(self);
       });
 
   py::module_::import("atexit").attr("register")(py::cpp_function{[] {
-    while (!shut_gates.empty()) open_regardless(**shut_gates.begin());
+    while (!closed_gates.empty()) open_ignoring_timeout(**closed_gates.begin());
   }});
 }
 
@@ -217,21 +220,22 @@ void bind_probe_work(py::module_& module, py::class_<Stream, Holder<Stream>>& st
             self.mark(on, to_unsigned<std::uint16_t>(value, "a mark"));
           },
           "stream"_a, "value"_a, without_gil, "Launches work that appends a number to the log.")
-      .def("entries", &Log::entries, "The marks that have run, oldest first. Never blocks.");
+      .def("entries", &Log::entries,
+           "Returns the marks that have run, oldest first. Never blocks.");
 
   py::class_<TrackedBuffer, std::unique_ptr<TrackedBuffer, DropBuffer>>(
-      module, "Buffer", py::buffer_protocol{}, "Uninitialised memory for fill and copy.")
+      module, "Buffer", py::buffer_protocol{}, "Uninitialized memory for fill and copy.")
       .def(py::init(&make_buffer), "nbytes"_a, "device"_a = py::none{}, py::kw_only{},
-           "host"_a = false, "With `host`, memoryview and NumPy can reach it too.")
+           "host"_a = false, "With host=True, memoryview and NumPy can access the memory.")
       .def_property_readonly(
-          "nbytes", [](const TrackedBuffer& self) { return self.size(); }, "Its size.")
-      .def_readonly("device", &TrackedBuffer::owner, "The device that it was made for.")
+          "nbytes", [](const TrackedBuffer& self) { return self.size(); }, "The size in bytes.")
+      .def_readonly("device", &TrackedBuffer::owner, "The device that it was created for.")
       .def(
           "data_ptr",
           [](const TrackedBuffer& self) { return std::bit_cast<std::uintptr_t>(self.data()); },
-          "Its address.")
+          "Returns the address of the memory.")
       .def_buffer([](TrackedBuffer& self) {
-        if (!self.on_host) throw Error{Cause::misuse, "the host cannot reach it; give host=True"};
+        if (!self.on_host) throw Error{Cause::misuse, "the host cannot access it; pass host=True"};
         return py::buffer_info{reinterpret_cast<std::uint8_t*>(self.data()),
                                static_cast<py::ssize_t>(self.size())};
       });

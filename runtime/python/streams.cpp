@@ -17,13 +17,13 @@
 namespace streamgauge::python {
 namespace {
 
-// An Event as Python needs it. As in PyTorch, it can leave the choice of device to its first
-// record. And it has a lock, so that threads which race to use it cannot crash the interpreter.
+// The Event that Python sees. As in PyTorch, its first record can determine its device. It has a
+// lock, so that racing threads cannot crash the interpreter.
 class SharedEvent {
  public:
   SharedEvent(std::optional<Device> device, Timing timing, Waiting waiting)
       : timing_{timing}, waiting_{waiting} {
-    if (device) briefly([&] { event_.emplace(*device, timing, waiting); });
+    if (device) short_call([&] { event_.emplace(*device, timing, waiting); });
   }
 
   static void record(SharedEvent& self, const Stream& stream) {
@@ -32,26 +32,26 @@ class SharedEvent {
       self.event_->record(stream);
     });
   }
-  static void hold_back(const Stream& stream, SharedEvent& self) {
+  static void make_wait(const Stream& stream, SharedEvent& self) {
     self.locked([&] {
       if (self.event_) stream.wait(*self.event_);
     });
   }
   static bool query(SharedEvent& self) {
-    return briefly([&] { return self.done(&Event::query); });
+    return short_call([&] { return self.done(&Event::query); });
   }
   static void synchronize(SharedEvent& self) {
     TaskRunner::refuse_inside("synchronize");
-    if (!query(self)) wait_until([&] { return self.done(has_come); }, self.waiting_);
-    tidy_up();
+    if (!query(self)) wait_until([&] { return self.done(poll_event); }, self.waiting_);
+    run_deferred();
   }
 
   double elapsed_time(SharedEvent& stop) {
-    return briefly([&] {
+    return short_call([&] {
       std::unique_lock first{mutex_, std::defer_lock};
       std::unique_lock second{stop.mutex_, std::defer_lock};
       this == &stop ? first.lock() : std::lock(first, second);
-      // One that has no device yet is refused as any unrecorded event is.
+      // An event that has no device yet gets the same error as any other unrecorded event.
       const auto& either = event_ ? event_ : stop.event_;
       const Device device = either ? either->device() : current_device();
       const auto of = [&](const SharedEvent& e) {
@@ -67,7 +67,7 @@ class SharedEvent {
  private:
   template <class Call>
   std::invoke_result_t<Call> locked(Call call) {
-    return briefly([&] {
+    return short_call([&] {
       const std::scoped_lock lock{mutex_};
       return call();
     });
@@ -84,28 +84,31 @@ class SharedEvent {
 };
 
 bool query(const Stream& stream) {
-  return briefly([&] { return stream.query(); });
+  return short_call([&] { return stream.query(); });
 }
 
 void synchronize(const Stream& stream) {
   wait_for(stream);
-  tidy_up();
+  run_deferred();
 }
 
 void enqueue(const Stream& stream, const py::function& function) {
-  tidy_up();
+  run_deferred();
   enqueue_function(stream, function.ptr());
 }
 
 // The `with` blocks that this thread is in.
 thread_local std::list<StreamGuard> guards;
-// What current_stream last gave this thread, since making an object costs more than all the rest.
+// The object that current_stream last returned on this thread. It is cached because creating a
+// Python object is the most expensive part of the call.
 thread_local Reference last_current;
 
 py::object current_stream_object(const DeviceLike& device) {
-  const Stream current = briefly([chosen = to_device(device)] { return current_stream(chosen); });
-  if (!last_current || &exactly<Stream>(last_current.get())->interface() != &current.interface()) {
-    last_current = refer_to(py::cast(current, py::return_value_policy::copy).ptr());
+  const Stream current =
+      short_call([chosen = to_device(device)] { return current_stream(chosen); });
+  if (!last_current ||
+      &exact_instance<Stream>(last_current.get())->interface() != &current.interface()) {
+    last_current = make_reference(py::cast(current, py::return_value_policy::copy).ptr());
   }
   return py::reinterpret_borrow<py::object>(last_current.get());
 }
@@ -113,20 +116,20 @@ py::object current_stream_object(const DeviceLike& device) {
 void leave(const Stream& /*stream*/, const py::args& /*exception*/) {
   if (guards.empty()) throw Error{Cause::misuse, "this thread is not inside `with stream:`"};
   last_current.reset();
-  briefly([] { guards.pop_back(); });
+  short_call([] { guards.pop_back(); });
 }
 
 std::uintptr_t cuda_handle(const Stream& stream) {
   if (stream.device().backend().has_cuda_streams()) {
- return std::bit_cast<std::uintptr_t>(stream.native_handle());
-}
+    return std::bit_cast<std::uintptr_t>(stream.native_handle());
+  }
   throw py::attribute_error{"a stream of " + stream.device().name() + " is not a CUDA stream"};
 }
 
 std::string describe(const Stream& stream) {
   const std::string place = "on " + stream.device().name();
   try {
-    return "<Stream " + std::to_string(briefly([&] { return stream.id(); })) + ' ' + place + '>';
+    return "<Stream " + std::to_string(short_call([&] { return stream.id(); })) + ' ' + place + '>';
   } catch (const Error& error) {
     if (error.cause() != Cause::misuse) throw;
     return "<Stream " + place + ", during a capture>";
@@ -139,13 +142,14 @@ struct ExternalStream : Stream {
 
 std::uintptr_t handle_of(const py::object& source) {
   py::object handle = source;
-  if (py::object offer = py::getattr(source, "__cuda_stream__", py::none{}); !offer.is_none()) {
-    const py::tuple pair = PyCallable_Check(offer.ptr()) != 0 ? offer() : offer;
+  if (py::object protocol = py::getattr(source, "__cuda_stream__", py::none{});
+      !protocol.is_none()) {
+    const py::tuple pair = PyCallable_Check(protocol.ptr()) != 0 ? protocol() : protocol;
     if (pair.size() != 2 || !py::int_{0}.equal(pair[0])) {
-      throw py::type_error{"__cuda_stream__ must give (0, handle); no other version is known"};
+      throw py::type_error{"__cuda_stream__ must return (0, handle); only version 0 is supported"};
     }
     handle = pair[1];
-  } else {  // releases of PyTorch and CuPy from before that protocol
+  } else {  // PyTorch and CuPy versions that predate that protocol
     handle = py::getattr(source, "cuda_stream", py::getattr(source, "ptr", source));
   }
   try {
@@ -161,10 +165,10 @@ ExternalStream borrow(const py::object& source, const DeviceLike& given) {
   if (py::isinstance<Stream>(source)) return ExternalStream{source.cast<Stream>()};
 
   py::object where = given;
-  for (const char* name : {"device_index", "device_id"}) {  // PyTorch's and CuPy's
+  for (const char* name : {"device_index", "device_id"}) {  // used by PyTorch and CuPy
     if (where.is_none()) where = py::getattr(source, name, py::none{});
   }
-  if (where.is_none()) {  // cuda.core's
+  if (where.is_none()) {  // used by cuda.core
     where = py::getattr(py::getattr(source, "device", py::none{}), "device_id", py::none{});
   }
   const bool by_index = where.is_none() || py::isinstance<py::int_>(where);
@@ -172,10 +176,12 @@ ExternalStream borrow(const py::object& source, const DeviceLike& given) {
   if (!device.backend().has_cuda_streams()) {
     throw Error{Cause::wrong_device, "a CUDA stream cannot belong to " + device.name()};
   }
-  const auto stream = briefly([&] { return device.backend().borrow_stream(device, std::bit_cast<void*>(handle)); });
+  const auto stream = short_call(
+      [&] { return device.backend().borrow_stream(device, std::bit_cast<void*>(handle)); });
   if (!stream) throw Error{Cause::unsupported, device.name() + " cannot borrow a stream"};
-  // The owner lives as long as any handle does, such as the thread's current stream.
-  return ExternalStream{Stream{{stream.get(), [stream, owner = refer_to(source.ptr())](StreamInterface*) {}}}};
+  // Keeps the owner alive as long as any handle exists, including the thread's current stream.
+  return ExternalStream{
+      Stream{{stream.get(), [stream, owner = make_reference(source.ptr())](StreamInterface*) {}}}};
 }
 
 void bind_event(py::class_<SharedEvent, Holder<SharedEvent>>& event) {
@@ -187,9 +193,10 @@ void bind_event(py::class_<SharedEvent, Holder<SharedEvent>>& event) {
                  blocking ? Waiting::block : Waiting::spin};
            }),
            "device"_a = py::none{}, py::kw_only{}, "enable_timing"_a = false, "blocking"_a = false,
-           "Without a device, it takes that of its first record. With `blocking`, synchronize "
-           "sleeps at once, to spare a core.")
-      .def_property_readonly("device", &SharedEvent::device, "None until it has one.")
+           "Without a device, the event uses the device of its first record. With `blocking`, "
+           "synchronize sleeps instead of spinning.")
+      .def_property_readonly("device", &SharedEvent::device,
+                             "The device, or None if it is not known yet.")
       .def(
           "record",
           [](SharedEvent& self, const std::optional<Stream>& stream) {
@@ -200,16 +207,17 @@ void bind_event(py::class_<SharedEvent, Holder<SharedEvent>>& event) {
       .def(
           "wait",
           [](SharedEvent& self, const std::optional<Stream>& stream) {
-            SharedEvent::hold_back(or_current(stream), self);
+            SharedEvent::make_wait(or_current(stream), self);
           },
-          "stream"_a = py::none{}, "Makes a stream, by default the current one, wait for this.")
+          "stream"_a = py::none{},
+          "Makes a stream, by default the current one, wait for this event.")
       .def("query", &SharedEvent::query, "Whether the captured work is done. Never blocks.")
       .def("synchronize", &SharedEvent::synchronize, "Waits until the captured work is done.")
       .def("elapsed_time", &SharedEvent::elapsed_time, "end_event"_a,
-           "Milliseconds on the device from this event to another. Both must be complete.");
-  Shortcut<SharedEvent::record>::install(event, "record");
-  Shortcut<SharedEvent::query>::install(event, "query");
-  Shortcut<SharedEvent::synchronize>::install(event, "synchronize");
+           "Returns the device time from this event to another, in ms. Both must be complete.");
+  FastMethod<SharedEvent::record>::install(event, "record");
+  FastMethod<SharedEvent::query>::install(event, "query");
+  FastMethod<SharedEvent::synchronize>::install(event, "synchronize");
 }
 
 void bind_stream(py::class_<Stream, Holder<Stream>>& stream) {
@@ -220,28 +228,30 @@ void bind_stream(py::class_<Stream, Holder<Stream>>& stream) {
              return Stream{chosen, {.priority = priority, .blocking = blocking}};
            }),
            "device"_a = py::none{}, "priority"_a = 0, py::kw_only{}, "blocking"_a = false,
-           "A smaller priority is more urgent. `blocking` orders it against the default stream.")
+           "A smaller number is a higher priority. With `blocking`, the stream synchronizes with "
+           "the default stream.")
       .def_property_readonly("device", &Stream::device, "The device that runs its work.")
       .def_property_readonly(
-          "priority", [](const Stream& self) { return briefly([&] { return self.priority(); }); },
-          "As clamped to the device's range.")
+          "priority",
+          [](const Stream& self) { return short_call([&] { return self.priority(); }); },
+          "The priority, clamped to the device's range.")
       .def_property_readonly(
-          "stream_id", [](const Stream& self) { return briefly([&] { return self.id(); }); },
-          "Never reused within the process.")
+          "stream_id", [](const Stream& self) { return short_call([&] { return self.id(); }); },
+          "An id that is never reused within the process.")
       .def_property_readonly("cuda_stream", &cuda_handle, "The cudaStream_t, on CUDA.")
       .def(
           "__cuda_stream__", [](const Stream& self) { return std::pair{0, cuda_handle(self)}; },
           "The version of the CUDA stream protocol, and the cudaStream_t.")
       .def("query", &query,
-           "Whether all work so far is done. Never blocks. Raises what a host function raised.")
+           "Whether all work so far is done. Never blocks. Raises any host function's exception.")
       .def("synchronize", &synchronize,
-           "Waits for all work submitted so far, and raises what a host function raised.")
-      .def("wait_event", &SharedEvent::hold_back, "event"_a,
-           "Holds back later work until the event's present record is complete.")
+           "Waits for all work submitted so far. Raises any host function's exception.")
+      .def("wait_event", &SharedEvent::make_wait, "event"_a,
+           "Makes later work wait until the event's current record is complete.")
       .def(
           "wait_stream",
-          [](const Stream& self, const Stream& other) { briefly([&] { self.wait(other); }); },
-          "stream"_a, "Holds back later work until another stream's work so far is done.")
+          [](const Stream& self, const Stream& other) { short_call([&] { self.wait(other); }); },
+          "stream"_a, "Makes later work wait for all work submitted so far to another stream.")
       .def(
           "record_event",
           [](const Stream& self, SharedEvent* event) {
@@ -252,19 +262,19 @@ void bind_stream(py::class_<Stream, Holder<Stream>>& stream) {
           },
           "event"_a = py::none{}, "Records an event, by default a new one, and returns it.")
       .def("enqueue", &enqueue, "function"_a,
-           "Calls a function in stream order, on another thread. It may not call the runtime.")
+           "Calls a function in stream order, on another thread. It must not call the runtime.")
       .def("__enter__",
            [](const py::object& self) {
-             briefly([&chosen = self.cast<const Stream&>()] { guards.emplace_back(chosen); });
+             short_call([&chosen = self.cast<const Stream&>()] { guards.emplace_back(chosen); });
              return self;
            })
       .def("__exit__", &leave)
       .def("__eq__", &Stream::operator==, py::is_operator{})
       .def("__hash__", [](const Stream& self) { return std::hash<void*>{}(self.native_handle()); })
       .def("__repr__", &describe);
-  Shortcut<query>::install(stream, "query");
-  Shortcut<synchronize>::install(stream, "synchronize");
-  Shortcut<SharedEvent::hold_back>::install(stream, "wait_event");
+  FastMethod<query>::install(stream, "query");
+  FastMethod<synchronize>::install(stream, "synchronize");
+  FastMethod<SharedEvent::make_wait>::install(stream, "wait_event");
 }
 
 }  // namespace
@@ -279,17 +289,17 @@ py::class_<Stream, Holder<Stream>> bind_streams(py::module_& module) {
   py::class_<ExternalStream, Stream, Holder<ExternalStream>>(module, "ExternalStream",
                                                              "Another library's CUDA stream.")
       .def(py::init(&borrow), "stream"_a, "device"_a = py::none{},
-           "From an object with __cuda_stream__, which it keeps alive, or from a raw handle. The "
-           "device is by default the object's own, or else the current GPU.");
+           "Wraps a raw handle, or an object with __cuda_stream__, which it keeps alive. The "
+           "device defaults to the object's device, or else to the current GPU.");
 
   module.def("current_stream", &current_stream_object, "device"_a = py::none{},
-             "This thread's current stream on a device.");
+             "Returns this thread's current stream on a device.");
   module.def(
       "default_stream",
       [](const DeviceLike& device) {
-        return briefly([chosen = to_device(device)] { return default_stream(chosen); });
+        return short_call([chosen = to_device(device)] { return default_stream(chosen); });
       },
-      "device"_a = py::none{}, "The stream on which every thread starts.");
+      "device"_a = py::none{}, "Returns a device's default stream, on which every thread starts.");
   module.def(
       "set_stream",
       [](const Stream& chosen) {

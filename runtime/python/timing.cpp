@@ -21,8 +21,8 @@ py::dict time_work(const py::function& work, const Stream& stream, int warm_up, 
   const auto wait = [&](const Event& stop) {
     const WithGil held{thread};
     wait_until([&] {
-      if (has_come(stop)) return true;
-      std::this_thread::sleep_for(std::chrono::milliseconds{1});  // a CPU device needs our core
+      if (poll_event(stop)) return true;
+      std::this_thread::sleep_for(std::chrono::milliseconds{1});  // a CPU device may need this core
       return false;
     });
   };
@@ -45,7 +45,7 @@ py::dict time_work(const py::function& work, const Stream& stream, int warm_up, 
 
 STREAMGAUGE_SUBMODULE(timing, module) {
   module.def("time", &time_work, "work"_a, "stream"_a, "warm_up"_a, "samples"_a, "batch"_a,
-             "The fields of a TimeReport.");
+             "Returns the fields of a TimeReport.");
 }
 
 }  // namespace streamgauge::python

@@ -25,13 +25,13 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-constexpr auto spin_limit = 2ms;  // beside which the shortest sleep, about 60 us, is small
+constexpr auto spin_limit = 2ms;  // long compared with the shortest sleep, about 60 us
 constexpr auto longest_pause = 1ms;
-constexpr auto between_signals = 20ms;
+constexpr auto signal_check_interval = 20ms;
 
-// The exceptions that a stream's queries have reported, which a synchronize must hold back until
-// the stream's work is done.
-class HeldFailures {
+// Collects the exceptions that a stream's queries report, because a synchronize must not raise them
+// until the stream's work is done.
+class DelayedFailures {
  public:
   bool query(const Stream& stream) {
     try {
@@ -53,10 +53,10 @@ class HeldFailures {
     }
   }
 
-  // For an interrupted synchronize, so that the next one reports them.
-  void hand_back(const Stream& stream) const {
+  // Call this if a synchronize is interrupted, so that the next one reports the failure.
+  void requeue(const Stream& stream) const {
     if (first_)
-      briefly([&] { stream.enqueue([first = first_] { std::rethrow_exception(first); }); });
+      short_call([&] { stream.enqueue([first = first_] { std::rethrow_exception(first); }); });
   }
 
  private:
@@ -64,23 +64,24 @@ class HeldFailures {
   std::string messages_;
 };
 
-// A thread that synchronizes one device on the main thread's behalf, since a device has no query.
-// It only waits: host functions' exceptions stay with their streams. A failure of the device itself
-// that an interrupted call would have thrown is kept for the next.
-class Deputy {
+// A thread that synchronizes one device for the main thread. A device cannot be polled, and the
+// main thread must stay able to handle signals. The thread does not report exceptions of host
+// functions, which stay with their streams. If the device fails during an interrupted call, the
+// next call throws that error.
+class DeviceSynchronizer {
  public:
-  explicit Deputy(Device device) {
+  explicit DeviceSynchronizer(Device device) {
     std::thread{[this, device] { serve(device); }}.detach();
   }
 
   void synchronize() {
-    const auto ticket = asked_.value() + 1;
-    asked_.advance_to(ticket);
+    const auto ticket = requested_.value() + 1;
+    requested_.advance_to(ticket);
     const bool quick = [&] {
       const WithoutGil released;
-      return answered_.spin_until(ticket);
+      return completed_.spin_until(ticket);
     }();
-    if (!quick) wait_until([&] { return answered_.value() >= ticket; });
+    if (!quick) wait_until([&] { return completed_.value() >= ticket; });
     const std::scoped_lock lock{mutex_};
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
@@ -88,11 +89,11 @@ class Deputy {
  private:
   [[noreturn]] void serve(Device device) {
     TaskRunner::stop_reporting_on_this_thread();
-    for (std::uint64_t ticket = 0;; answered_.advance_to(ticket)) {
-      if (!asked_.spin_until(ticket + 1)) asked_.sleep_until(ticket + 1);
-      ticket = asked_.value();
+    for (std::uint64_t ticket = 0;; completed_.advance_to(ticket)) {
+      if (!requested_.spin_until(ticket + 1)) requested_.sleep_until(ticket + 1);
+      ticket = requested_.value();
       try {
-        set_current_device(device);  // or CUDA would make a context on GPU 0
+        set_current_device(device);  // otherwise CUDA would create a context on GPU 0
         streamgauge::synchronize(device);
       } catch (...) {
         const std::scoped_lock lock{mutex_};
@@ -101,8 +102,8 @@ class Deputy {
     }
   }
 
-  host::Counter asked_;
-  host::Counter answered_;
+  host::Counter requested_;
+  host::Counter completed_;
   std::mutex mutex_;
   std::exception_ptr failure_;
 };
@@ -111,9 +112,9 @@ class Deputy {
 
 void wait_until(const std::function<bool()>& done, Waiting waiting) {
   const auto start = Clock::now();
-  const auto poll_for_a_while = [&] {
+  const auto poll_until_signal_check = [&] {
     const WithoutGil released;
-    for (const auto limit = Clock::now() + between_signals; !done();) {
+    for (const auto limit = Clock::now() + signal_check_interval; !done();) {
       const auto now = Clock::now();
       if (now > limit) return false;
       if (waiting == Waiting::spin && now - start < spin_limit) {
@@ -124,12 +125,12 @@ void wait_until(const std::function<bool()>& done, Waiting waiting) {
     }
     return true;
   };
-  while (!poll_for_a_while()) {
-    if (PyErr_CheckSignals() != 0) throw Raised::fetch();
+  while (!poll_until_signal_check()) {
+    if (PyErr_CheckSignals() != 0) throw PythonError::fetch();
   }
 }
 
-bool has_come(const Event& event) {
+bool poll_event(const Event& event) {
   if (event.query()) return true;
   event.interface().refuse_if_orphaned();
   return false;
@@ -137,23 +138,23 @@ bool has_come(const Event& event) {
 
 void wait_for(const Stream& stream) {
   TaskRunner::refuse_inside("synchronize");
-  HeldFailures failures;
-  if (briefly([&] { return failures.query(stream); })) return;
+  DelayedFailures failures;
+  if (short_call([&] { return failures.query(stream); })) return;
 
-  // A stream that another thread keeps feeding is never idle, so a long wait is for an event.
-  // Recording that at once would delay the end of a short one.
+  // A stream that another thread keeps submitting to is never idle, so a long wait switches to an
+  // event. The event is not recorded at the start, because that would slow down short waits.
   const auto patience = Clock::now() + 200us;
   std::optional<Event> end;
   try {
     wait_until([&] {
       if (!end && Clock::now() > patience) end.emplace(stream.device()).record(stream);
-      const bool reached = end && has_come(*end);
+      const bool reached = end && poll_event(*end);
       const bool done = (reached || !end) && (failures.query(stream) || reached);
       if (done) end.reset();  // while the GIL is released
       return done;
     });
-  } catch (const Raised&) {
-    failures.hand_back(stream);
+  } catch (const PythonError&) {
+    failures.requeue(stream);
     throw;
   }
   failures.report();
@@ -166,9 +167,10 @@ void wait_for(Device device) {
     const WithoutGil released;
     return synchronize(device);
   }
-  // Never destroyed, as their threads never end. A forked process needs its own.
-  static auto* const deputies = new std::map<std::tuple<pid_t, Backend*, int>, Deputy>;
-  deputies->try_emplace({process, &device.backend(), device.index()}, device)
+  // Never destroyed, because the threads never end. A forked process needs its own threads.
+  static auto* const synchronizers =
+      new std::map<std::tuple<pid_t, Backend*, int>, DeviceSynchronizer>;
+  synchronizers->try_emplace({process, &device.backend(), device.index()}, device)
       .first->second.synchronize();
   TaskRunner::report(device.backend().name(), device.index());
 }

@@ -1,5 +1,5 @@
-// Blocking calls that release the GIL and that Ctrl-C interrupts. No back end's own can be
-// interrupted. Each is called with the GIL, and throws Raised if a signal's handler raises.
+// Blocking calls that release the GIL and that Ctrl-C can interrupt, unlike those of the back ends.
+// Call them with the GIL held. They throw PythonError if a signal handler raises.
 #pragma once
 
 #include <streamgauge/device.h>
@@ -11,18 +11,18 @@
 
 namespace streamgauge::python {
 
-// Polls `done` without the GIL: at first without a pause, unless told to block, and then with
-// pauses that stay small beside the time waited.
+// Polls `done` without the GIL. With Waiting::spin it first polls without sleeping. After that it
+// sleeps between polls, for a small fraction of the time that it has already waited.
 void wait_until(const std::function<bool()>& done, Waiting waiting = Waiting::spin);
 
-// Event::query for such a poll, which needs no GIL. Throws Error (misuse) if the wait could never
-// end, because the event's stream stayed behind in the parent of this process.
-bool has_come(const Event& event);
+// Event::query for use in such a poll. It does not need the GIL. Throws Error (misuse) if the event
+// can never complete, because its stream did not survive a fork.
+bool poll_event(const Event& event);
 
-// As Stream::synchronize. An idle stream costs one query.
+// Like Stream::synchronize. On an idle stream it costs one query.
 void wait_for(const Stream& stream);
 
-// As streamgauge::synchronize.
+// Like streamgauge::synchronize.
 void wait_for(Device device);
 
 }  // namespace streamgauge::python

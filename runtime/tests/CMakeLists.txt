@@ -11,7 +11,7 @@ target_link_libraries(streamgauge-runtime-tests PRIVATE streamgauge_runtime_test
 add_dependencies(streamgauge-runtime-tests streamgauge_plugins)
 streamgauge_add_test(streamgauge-runtime-tests)
 
-# Sanitizers bring their own operator new, system calls and memory.
+# Sanitizers replace operator new, and add system calls and memory use.
 if(NOT STREAMGAUGE_SANITIZE)
   add_executable(host-footprint footprint.cpp)
   target_link_libraries(host-footprint PRIVATE streamgauge::runtime GTest::gtest)

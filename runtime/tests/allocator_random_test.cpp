@@ -1,4 +1,4 @@
-// Seeded random use of the allocator: on one thread against a model, and on several with real data.
+// Randomized tests of the allocator: against a model on one thread, and with real data on several.
 #include <streamgauge/allocator.h>
 
 #include <algorithm>
@@ -21,11 +21,11 @@ constexpr std::size_t limit = 64 * mib;
 
 std::size_t rounded(std::size_t bytes) { return (bytes + 511) / 512 * 512; }
 
-class Dice {
+class Random {
  public:
-  explicit Dice(unsigned seed) : engine_{seed} {}
+  explicit Random(unsigned seed) : engine_{seed} {}
   std::size_t below(std::size_t bound) { return engine_() % bound; }
-  // Repeated sizes, odd small ones, and a few large.
+  // Returns a mix of repeated sizes, arbitrary small sizes and a few large ones.
   std::size_t size() {
     const auto kind = below(10);
     return 1 + (kind < 4 ? 4095 * below(3) : below(kind < 9 ? mib : 12 * mib));
@@ -35,25 +35,25 @@ class Dice {
   std::mt19937 engine_;
 };
 
-// Knows which bytes may not be handed out. A stream is either gated or drained, so it also knows
-// exactly which events are complete.
+// A model that tracks which bytes must not be allocated. Each stream is either gated or idle, so
+// the model also knows exactly which events are complete.
 class Model {
  public:
-  explicit Model(unsigned seed) : dice_{seed} { allocator_.set_limit(limit); }
+  explicit Model(unsigned seed) : random_{seed} { allocator_.set_limit(limit); }
   ~Model() { open_all(); }
 
   void step() {
-    Lane& lane = lanes_.at(dice_.below(lanes_.size()));
-    const auto deed = dice_.below(100);
-    if (deed < 35) return allocate(lane);
-    if (deed < 60) return record_stream(lane);
-    if (deed < 92) return free();
-    if (deed < 98) return lane.gate ? open(lane) : shut(lane);
-    if (deed < 99) return replace(lane);
+    Lane& lane = lanes_.at(random_.below(lanes_.size()));
+    const auto action = random_.below(100);
+    if (action < 35) return allocate(lane);
+    if (action < 60) return record_stream(lane);
+    if (action < 92) return free();
+    if (action < 98) return lane.gate ? open(lane) : close(lane);
+    if (action < 99) return replace(lane);
     empty_cache();
   }
 
-  // The segments are tiled, and hold exactly the model's blocks.
+  // Checks that the blocks cover each segment, and that they match the model's blocks.
   void compare() const {
     std::set<Place> held;
     std::size_t reserved = 0;
@@ -98,17 +98,17 @@ class Model {
   struct Block {
     Allocation allocation;
     Place place;
-    std::set<std::uint64_t> users;  // after the free, those whose gates have not opened since
+    std::set<std::uint64_t> users;  // after the free, only the users that are still gated
   };
 
   void allocate(const Lane& lane) {
-    const auto bytes = dice_.size();
+    const auto bytes = random_.size();
     auto allocation = allocator_.try_allocate(bytes, lane.stream, Growth::forbidden);
     reclaim();
     if (!allocation) {
       EXPECT_FALSE(has_gap(lane.stream.id(), rounded(bytes)));
       const bool short_of_memory = allocator_.stats().reserved_bytes + rounded(bytes) > limit;
-      if (short_of_memory) open_all();  // or it would wait for them
+      if (short_of_memory) open_all();  // otherwise it would wait for the gates
       reclaim();
       try {
         allocation = allocator_.allocate(bytes, lane.stream);
@@ -149,7 +149,7 @@ class Model {
     });
   }
 
-  static void shut(Lane& lane) { lane.gate.emplace(lane.stream, std::chrono::minutes{1}); }
+  static void close(Lane& lane) { lane.gate.emplace(lane.stream, std::chrono::minutes{1}); }
   void open(Lane& lane) {
     lane.gate.reset();
     lane.stream.synchronize();
@@ -180,7 +180,7 @@ class Model {
   }
   Block* pick() {
     if (blocks_.empty()) return nullptr;
-    return &*std::next(blocks_.begin(), static_cast<std::ptrdiff_t>(dice_.below(blocks_.size())));
+    return &*std::next(blocks_.begin(), static_cast<std::ptrdiff_t>(random_.below(blocks_.size())));
   }
   std::size_t total(BlockState state) const {
     std::size_t bytes = 0;
@@ -196,7 +196,7 @@ class Model {
     });
   }
 
-  Dice dice_;
+  Random random_;
   Allocator allocator_{Device{"host"}};
   std::array<Lane, 3> lanes_;
   std::list<Block> blocks_;
@@ -221,8 +221,8 @@ TEST(RandomAllocations, AgreeWithAModel) {
   EXPECT_GT(retries, errors);  // some retries helped
 }
 
-// Each block is written on its own stream and read on another, and freed before either has run.
-// Reuse or release that comes too soon is a wrong byte here, and a report under a sanitizer.
+// Each block is written on its own stream and read on another, and is freed before either has run.
+// If it is reused or released too early, this test sees a wrong byte, or a sanitizer reports it.
 TEST(RandomAllocations, KeepTheirDataOnManyThreads) {
   const Device device{"host"};
   Allocator allocator{device};
@@ -230,23 +230,23 @@ TEST(RandomAllocations, KeepTheirDataOnManyThreads) {
   constexpr int rounds = 500;
   std::atomic<int> intact = 0;
   const auto work = [&](unsigned seed) {
-    Dice dice{seed};
+    Random random{seed};
     for (int round = 0; round < rounds; ++round) {
-      const Stream& writer = streams.at(dice.below(3));
-      const Stream& reader = streams.at(dice.below(3));
-      const auto value = static_cast<std::uint8_t>(dice.below(256));
-      const auto block = allocator.allocate(1 + dice.below(3000), writer);
+      const Stream& writer = streams.at(random.below(3));
+      const Stream& reader = streams.at(random.below(3));
+      const auto value = static_cast<std::uint8_t>(random.below(256));
+      const auto block = allocator.allocate(1 + random.below(3000), writer);
       writer.launch(probe::Fill{block.data(), value, block.size()});
       reader.wait(writer);
       reader.enqueue([&intact, value, bytes = std::span{block.data(), block.size()}] {
         intact += bytes.front() == std::byte{value} && bytes.back() == std::byte{value} ? 1 : 0;
       });
       block.record_stream(reader);
-      const auto aside = dice.below(100);
-      if (aside == 0) allocator.empty_cache();
-      if (aside == 1) allocator.record_history({.max_entries = 1 + dice.below(50)});
-      if (aside == 2) allocator.record_history({.enabled = HistoryOptions::Enabled::off});
-      if (aside == 3) allocator.snapshot();
+      const auto extra = random.below(100);
+      if (extra == 0) allocator.empty_cache();
+      if (extra == 1) allocator.record_history({.max_entries = 1 + random.below(50)});
+      if (extra == 2) allocator.record_history({.enabled = HistoryOptions::Enabled::off});
+      if (extra == 3) allocator.snapshot();
     }
   };
   {

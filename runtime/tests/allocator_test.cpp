@@ -1,4 +1,4 @@
-// What the cache.* rules leave out: sizes, ownership, and streams that are not what they seem.
+// Covers what the cache.* rules do not: sizes, ownership, graph capture and reused stream handles.
 #include <streamgauge/allocator.h>
 #include <streamgauge/backend/adapter.h>
 #include <streamgauge/host/hooks.h>
@@ -38,7 +38,7 @@ TEST_P(Allocating, RoundsBlocksAndSegments) {
   }
 }
 
-TEST_P(Allocating, ScopeAndAssignmentFree) {
+TEST_P(Allocating, DestructorAndAssignmentFreeTheMemory) {
   Allocator allocator{device()};
   const Stream stream{device()};
   {
@@ -72,7 +72,7 @@ TEST_P(Allocating, TheLimitShrinksASegmentAndNoSizeOverflows) {
   EXPECT_NE(allocator.allocate(4096, stream).data(), nullptr);
 }
 
-TEST(Allocator, ServesOneDeviceAndFollowsAnother) {
+TEST(Allocator, AllocatesOnOneDeviceAndTracksStreamsOfAnother) {
   Allocator allocator{Device{"host:0"}};
   const Stream near{Device{"host:0"}};
   const Stream far{Device{"host:1"}};
@@ -114,10 +114,10 @@ TEST(AllocatorDeathTest, TheProcessExitsWithAStaticAllocationAndPendingFrees) {
   EXPECT_EXIT(leave(), testing::ExitedWithCode(7), "");
 }
 
-// The host back end with what CUDA has and it lacks: capture, handles that come back, and an end to
-// its memory. It also counts event queries.
+// The host back end, extended with three features of CUDA: graph capture, reused handles and
+// limited memory. It also counts event queries.
 // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): the adapter calls the derived ones
-struct Odd : host::Hooks {
+struct CudaLike : host::Hooks {
   struct Stream : host::Stream {
     using host::Stream::Stream;
     static Stream default_stream(int device) { return Stream{device}; }
@@ -148,54 +148,54 @@ struct Odd : host::Hooks {
 };
 // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
-class OnOddDevice : public testing::Test {
+class OnCudaLikeDevice : public testing::Test {
  protected:
-  OnOddDevice() {
-    Odd::captured = 0;
-    Odd::same_handle = false;
-    Odd::queries = 0;
-    Odd::before_record = nullptr;
+  OnCudaLikeDevice() {
+    CudaLike::captured = 0;
+    CudaLike::same_handle = false;
+    CudaLike::queries = 0;
+    CudaLike::before_record = nullptr;
   }
 
-  const Device device{backend_of<Odd>(), 0};
+  const Device device{backend_of<CudaLike>(), 0};
   Allocator allocator{device};
   const Stream a{device};
   const Stream b{device};
 };
 
-TEST_F(OnOddDevice, ANewStreamWithAnOldHandleGetsNoneOfItsBlocks) {
-  Odd::same_handle = true;
+TEST_F(OnCudaLikeDevice, ANewStreamWithAnOldHandleGetsNoneOfItsBlocks) {
+  CudaLike::same_handle = true;
   const auto* const first = allocator.allocate(1, Stream{device}).data();
   EXPECT_NE(allocator.allocate(1, Stream{device}).data(), first);
 }
 
-TEST_F(OnOddDevice, AnAllocationAsksOneEventHoweverManyArePending) {
+TEST_F(OnCudaLikeDevice, AnAllocationQueriesOneEventHoweverManyArePending) {
   const Gate gate{b, std::chrono::minutes{1}};
   for (int i = 0; i < 10'000; ++i) allocator.allocate(1, a).record_stream(b);
-  Odd::queries = 0;
+  CudaLike::queries = 0;
   allocator.allocate(1, a);
-  EXPECT_EQ(Odd::queries, 1);
+  EXPECT_EQ(CudaLike::queries, 1);
   EXPECT_EQ(allocator.stats().pending_bytes, 10'000U * 512);
 }
 
-TEST_F(OnOddDevice, ACapturePutsOffEventsAndPollingAndRefusesNewSegments) {
+TEST_F(OnCudaLikeDevice, ACaptureDefersEventsAndPollingAndRejectsNewSegments) {
   allocator.allocate(1, b);
   allocator.allocate(1, a).record_stream(b);
-  Odd::captured = b.id();
+  CudaLike::captured = b.id();
   auto during = allocator.allocate(1, b);
-  EXPECT_EQ(Odd::queries, 0);
+  EXPECT_EQ(CudaLike::queries, 0);
   EXPECT_TRUE(fails(Cause::misuse, "being captured", [&] { allocator.allocate(5 * mib, b); }));
   allocator.allocate(1, a).record_stream(b);
   allocator.allocate(1, a);
   EXPECT_EQ(allocator.stats().pending_bytes, 512U);
-  Odd::captured = 0;
+  CudaLike::captured = 0;
   allocator.allocate(1, a);
   EXPECT_EQ(allocator.stats().pending_bytes, 0U);
 }
 
-TEST_F(OnOddDevice, ARecordThatBlocksHoldsUpNoOtherThread) {
+TEST_F(OnCudaLikeDevice, ABlockedRecordDoesNotBlockOtherThreads) {
   std::future<void> other;
-  Odd::before_record = [&] {
+  CudaLike::before_record = [&] {
     other = std::async(std::launch::async, [&] { allocator.allocate(1, a); });
     EXPECT_EQ(other.wait_for(std::chrono::seconds{20}), std::future_status::ready);
   };
@@ -204,21 +204,21 @@ TEST_F(OnOddDevice, ARecordThatBlocksHoldsUpNoOtherThread) {
   other.get();
 }
 
-TEST_F(OnOddDevice, AFailedRecordLosesNoBlockAndStopsNoAllocation) {
+TEST_F(OnCudaLikeDevice, AFailedRecordLosesNoBlockAndStopsNoAllocation) {
   const Stream c{device};
   auto block = allocator.allocate(1, a);
   block.record_stream(b);
   block.record_stream(c);
-  Odd::before_record = [] { throw Error{Cause::native, "refused"}; };
+  CudaLike::before_record = [] { throw Error{Cause::native, "refused"}; };
   EXPECT_TRUE(fails(Cause::native, "refused", [&] { block.free(); }));
   allocator.allocate(1, a);
   EXPECT_EQ(allocator.stats().pending_bytes, 512U);
-  Odd::before_record = nullptr;
+  CudaLike::before_record = nullptr;
   allocator.allocate(1, a);
   EXPECT_EQ(allocator.stats().pending_bytes, 0U);
 }
 
-TEST_F(OnOddDevice, TheDevicesRefusalIsTriedOnceMoreAndKeepsItsCode) {
+TEST_F(OnCudaLikeDevice, AFailedDeviceAllocationIsRetriedOnceAndKeepsItsCode) {
   allocator.allocate(1, a);
   try {
     allocator.allocate(200 * mib, a);

@@ -89,7 +89,7 @@ TEST_P(Audit, WorkOnTheCurrentStreamIsSafeAndStaysOnTheCallersThread) {
 TEST_P(Audit, JoinedForksAreSafe) {
   const Stream side{device()};
   expect_safe([&] { fork_and_join(side); });
-  EXPECT_NE(report.text().find("missing join is blind"), std::string::npos) << report.text();
+  EXPECT_NE(report.text().find("overlook a missing join"), std::string::npos) << report.text();
   expect_safe([&] { fork_and_join(Stream{device()}); });
 }
 
@@ -102,7 +102,7 @@ TEST_P(Audit, AJoinThroughAnotherSideStreamIsSafe) {
     b.wait(a);
     second(b);
     current().wait(b);
-    a.wait(current());  // a wait alone is no work
+    a.wait(current());  // a wait by itself does not count as work
   });
 }
 
@@ -122,7 +122,7 @@ TEST_P(Audit, OneLongPauseIsNotBlocking) {
 
 TEST_P(Audit, FindsASideStreamThatReadsTheInputsEarly) {
   const Stream side{device()};
-  expect_only(Hazard::early_work, "before what it reads was ready", [&] {
+  expect_only(Hazard::early_work, "before its inputs were ready", [&] {
     both(side);
     current().wait(side);
   });
@@ -131,9 +131,9 @@ TEST_P(Audit, FindsASideStreamThatReadsTheInputsEarly) {
 
 TEST_P(Audit, FindsASideStreamThatReadsAnIntermediateEarly) {
   const Stream side{device()};
-  expect_only(Hazard::early_work, "before what it reads was ready", [&] {
+  expect_only(Hazard::early_work, "before its inputs were ready", [&] {
     first(current());
-    // Without a gate the first step wins, as it does in the tests that let this bug through.
+    // Without a gate the first step wins the race, which is why ordinary tests miss this bug.
     const auto limit = std::chrono::steady_clock::now() + 1ms;
     while (!current().query() && std::chrono::steady_clock::now() < limit) {
       std::this_thread::sleep_for(50us);
@@ -145,7 +145,7 @@ TEST_P(Audit, FindsASideStreamThatReadsAnIntermediateEarly) {
 
 TEST_P(Audit, FindsAHandleThatKeepsTheFirstStreamThatItSaw) {
   std::optional<Stream> kept;
-  expect_only(Hazard::early_work, "before what it reads was ready", [&] {
+  expect_only(Hazard::early_work, "before its inputs were ready", [&] {
     if (!kept) kept = current();
     both(*kept);
     current().wait(*kept);
@@ -176,7 +176,7 @@ TEST_P(Audit, FindsEachWayToBlock) {
   });
 }
 
-TEST_P(Audit, FindsACallThatWaitsForTheOneBefore) {
+TEST_P(Audit, FindsACallThatWaitsForThePreviousCall) {
   const Event last_call{device()};
   expect_only(Hazard::blocks_host, "A second call", [&] {
     last_call.synchronize();
@@ -219,7 +219,7 @@ TEST_P(Audit, FindsAForgottenStreamBesideAJoinedOne) {
     joined.wait(current());
     forgotten.wait(current());
     joined.launch();
-    // The decoy holds both streams, which leaves the race.
+    // The audit's earlier call holds both streams, so only the race can reveal the fault.
     if (device().lacks(Capability::settle)) {
       forgotten.enqueue([] { std::this_thread::sleep_for(8ms); });
     }
@@ -267,7 +267,7 @@ TEST_P(Audit, WorkLeftOnTheDefaultStreamIsEarlyAndDependsOnIt) {
       << report.text();
 }
 
-TEST_P(Audit, CannotJudgeWhatIsNotDeterministicUnlessToldHowToCompare) {
+TEST_P(Audit, ANondeterministicOperationNeedsAComparison) {
   int calls = 0;
   const auto noisy = [&] {
     current().enqueue([this, noise = ++calls % 3] { y = (10 * x) + noise; });
@@ -280,14 +280,14 @@ TEST_P(Audit, CannotJudgeWhatIsNotDeterministicUnlessToldHowToCompare) {
   expect_safe(noisy);
 }
 
-TEST_P(Audit, StateFromTheCallBeforeIsNotTakenForEarlyWork) {
-  expect_inconclusive("depend on the call before",
+TEST_P(Audit, StateFromThePreviousCallIsNotMistakenForEarlyWork) {
+  expect_inconclusive("depend on the previous call",
                       [&] { current().enqueue([this] { y = x + between.exchange(x); }); });
 }
 
 TEST_P(Audit, ACallThatBlocksInOneExperimentOnlyIsNotSafe) {
   expect_inconclusive("some experiments only", [&] {
-    if (x < 0) current().synchronize();  // not where blocking is looked for, with real inputs
+    if (x < 0) current().synchronize();  // the blocking check uses real inputs, and misses this
     both(current());
   });
 }
@@ -296,12 +296,12 @@ TEST_P(Audit, PoisonThatChangesNothingIsInconclusive) {
   expect_inconclusive("same outputs", [&] { current().enqueue([this] { y = 7; }); });
 }
 
-TEST_P(Audit, AWriteThatIgnoresTheStreamLetsTheControlEscape) {
+TEST_P(Audit, AWriteThatIgnoresTheStreamHidesTheDeliberateFault) {
   subject.write = [this](Inputs inputs) { x = inputs == Inputs::real ? 20 : -1000; };
-  expect_inconclusive("control escaped", [&] { both(current()); });
+  expect_inconclusive("missed a deliberate fault", [&] { both(current()); });
 }
 
-TEST_P(Audit, AnExceptionBehindAGateComesOutAndLeavesNothingPending) {
+TEST_P(Audit, AnExceptionBehindAGatePropagatesAndLeavesNothingPending) {
   std::optional<Stream> held;
   const auto throws_when_held = [&] {
     const bool is_held = !current().query();

@@ -8,7 +8,7 @@ namespace {
 class Pool : public OnDevice {};
 ON_BACKENDS(Pool, "cuda", "host");
 
-TEST_P(Pool, LendsAnEventToOneLeaseAtATimeAndThenAgain) {
+TEST_P(Pool, ReusesAnEventOnlyAfterItsLeaseEnds) {
   EventPool pool{device()};
   std::optional first{pool.take()};
   const Event lent = **first;
@@ -41,7 +41,7 @@ TEST_P(Pool, AWaitOutlastsItsLease) {
   EXPECT_EQ(log.entries(), (std::vector{1, 2}));
 }
 
-TEST_P(Pool, MakesEventsOfItsKind) {
+TEST_P(Pool, CreatesEventsWithThePoolsOptions) {
   EventPool pool{device(), Timing::on};
   const auto event = pool.take();
   event->record(Stream{device()});

@@ -45,7 +45,7 @@ TEST_P(EventTest, ElapsedNamesTheEventAtFault) {
   EXPECT_TRUE(fails(Cause::not_ready, "stop event is still", [&] { elapsed(good, fresh); }));
 }
 
-TEST_P(EventTest, RefusedRecordLeavesTheEventAsItWas) {
+TEST_P(EventTest, ARejectedRecordLeavesTheEventUnchanged) {
   const auto all = devices(GetParam());
   if (all.size() < 2) GTEST_SKIP() << "needs two devices";
   const Event event = complete(Stream{all[0]}, Timing::on);

@@ -1,5 +1,5 @@
-// What the host back end may not spend: allocations, memory, system calls and shared writes.
-// A program of its own, because it replaces operator new.
+// Checks that the host back end avoids allocations, memory growth, system calls and shared writes.
+// It is a separate program because it replaces operator new.
 //
 //   host-footprint [OPERATIONS]
 #include <gtest/gtest.h>
@@ -183,7 +183,7 @@ TEST(Host, AThousandIdleStreamsSleepInLittleMemory) {
   std::printf("%d idle streams: %ld kB resident\n", count, resident_kb);
   EXPECT_LT(resident_kb, 100'000);
 
-  // A figure, not a test: CPU time from a worker's last task to its sleep.
+  // This is only printed, not asserted: the CPU time from a worker's last task until it sleeps.
   std::vector<double> spent;
   for (const auto& stream : std::span{streams}.first(21)) {
     clockid_t clock{};

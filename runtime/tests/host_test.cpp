@@ -122,7 +122,7 @@ TEST(Host, CounterWakesSleepersWithDifferentTargets) {
   for (std::uint64_t value = 1; value <= last; ++value) counter.advance_to(value);
 }
 
-TEST(HostDeathTest, AForkedProcessRefusesToWaitForAWorkerThatItLacks) {
+TEST(HostDeathTest, AForkedProcessCannotWaitForTheParentsStreams) {
   const Stream busy{Device{"host:1"}};
   const Event pending{busy.device(), Timing::off, Waiting::block};
   const Gate gate{busy, std::chrono::minutes{1}};

@@ -1,4 +1,4 @@
-// The history from C++. scripts/tests/runtime/test_memory.py reads the files that it is written to.
+// Tests the C++ API of the history. scripts/tests/runtime/test_memory.py tests the snapshot files.
 #include <streamgauge/allocator.h>
 
 #include <algorithm>
@@ -29,7 +29,7 @@ class History : public testing::Test {
   const Stream b{device};
 };
 
-TEST_F(History, TellsAllThatHappensInOrder) {
+TEST_F(History, RecordsEveryActionInOrder) {
   allocator.record_history();
   allocator.set_limit(3000);
   allocator.allocate(1000, a).record_stream(b);
@@ -43,7 +43,7 @@ TEST_F(History, TellsAllThatHappensInOrder) {
             (std::vector{a.id(), a.id(), a.id(), a.id(), a.id(), b.id()}));
 }
 
-TEST_F(History, KeepsTheNewestUntilItIsClearedOrStopped) {
+TEST_F(History, KeepsTheNewestEntriesUntilClearedOrStopped) {
   allocator.record_history({.max_entries = 4});
   for (const std::size_t bytes : {1, 2, 3}) allocator.allocate(bytes, a);
   EXPECT_EQ(traced(&TraceEntry::size), (std::vector<std::size_t>{2, 3, 3, 3}));
@@ -80,7 +80,7 @@ TEST_F(History, EachContextAddsStacks) {
   EXPECT_EQ(with_stacks(Enabled::all, Context::all), "block alloc free");
 }
 
-TEST_F(History, NativeFramesComeBeforeAScripts) {
+TEST_F(History, NativeFramesComeBeforeScriptFrames) {
   const auto script = [] {
     return std::make_shared<const std::vector<Frame>>(1, Frame{"train.py", 7, "step"});
   };
@@ -95,7 +95,7 @@ TEST_F(History, NativeFramesComeBeforeAScripts) {
   EXPECT_TRUE(std::ranges::any_of(all, [](auto& f) { return f.filename.ends_with("-tests"); }));
 }
 
-TEST(ProcessHistory, ReachesAllocatorsThatAreMadeLater) {
+TEST(ProcessHistory, AppliesToAllocatorsCreatedLater) {
   record_memory_history({.clear_history = true});
   allocate(1, Stream{Device{"host:1"}});
   const auto snapshots = memory_snapshot(Device{"host:0"});

@@ -10,7 +10,7 @@
 
 namespace streamgauge {
 
-// As the audit advises: streams that share a hardware queue hold each other up behind a gate.
+// Follows the audit's advice, because a gate also blocks streams that share its hardware queue.
 inline const int connections_set = setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", /*replace=*/0);
 
 class OnDevice : public testing::TestWithParam<const char*> {
@@ -30,7 +30,7 @@ class OnDevice : public testing::TestWithParam<const char*> {
   INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(__VA_ARGS__), \
                            [](const auto& test) { return std::string{test.param}; })
 
-// Succeeds if `call` throws an Error with that cause, whose message holds `words`.
+// Succeeds if `call` throws an Error with that cause, whose message contains `words`.
 template <class Call>
 testing::AssertionResult fails(Cause cause, std::string_view words, Call call) {
   try {

@@ -1,5 +1,5 @@
-// What a program sees of plugins. scripts/tests/binaries/test_plugins.py has the faulty ones and
-// the rules.
+// Tests plugins through the C++ API. scripts/tests/binaries/test_plugins.py tests faulty plugins
+// and the rules.
 #include <algorithm>
 #include <chrono>
 #include <filesystem>
@@ -12,7 +12,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-TEST(Plugin, LoadsOnceByWhicheverPathOrName) {
+TEST(Plugin, LoadsOnceForAnyPathOrName) {
   const auto programs = std::filesystem::read_symlink("/proc/self/exe").parent_path();
   const auto file = programs / "../lib/streamgauge/example.so";
   const Device device{"example:1"};
@@ -46,19 +46,19 @@ class PluginTest : public OnDevice {
 };
 ON_BACKENDS(PluginTest, "example", "opencl");
 
-TEST_P(PluginTest, GateGivesWayAtItsDeadlineBesideALongerOne) {
-  const Stream patient{device()};
-  const Stream hasty{device()};
-  Gate long_gate{patient, 60s};
-  while (!long_gate.entered()) patient.query();
-  Gate lead_in{hasty, 60s};  // or the short one could give way while it is being launched
-  Gate short_gate{hasty, 1ms};
+TEST_P(PluginTest, GateTimesOutWhileALongerOneIsClosed) {
+  const Stream long_held{device()};
+  const Stream short_held{device()};
+  Gate long_gate{long_held, 60s};
+  while (!long_gate.entered()) long_held.query();
+  Gate lead_in{short_held, 60s};  // otherwise the short gate could time out during its launch
+  Gate short_gate{short_held, 1ms};
   lead_in.open();
-  hasty.synchronize();
+  short_held.synchronize();
   EXPECT_TRUE(fails(Cause::gate_timeout, "deadline", [&] { short_gate.open(); }));
-  EXPECT_FALSE(patient.query());
+  EXPECT_FALSE(long_held.query());
   long_gate.open();
-  patient.synchronize();
+  long_held.synchronize();
 }
 
 TEST_P(PluginTest, GateThatIsOpenedBeforeItIsReachedHoldsNothing) {
@@ -71,7 +71,7 @@ TEST_P(PluginTest, GateThatIsOpenedBeforeItIsReachedHoldsNothing) {
   EXPECT_FALSE(second.timed_out());
 }
 
-TEST_P(PluginTest, WorkOfNoBytesIsAccepted) {
+TEST_P(PluginTest, ZeroByteFillsAndCopiesAreAccepted) {
   if (const auto reason = device().lacks(Capability::memory)) GTEST_SKIP() << *reason;
   const Buffer nothing{device(), 0};
   const Buffer one{device(), 1, Memory::host};

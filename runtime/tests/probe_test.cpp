@@ -27,7 +27,7 @@ TEST_P(ProbeTest, FillsAndCopiesExactlyTheGivenBytes) {
   EXPECT_EQ(std::ranges::count(bytes.last(70), std::byte{1}), 70);
 }
 
-TEST_P(ProbeTest, FullLogRefusesMoreAndKeepsWhatItHas) {
+TEST_P(ProbeTest, AFullLogRejectsMarksAndKeepsItsEntries) {
   const Stream stream{device()};
   Log log{device()};
   std::vector<int> expected;
@@ -62,16 +62,16 @@ TEST_P(GateTest, HoldsWorkUntilItIsDestroyed) {
   EXPECT_EQ(log.entries(), std::vector{1});
 }
 
-TEST_P(GateTest, GivesWayAtItsDeadlineAndSaysSo) {
+TEST_P(GateTest, TimesOutAtItsDeadlineAndThrows) {
   const Stream stream{device()};
-  Gate first{stream};  // keeps the short deadline from starting during the next one's launch
+  Gate first{stream};  // keeps the short deadline from starting during the launch
   Gate gate{stream, 1ms};
   first.open();
   stream.synchronize();
   EXPECT_TRUE(fails(Cause::gate_timeout, "deadline", [&] { gate.open(); }));
 }
 
-TEST_P(GateTest, TakesAsManyOperationsAsItPromises) {
+TEST_P(GateTest, QueuesDepthOperationsWithoutBlocking) {
   const Stream stream{device()};
   Gate gate{stream};
   for (int i = 0; i < Gate::depth(device()); ++i) stream.launch();

@@ -38,7 +38,7 @@ TEST_P(Time, QueuesAWholeBatchBeforeAnyOfItRuns) {
   EXPECT_TRUE(stream.query());
 }
 
-TEST_P(Time, WaitsThroughTheHookWhichMayGiveUp) {
+TEST_P(Time, WaitsThroughTheHookWhichMayThrow) {
   const Stream stream{device()};
   int calls = 0;
   const auto wait = [&](const Event& stop) {
@@ -50,7 +50,7 @@ TEST_P(Time, WaitsThroughTheHookWhichMayGiveUp) {
   EXPECT_EQ(calls, 2);
 }
 
-TEST_P(Time, ReadsNoLessThanTheWorkTakes) {
+TEST_P(Time, MeasuresAtLeastTheDurationOfTheWork) {
   const Stream stream{device()};
   const auto report = time([&] { stream.launch(probe::Spin{2'000'000}); }, stream, {.samples = 3});
   EXPECT_EQ(report.batch, 1);
@@ -58,7 +58,7 @@ TEST_P(Time, ReadsNoLessThanTheWorkTakes) {
   EXPECT_FALSE(notes(report, "noise"));
 }
 
-TEST_P(Time, SaysWhenTheWorkBlocksAndTimesItAllTheSame) {
+TEST_P(Time, ReportsBlockingWorkAndStillTimesIt) {
   const Stream stream{device()};
   const auto work = [&] {
     stream.launch(probe::Spin{100'000});
@@ -85,7 +85,7 @@ TEST_P(Time, LowersABatchThatTheLaunchQueueCannotHold) {
   EXPECT_EQ(report.batch, 3);
 }
 
-TEST_P(Time, LeavesNoGateShutWhenTheWorkThrows) {
+TEST_P(Time, LeavesNoGateClosedWhenTheWorkThrows) {
   const Stream stream{device()};
   int calls = 0;
   const auto work = [&] {
@@ -96,7 +96,8 @@ TEST_P(Time, LeavesNoGateShutWhenTheWorkThrows) {
   EXPECT_NE(current_stream(device()), stream);
 }
 
-// A device without gates, whose clock moves only when the work says so, and by 2 us at a record.
+// A device without gates. Its clock advances only when the work advances it, and by 2 us per
+// record.
 struct Scripted : immediate::Hooks {
   static inline Duration now{};
   struct Event : immediate::Event {
@@ -131,13 +132,13 @@ TEST(TimeScripted, BatchesAboutAMillisecond) {
   EXPECT_EQ(time_scripted([] { Scripted::now += 5ms; }).batch, 1);
 }
 
-TEST(TimeScripted, AsksWhereTheWorkWentIfItReadsAsNothing) {
+TEST(TimeScripted, WarnsIfNoWorkRanOnTheStream) {
   EXPECT_TRUE(notes(time_scripted([] {}), "go to this stream"));
   EXPECT_FALSE(notes(time_scripted([] { Scripted::now += 1us; }), "go to this stream"));
 }
 
-// After a long wait at the gate, a real device reads up to a microsecond where nothing was queued.
-TEST(TimeScripted, SaysWhereTheTimeWentIfOnlyTheHostWorked) {
+// After a long wait at the gate, a real device measures up to a microsecond for an empty batch.
+TEST(TimeScripted, ReportsTheHostTimeIfOnlyTheHostWorked) {
   const auto sleep = [] {
     std::this_thread::sleep_for(2ms);
     Scripted::now += 2500ns;

@@ -18,9 +18,9 @@ struct Block;
 class Cache;
 }  // namespace caching
 
-// Uninitialised device memory that belongs to the stream it was allocated on. It may be freed as
-// soon as the last work that uses it has been submitted. Many threads may call `record_stream` and
-// `free` at once, and neither waits for work, unless a noted stream's launch queue is full.
+// Uninitialized device memory that belongs to the stream it was allocated on. You may free it as
+// soon as you have submitted the last work that uses it. `record_stream` and `free` are
+// thread-safe. Neither blocks, unless the launch queue of a recorded stream is full.
 class Allocation {
  public:
   Allocation(Allocation&& other) noexcept
@@ -39,17 +39,18 @@ class Allocation {
     if (block_ != nullptr) drop();
   }
 
-  // Aligned to 256 bytes, or on a plugin to at least 64. Null once it has been freed or moved from.
+  // Aligned to 256 bytes, or to at least 64 on a plugin. Null after a free or a move.
   std::byte* data() const noexcept { return block_ != nullptr ? data_ : nullptr; }
   std::size_t size() const noexcept { return size_; }
   Device device() const noexcept;
 
-  // Notes that another stream of the back end uses the memory: it is then reused only when all
-  // that the stream has been given by the time of the free is done. This orders no work. Throws
-  // Error (misuse) after a free.
+  // Declares that another stream of the same back end uses the memory. The memory is then reused
+  // only after that stream has finished all work submitted before the free. This call does not
+  // order any work. Throws Error (misuse) after a free.
   void record_stream(const Stream& stream) const;
-  // Throws Error (misuse) the second time, whoever has the memory by then. If a noted stream
-  // refuses its event, that is thrown, but the free stands: later allocations try the event again.
+  // Throws Error (misuse) on a second free, even if the memory has been reused. If recording an
+  // event on one of the streams fails, it throws that error. The memory still counts as freed, and
+  // later allocations retry the event.
   void free();
 
  private:
@@ -63,23 +64,24 @@ class Allocation {
   std::size_t size_;
 };
 
-// Bytes count whole blocks, which are multiples of 512.
+// The byte counts are sums of whole blocks. A block's size is a multiple of 512.
 struct MemoryStats {
   std::size_t allocated_bytes = 0;
-  std::size_t pending_bytes = 0;   // freed, and not yet found to be out of other streams' use
-  std::size_t reserved_bytes = 0;  // taken from the back end: the two above, and the cache
+  std::size_t pending_bytes = 0;   // freed, but other streams may still be using it
+  std::size_t reserved_bytes = 0;  // held from the back end: allocated, pending and cached
   std::size_t peak_allocated_bytes = 0;
   std::size_t peak_reserved_bytes = 0;
-  std::uint64_t allocations = 0;  // this and the next three count from the start
+  std::uint64_t allocations = 0;  // this and the next three are never reset
   std::uint64_t segment_allocations = 0;
-  std::uint64_t retries = 0;  // times that the cache was emptied for want of memory
+  std::uint64_t retries = 0;  // how often the cache was emptied because memory ran out
   std::uint64_t out_of_memory_errors = 0;
 };
 
-// Whether the device may be asked for a new segment, for which CUDA may synchronize.
+// Whether the allocator may request a new segment from the device. CUDA may synchronize to do that.
 enum class Growth { forbidden, allowed };
 
-// Thread-safe. Like a Buffer, it must outlive its allocations and the work that uses them.
+// A caching allocator for one device. Thread-safe. It must outlive its allocations and all work
+// that uses them.
 class Allocator {
  public:
   // Throws Error (unsupported) if the device has no memory.
@@ -88,24 +90,25 @@ class Allocator {
   Allocator(const Allocator&) = delete;
   Allocator& operator=(const Allocator&) = delete;
 
-  // Takes back the blocks whose events are complete, and serves the stream from its own cache, or
-  // else from a new segment. If there is none to be had it empties the cache, which blocks, tries
-  // once more, and throws Error (out_of_memory). Throws Error (wrong_device) for another device's
-  // stream, and (misuse) if a stream that is being captured needs a segment.
+  // Reclaims the blocks whose events are complete. Then allocates from the stream's own cache, or
+  // else from a new segment. If the device has no memory left, it empties the cache (which blocks),
+  // tries once more, and throws Error (out_of_memory). Throws Error (wrong_device) for a stream of
+  // another device, and Error (misuse) if a stream needs a new segment during a graph capture.
   Allocation allocate(std::size_t bytes, const Stream& stream);
-  // The same, but it gives nothing in place of emptying the cache. Without growth it never blocks.
+  // Like `allocate`, but returns std::nullopt instead of emptying the cache. With Growth::forbidden
+  // it never blocks.
   std::optional<Allocation> try_allocate(std::size_t bytes, const Stream& stream, Growth growth);
 
-  // Gives back every segment that holds no allocation, those of destroyed streams too. To be sure
-  // that no work uses them it synchronizes the device, and throws what that throws.
+  // Releases every segment that holds no allocation, including those of destroyed streams. It first
+  // synchronizes the device, so it blocks and may throw what `synchronize` throws.
   void empty_cache();
-  // The most that may be reserved from now on; nothing means all that the device gives.
+  // Limits the reserved bytes from now on. std::nullopt removes the limit.
   void set_limit(std::optional<std::size_t> bytes);
 
   MemoryStats stats() const;
   void reset_peaks();
 
-  // Throws Error (misuse) for a max_entries of 0.
+  // Throws Error (misuse) if max_entries is 0.
   void record_history(const HistoryOptions& options = {});
   MemorySnapshot snapshot() const;
 
@@ -113,8 +116,8 @@ class Allocator {
   std::unique_ptr<caching::Cache> cache_;
 };
 
-// One for each device, shared by all threads. It is never destroyed, so its allocations may be
-// static, and work may be pending at exit.
+// Returns the device's allocator, which all threads share. It is never destroyed, so allocations
+// may have static storage, and work may still be pending at exit.
 Allocator& allocator_of(Device device = current_device());
 
 inline Allocation allocate(std::size_t bytes, const Stream& stream = current_stream()) {

@@ -1,4 +1,4 @@
-// Finds out whether an operation keeps to the current stream. See docs/reference/audit.md.
+// Checks whether an operation does its work on the current stream. See docs/reference/audit.md.
 #pragma once
 
 #include <streamgauge/device.h>
@@ -24,7 +24,7 @@ enum class Hazard {
 
 enum class AuditVerdict { safe, unsafe, inconclusive };
 
-// The enumerator's name.
+// Returns the name of the enumerator.
 std::string_view name(Hazard hazard);
 std::string_view name(AuditVerdict verdict);
 
@@ -35,46 +35,49 @@ struct AuditFinding {
 };
 
 struct AuditReport {
-  std::vector<AuditFinding> findings;  // at most one for each hazard, in their order
-  std::vector<std::string> doubts;     // what could not be judged, and why
+  std::vector<AuditFinding> findings;  // at most one for each hazard, in the order of Hazard
+  std::vector<std::string> doubts;     // what the audit could not decide, and why
 
-  // Unsafe with any finding, and otherwise inconclusive with any doubt.
+  // Returns unsafe if there is a finding, or else inconclusive if there is a doubt, or else safe.
   AuditVerdict verdict() const noexcept;
   bool safe() const noexcept { return verdict() == AuditVerdict::safe; }
-  // The verdict, and a paragraph for each finding and doubt.
+  // Returns the verdict, followed by a paragraph for each finding and each doubt.
   std::string text() const;
 };
 
 enum class Inputs { real, poisoned };
 
-// All three are called many times, on the thread that audits, with a stream current.
+// The operation to audit. The audit calls all three functions many times on its own calling thread,
+// and sets the current stream first.
 struct AuditSubject {
   using Outputs = std::span<const std::byte>;
 
   std::function<void()> operation;
-  // Queues on the current stream, without blocking, a write of every input. Poisoned inputs are any
-  // that the operation can take and that change its outputs.
+  // Queues a write of every input on the current stream, and must not block. Poisoned inputs are
+  // any values that the operation accepts and that change its outputs.
   std::function<void(Inputs)> write;
-  // Queues on the current stream, without blocking, a copy of the outputs to the host, and returns
-  // where they will be. That memory must last until the next read.
+  // Queues a copy of the outputs to the host on the current stream, and must not block. Returns the
+  // destination, which must stay valid until the next read.
   std::function<Outputs()> read;
 };
 
 struct AuditOptions {
-  // What the audit adds to the operation's own time before it suspects the call of blocking, or
-  // takes the other streams to have run. More is slower, and surer on a crowded machine.
+  // How long the audit waits, on top of the operation's own time, before it suspects that a call
+  // blocks or assumes that other streams have run. A larger value makes the audit slower, but more
+  // reliable on a busy machine.
   Duration patience = std::chrono::milliseconds{10};
-  // Whether outputs count as those of the warm-up. By default their bytes must be equal.
+  // Decides whether the outputs match those of the warm-up. The default compares their bytes.
   std::function<bool(AuditSubject::Outputs expected, AuditSubject::Outputs actual)> same{};
-  // Two non-blocking streams, for a library that must not see its streams destroyed. By default the
-  // audit makes its own.
+  // Two non-blocking streams for the audit to use. Set this if the library under test keeps stream
+  // handles that must stay valid. By default the audit creates its own streams.
   std::vector<Stream> streams{};
 };
 
-// Blocks, and holds the default stream for a while, so nothing else should use the device. It opens
-// its gates if a call waits for them, and ends with the real inputs written and the device drained.
-// Passes on what the subject throws, once the device has drained, except over poisoned inputs.
-// Throws Error (misuse) if `write` or `read` blocks.
+// Blocks until the audit is done. It gates the default stream at times, so nothing else should use
+// the device. If a call waits for one of its gates, it opens that gate. On return, the real inputs
+// are written and the device is idle.
+// If the subject throws, the audit waits for the device and rethrows. If it only rejects the
+// poisoned inputs, that becomes a doubt instead. Throws Error (misuse) if `write` or `read` blocks.
 AuditReport audit(Device device, const AuditSubject& subject, const AuditOptions& options = {});
 
 }  // namespace streamgauge

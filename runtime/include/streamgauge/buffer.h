@@ -8,8 +8,9 @@
 
 namespace streamgauge {
 
-// Uninitialised memory for probe work. It must outlive the work that uses it. On CUDA, creating or
-// destroying one may synchronize the device, so do neither while a gate is shut.
+// Uninitialized memory for probe work. It must outlive the work that uses it. On CUDA, creating or
+// destroying a buffer may synchronize the device, so do neither while a gate is closed. If there is
+// no memory, the constructor throws Error, or std::bad_alloc on a CPU back end.
 class Buffer {
  public:
   Buffer(Device device, std::size_t bytes, Memory memory = Memory::device)
@@ -21,7 +22,7 @@ class Buffer {
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
 
-  // The host may read and write through it only if it is Memory::host.
+  // The host may read and write these bytes only if the buffer is Memory::host.
   std::byte* data() const noexcept { return static_cast<std::byte*>(data_); }
   std::size_t size() const noexcept { return size_; }
 

@@ -12,11 +12,11 @@ namespace streamgauge {
 
 class Backend;
 
-// Names a device that exists: the constructors throw Error (bad_device, unavailable) otherwise.
-// A small value, safe to share between threads.
+// Identifies a device that exists. The constructors throw Error (bad_device, unavailable) if it
+// does not. A Device is cheap to copy, and all functions in this header are thread-safe.
 class Device {
  public:
-  // "host:0" or "cuda:1". A name without an index means index 0.
+  // Takes a name such as "host:0" or "cuda:1". A name without an index means index 0.
   explicit Device(std::string_view name);
   Device(std::string_view backend, std::int64_t index);
   Device(Backend& backend, std::int64_t index);
@@ -27,9 +27,9 @@ class Device {
 
   DeviceInfo info() const;
   PriorityRange priority_range() const;
-  // Why the device lacks a capability, or nothing if it has it.
+  // Returns the reason why the device lacks a capability, or std::nullopt if it has the capability.
   std::optional<std::string> lacks(Capability capability) const;
-  // Throws Error (unsupported) with that reason.
+  // Throws Error (unsupported) with that reason if the device lacks the capability.
   void require(Capability capability) const;
 
   bool operator==(const Device&) const = default;
@@ -39,29 +39,33 @@ class Device {
   int index_;
 };
 
-// Loads a shared library that implements plugin.h, for good, and returns the name of its back end.
-// Loading it again does nothing. A relative path starts at the working directory, and nothing is
-// searched. Throws Error (unavailable) with the reason, or (misuse) if the name is taken.
+// Loads a shared library that implements plugin.h, and returns the name of its back end. The
+// library is never unloaded, and loading it again does nothing. A relative path is resolved against
+// the working directory; no other directory is searched. Throws Error (unavailable) with the
+// reason, or Error (misuse) if another back end has the same name.
 std::string load_plugin(const std::string& path);
 
-// The registered back ends and bundled plugins, usable here or not, in order of preference.
+// Returns the names of all registered back ends and bundled plugins in order of preference,
+// including those that have no device on this machine.
 std::vector<std::string> backend_names();
 // Throws Error (unavailable) with the reason if the back end has no device.
 std::vector<Device> devices(std::string_view backend);
 
-// Per thread. A thread starts on the first back end that has a device. On CUDA the index is CUDA's
-// own current device, so it follows and affects other libraries on the thread.
+// Each thread has its own current device, and starts on the first back end that has a device. On
+// CUDA the index is CUDA's own current device, which other libraries on the thread share.
 Device current_device();
 void set_current_device(Device device);
 
-// Blocks until all work submitted so far to the device is done, in destroyed streams too. Throws
-// Error (task_failed) for exceptions that no stream has reported. Keeps the current device.
+// Blocks until all work submitted so far to the device is done, including that of destroyed
+// streams. Throws Error (task_failed) for exceptions of host functions that no stream has reported.
+// Does not change the current device.
 void synchronize(Device device = current_device());
-// The same for a device of the current back end; -1 is the current device.
+// Does the same for a device of the current back end. The index -1 means the current device.
 void synchronize(std::int64_t index);
 
-// Blocks until every stream of the device's back end is idle or held by a gate, directly or through
-// waits. A test can then be sure that whatever could run has run. Needs Capability::settle.
+// Blocks until every stream of the device's back end is either idle or held by a gate, directly or
+// through waits. A test then knows that all work that can run has run. Throws Error (unsupported)
+// without Capability::settle.
 void settle(Device device);
 
 }  // namespace streamgauge

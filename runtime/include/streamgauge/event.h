@@ -9,15 +9,16 @@
 
 namespace streamgauge {
 
-// A point in a stream. Copies of a handle are the same event. Many threads may query, synchronize
-// and wait on it at once, but `record` needs it alone. It may be dropped while pending.
+// A point in a stream. Copies of a handle refer to the same event. Many threads may query it,
+// synchronize it and wait on it at once, but `record` needs exclusive access. You may destroy an
+// event while it is pending.
 class Event {
  public:
   explicit Event(Device device, Timing timing = Timing::off, Waiting waiting = Waiting::spin)
       : event_{device.backend().make_event(device, timing, waiting)} {}
 
-  // Captures the work submitted to the stream so far, in place of any earlier record. Does not
-  // block. Throws Error (wrong_device) for another device's stream.
+  // Captures the work submitted to the stream so far, and replaces any earlier record. Does not
+  // block. Throws Error (wrong_device) for a stream of another device.
   void record(const Stream& stream) const {
     require_same_backend(device(), stream.device());
     event_->record(stream.interface());
@@ -36,9 +37,9 @@ class Event {
   std::shared_ptr<EventInterface> event_;
 };
 
-// Device time from `start` to `stop`; negative if `stop` came first. Never blocks. Throws Error
-// (not_timed, not_recorded, not_ready, wrong_device) unless both are complete, timed records of one
-// device.
+// Returns the device time from `start` to `stop`, which is negative if `stop` came first. Never
+// blocks. Throws Error (not_timed, not_recorded, not_ready, wrong_device) unless both events are
+// timed, recorded and complete, and belong to the same device.
 inline Duration elapsed(const Event& start, const Event& stop) {
   require_same_backend(start.device(), stop.device());
   return stop.interface().since(start.interface());

@@ -10,15 +10,17 @@
 
 namespace streamgauge {
 
-// Keeps events for reuse, so that taking one seldom creates one. Thread-safe. `E` is the generic
-// Event or a back end's own, and `Owner` what its constructor takes for a device.
+// Reuses events, so that `take` rarely has to create one. Thread-safe, and never waits for the
+// device. `E` is the generic Event or a back end's concrete one. `Owner` is the type that its
+// constructor takes for the device.
 template <class E, class Owner = int>
 class BasicEventPool {
   struct Node;
 
  public:
-  // Gives its event back when destroyed, pending or not: a wait that is already queued keeps to the
-  // record that it was given. Must not outlive the pool.
+  // Returns its event to the pool when destroyed, even if the event is pending. That is safe,
+  // because a later record does not affect a wait that is already queued. A lease must not outlive
+  // the pool.
   class Lease {
    public:
     Lease(Lease&&) noexcept = default;
@@ -44,7 +46,8 @@ class BasicEventPool {
   BasicEventPool(const BasicEventPool&) = delete;
   BasicEventPool& operator=(const BasicEventPool&) = delete;
 
-  // The event may still hold an earlier lease's record, so record it before any other use.
+  // The event may still hold a record from an earlier lease, so record it before any other use.
+  // Throws Error if a new event is needed and cannot be created.
   Lease take() {
     if (const std::scoped_lock lock{mutex_}; idle_ != nullptr) {
       return Lease{std::exchange(idle_, idle_->next)};
@@ -52,7 +55,7 @@ class BasicEventPool {
     return Lease{new Node{E{device_, timing_, waiting_}, *this}};
   }
 
-  // Destroys the events that are not on lease.
+  // Destroys the events that are not leased.
   void clear() noexcept {
     const std::scoped_lock lock{mutex_};
     while (idle_ != nullptr) delete std::exchange(idle_, idle_->next);
@@ -74,7 +77,7 @@ class BasicEventPool {
   const Timing timing_;
   const Waiting waiting_;
   std::mutex mutex_;
-  Node* idle_ = nullptr;  // a linked stack, so that giving back cannot fail
+  Node* idle_ = nullptr;  // a linked list, so that returning an event cannot fail
 };
 
 using EventPool = BasicEventPool<Event, Device>;

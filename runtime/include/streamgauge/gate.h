@@ -7,28 +7,33 @@
 
 namespace streamgauge {
 
-// Holds a stream until the host opens it. Work queued behind a gate is certainly pending, and runs
-// without the host's launch gaps once the gate opens.
+// Holds a stream until the host opens the gate. Work queued behind a closed gate is guaranteed to
+// be pending. Once the gate opens, that work runs without gaps between the host's launches. No
+// method waits for the device, and all are thread-safe. The first Gate or Log on a device blocks
+// while it warms up the probe work.
 //
-// CUDA does not promise that any call returns while a kernel spins, so a gate gives way at its
-// deadline, counted from when the stream reaches it. While one is shut, create and destroy no
-// buffers, launch no kernel for the first time (probe work is warmed for you), and queue no more
-// than `depth` operations. Declare it after everything that it must outlast.
+// CUDA does not guarantee that any call returns while a kernel spins. To avoid a deadlock, a gate
+// times out at its deadline, which is counted from when the stream reaches the gate. While a gate
+// is closed, do not create or destroy buffers, do not launch a kernel for the first time (probe
+// work is already warmed up), and do not queue more than `depth` operations. Declare a gate after
+// the objects whose destructors may wait for its stream, so that it opens first.
 class Gate {
  public:
   static constexpr std::chrono::seconds default_deadline{5};
 
-  // Throws Error (unsupported) if the device has no gates, or (gate_timeout) if launches block.
+  // Throws Error (unsupported) if the device has no gates, or Error (gate_timeout) if launches
+  // block.
   explicit Gate(const Stream& stream, std::chrono::nanoseconds deadline = default_deadline);
   // Opens the gate, and does not wait for the stream.
   ~Gate();
   Gate(const Gate&) = delete;
   Gate& operator=(const Gate&) = delete;
 
-  // Throws Error (gate_timeout) if the gate gave way first: what was seen behind it is then void.
+  // Throws Error (gate_timeout) if the gate has timed out. Anything that you observed or measured
+  // behind it is then invalid.
   void open();
-  // Whether the stream has reached the gate. Query the stream while polling this: CUDA need not
-  // start work otherwise.
+  // Whether the stream has reached the gate. Query the stream while you poll this, because CUDA may
+  // not start the work otherwise.
   bool entered() const noexcept;
   bool timed_out() const noexcept;
 

@@ -5,7 +5,7 @@
 
 namespace streamgauge {
 
-// Makes a device current in this thread for a scope.
+// Makes a device current in this thread for a scope. Destroy it on the thread that created it.
 class DeviceGuard {
  public:
   explicit DeviceGuard(Device device);
@@ -14,25 +14,26 @@ class DeviceGuard {
   DeviceGuard& operator=(const DeviceGuard&) = delete;
 
  private:
-  Backend* former_backend_;  // null if the thread had not chosen one
+  Backend* previous_backend_;  // null if the thread had no current back end
   Backend* backend_;
-  int former_index_;  // of backend_
+  int previous_index_;  // the previous current index of backend_
 };
 
-// Makes a stream and its device current in this thread for a scope. It adds no ordering.
+// Makes a stream and its device current in this thread for a scope. It does not order any work.
+// Destroy it on the thread that created it.
 class StreamGuard {
  public:
   explicit StreamGuard(const Stream& stream)
-      : device_{stream.device()}, former_{current_stream(stream.device())} {
+      : device_{stream.device()}, previous_{current_stream(stream.device())} {
     set_current_stream(stream);
   }
-  ~StreamGuard() { set_current_stream(former_); }
+  ~StreamGuard() { set_current_stream(previous_); }
   StreamGuard(const StreamGuard&) = delete;
   StreamGuard& operator=(const StreamGuard&) = delete;
 
  private:
   DeviceGuard device_;
-  Stream former_;
+  Stream previous_;
 };
 
 }  // namespace streamgauge

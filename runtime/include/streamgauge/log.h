@@ -9,9 +9,10 @@
 
 namespace streamgauge {
 
-// A list that streams append to and the host reads at any time: it shows what has run, and in which
-// order. Thread-safe, and may be dropped while marks are pending. Two GPUs must not run marks of
-// one log at the same moment, since their atomics do not exclude each other.
+// A list that streams append to and that the host can read at any time. It shows what has run, and
+// in which order. Thread-safe. You may destroy it while marks are pending. Only the first Log or
+// Gate on a device blocks, while it warms up the probe work. Two GPUs must not append to one log at
+// the same time, because their atomic operations are not atomic with respect to each other.
 class Log {
  public:
   explicit Log(Device device);
@@ -19,9 +20,9 @@ class Log {
   Log(const Log&) = delete;
   Log& operator=(const Log&) = delete;
 
-  // Launches work that appends `value`. Throws Error (misuse) beyond LogState::capacity marks.
+  // Launches work that appends `value`. Throws Error (misuse) after LogState::capacity marks.
   void mark(const Stream& stream, std::uint16_t value);
-  // The values of the marks that have run, oldest first.
+  // Returns the values of the marks that have run, oldest first.
   std::vector<int> entries() const;
 
  private:

@@ -1,4 +1,4 @@
-// What an allocator holds and how it came to, in the terms of PyTorch's memory snapshots.
+// The state and the history of an allocator, in the terms of PyTorch's memory snapshots.
 #pragma once
 
 #include <streamgauge/device.h>
@@ -19,44 +19,45 @@ struct Frame {
   std::string name;
 };
 
-// An interpreter's frames, innermost first. Calls from the same place may share them.
+// The stack frames of an interpreter, innermost first. Calls from the same place may share them.
 using ScriptStack = std::shared_ptr<const std::vector<Frame>>;
 
-// Where a call came from.
+// The call stack of an allocation or a free.
 struct Stack {
   std::vector<void*> return_addresses;
   ScriptStack script;
 
-  // Innermost first. A native frame has no line; one whose function is not exported is named by its
-  // offset in the file, which addr2line takes.
+  // Returns the frames, innermost first. A native frame has no line number. If its function is not
+  // exported, its name is the offset in the file, which you can pass to addr2line.
   std::vector<Frame> frames() const;
 };
 
-// The first four have the meanings of torch.cuda.memory._record_memory_history's arguments.
+// The first four fields match the arguments of torch.cuda.memory._record_memory_history.
 struct HistoryOptions {
   enum class Enabled {
     off,
-    state,  // only the stacks of what is allocated
-    all,    // and a trace of all that happens
+    state,  // only the stacks of current allocations
+    all,    // also a trace of every action
   };
-  // Which calls have their stacks kept. Each level includes those before it.
+  // Which stacks are kept. Each level includes the levels before it.
   enum class Context {
     none,
-    state,  // allocations, until they are freed
-    alloc,  // and in the trace
-    all,    // frees too
+    state,  // those of allocations, until they are freed
+    alloc,  // also those of allocations in the trace
+    all,    // also those of frees
   };
   enum class Stacks {
-    script,  // only what `script_stack` gives
-    all,     // native frames too
+    script,  // only the frames that `script_stack` returns
+    all,     // also native frames
   };
 
   Enabled enabled = Enabled::all;
   Context context = Context::all;
   Stacks stacks = Stacks::all;
-  // For each device; the newest are kept. At least 1.
+  // The number of trace entries kept for each device, at least 1. The oldest are dropped first.
   std::size_t max_entries = 100'000;
-  // Drops the trace so far. So does any `enabled` but `all`: a trace with a gap would mislead.
+  // Discards the trace so far. Setting `enabled` to anything but `all` discards it too, because a
+  // trace with a gap would be misleading.
   bool clear_history = false;
   // Called on the allocating or freeing thread, with no lock held. It may return null.
   ScriptStack (*script_stack)() = nullptr;
@@ -66,12 +67,13 @@ struct TraceEntry {
   enum class Action { alloc, free_requested, free_completed, segment_alloc, segment_free, oom };
 
   Action action;
-  // For `oom`, as in PyTorch, the bytes still to be had: those below the limit, or 0 without one.
+  // For `oom` this holds the available bytes, as in PyTorch: the room below the limit, or 0 if
+  // there is no limit.
   std::uintptr_t address;
   std::size_t size;      // as requested, not as rounded
   std::uint64_t stream;  // the id of the stream that the memory belongs to
   std::chrono::system_clock::time_point time;
-  std::shared_ptr<const Stack> stack;  // may be null, here and below
+  std::shared_ptr<const Stack> stack;  // this and the stacks below may be null
 };
 
 enum class BlockState {
@@ -80,7 +82,7 @@ enum class BlockState {
   inactive,
 };
 
-// One allocator at one moment.
+// The state of one allocator at one moment.
 struct MemorySnapshot {
   struct Block {
     std::uintptr_t address;
@@ -89,14 +91,14 @@ struct MemorySnapshot {
     BlockState state;
     std::shared_ptr<const Stack> stack;
   };
-  // What one call of the back end gave.
+  // The memory from one allocation by the back end.
   struct Segment {
     std::uintptr_t address;
     std::size_t size;
     std::uint64_t stream;
     bool small;  // serves requests of up to 1 MiB
     std::shared_ptr<const Stack> stack;
-    std::vector<Block> blocks;  // they tile it, in address order
+    std::vector<Block> blocks;  // they cover the whole segment, in address order
   };
 
   Device device;
@@ -104,14 +106,16 @@ struct MemorySnapshot {
   std::vector<TraceEntry> trace;  // oldest first
 };
 
-// Applies to the allocator_of every device, including those not used yet. Thread-safe.
+// Applies the options to the allocator_of every device, including devices that have not been used
+// yet. Thread-safe. Throws Error (misuse) if max_entries is 0.
 void record_memory_history(const HistoryOptions& options = {});
 
-// The allocator_of each device of that device's back end: PyTorch's format has room for one.
+// Returns a snapshot for each device of that device's back end. PyTorch's format cannot hold more
+// than one back end. Thread-safe, and does not wait for the device.
 std::vector<MemorySnapshot> memory_snapshot(Device device = current_device());
 
-// Writes a pickle that PyTorch's memory viewers read. The file appears whole or not at all; throws
-// Error (native) if it cannot be written.
+// Writes a pickle file that PyTorch's memory viewers can read. The file is replaced atomically.
+// Throws Error (native) if it cannot be written.
 void dump_memory_snapshot(const std::string& path,
                           std::span<const MemorySnapshot> snapshots = memory_snapshot());
 

@@ -1,5 +1,6 @@
-// Probe work: the few things that every device can be told to do, so that cases and rules need no
-// back-end code. Each is plain data, which is also the argument of its CUDA kernel.
+// Probe work is a small set of operations that every device supports, so that cases and rules need
+// no code for a specific back end. Each is a plain struct, which is also its CUDA kernel's
+// argument.
 #pragma once
 
 #include <cstddef>
@@ -8,10 +9,10 @@
 
 namespace streamgauge::probe {
 
-// Does nothing. "A launch" always means this one.
+// Does nothing. Throughout streamgauge, "a launch" means a launch of this.
 struct Empty {};
 
-// Keeps the device busy for this long, by the device's own clock.
+// Keeps the device busy for this long, as measured by the device's own clock.
 struct Spin {
   std::int64_t nanoseconds;
 };
@@ -22,19 +23,20 @@ struct Fill {
   std::size_t bytes;
 };
 
-// Both ends must lie in a Buffer, and one in Memory::device, or CUDA may block the host.
+// The source and the destination must both be in a Buffer, and at least one must be Memory::device.
+// Otherwise CUDA may block the host.
 struct Copy {
   void* destination;
   const void* source;
   std::size_t bytes;
 };
 
-// The flags through which a Gate and its Hold talk, in Memory::host.
+// The flags that a Gate shares with its Hold. They are stored in Memory::host.
 struct alignas(64) GateState {
-  std::uint32_t open;  // the only one that the host sets
+  std::uint32_t open;  // the only flag that the host sets
   std::uint32_t entered;
   std::uint32_t timed_out;
-  std::uint32_t left;  // the device's last access
+  std::uint32_t left;  // set by the device as its last access
 };
 
 // Keeps its stream busy until the host opens it or the deadline passes. Launch it through Gate.
@@ -43,7 +45,8 @@ struct Hold {
   std::int64_t deadline_ns;
 };
 
-// A Log's storage, in Memory::host. An entry holds its value plus one; zero is "not written yet".
+// The storage of a Log, in Memory::host. An entry holds its value plus one, so that zero means "not
+// written yet".
 struct LogState {
   static constexpr std::uint32_t capacity = 1023;
   std::uint32_t size;
@@ -58,7 +61,7 @@ struct Mark {
 
 using Work = std::variant<Empty, Spin, Fill, Copy, Hold, Mark>;
 
-// The same work on the calling thread, for back ends whose device is a CPU.
+// These run the work on the calling thread and block until it is done. CPU back ends use them.
 inline void run(Empty /*work*/) {}
 void run(const Spin& work);
 void run(const Fill& work);

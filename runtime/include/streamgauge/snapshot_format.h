@@ -1,4 +1,4 @@
-// PyTorch's snapshot format as plain values, for the pickle and for the Python module alike.
+// PyTorch's snapshot format as plain values. The pickle writer and the Python module both use it.
 #pragma once
 
 #include <streamgauge/memory_history.h>
@@ -14,7 +14,7 @@
 namespace streamgauge::snapshot_format {
 
 struct Value;
-using List = std::shared_ptr<const std::vector<Value>>;  // equal stacks are the same list
+using List = std::shared_ptr<const std::vector<Value>>;  // equal stacks share one list
 using Members = std::vector<std::pair<const char*, Value>>;
 using Dict = std::shared_ptr<const Members>;
 using Pair = std::pair<std::uint64_t, std::uint64_t>;

@@ -14,8 +14,10 @@ namespace streamgauge {
 
 class Event;
 
-// An in-order queue of work on any back end. Copies of a handle are the same stream, and every
-// member is thread-safe. Dropping the last handle does not block, and pending work still runs.
+// An in-order queue of work on any back end. Copies of a handle refer to the same stream. Every
+// method is thread-safe, and throws Error if the back end fails. Submitting work does not wait for
+// the device unless the launch queue is full. Destroying the last handle does not block, and
+// pending work still runs.
 class Stream {
  public:
   explicit Stream(Device device, StreamOptions options = {})
@@ -27,18 +29,19 @@ class Stream {
   // Blocks until all work submitted so far is done. Throws Error if work has failed.
   void synchronize() const { stream_->synchronize(); }
 
-  // Holds back later work until the event's present record is complete, whatever is recorded
-  // afterwards. Does not block the host. The event may be another device's, of the same back end.
+  // Makes later work wait until the event's current record is complete. Recording the event again
+  // does not affect this wait. Does not block the host. The event may belong to another device of
+  // the same back end.
   void wait(const Event& event) const;
-  // Holds back later work until all that `other` has been given so far is done.
+  // Makes later work wait for all work submitted to `other` so far. Does not block the host.
   void wait(const Stream& other) const {
     require_same_backend(device(), other.device());
     stream_->wait(*other.stream_);
   }
 
-  // Runs a host function in stream order. It may not call the runtime, and its closure's destructor
-  // may not synchronize. If it throws, the next query or synchronize of this stream or its device
-  // reports that once, and later work still runs.
+  // Runs a host function in stream order. The function must not call the runtime, and the
+  // destructor of its closure must not synchronize. If the function throws, the next query or
+  // synchronize of this stream or its device reports the exception once. Later work still runs.
   void enqueue(Task function) const {
     if (!function) throw_empty_task();
     stream_->enqueue(std::move(function));
@@ -47,7 +50,7 @@ class Stream {
 
   Device device() const noexcept { return stream_->device; }
   int priority() const { return stream_->priority(); }
-  // Never reused within the process, unlike a native handle.
+  // Unlike a native handle, an id is never reused within the process.
   std::uint64_t id() const { return stream_->id(); }
   // The cudaStream_t on CUDA; opaque elsewhere.
   void* native_handle() const noexcept { return stream_->native_handle; }
@@ -63,12 +66,13 @@ class Stream {
   std::shared_ptr<StreamInterface> stream_;
 };
 
-// One per device, shared by all threads. On CUDA it is the legacy default stream.
+// Returns the device's default stream, which all threads share. On CUDA it is the legacy default
+// stream.
 inline Stream default_stream(Device device = current_device()) {
   return Stream{device.backend().default_stream(device)};
 }
 
-// Per thread and per device. A thread starts on the default streams.
+// Each thread has a current stream for each device. Initially it is the default stream.
 Stream current_stream(Device device = current_device());
 // Changes the current stream of the stream's device, but not the current device.
 void set_current_stream(const Stream& stream);

@@ -10,8 +10,8 @@
 
 namespace streamgauge {
 
-// A move-only `void()` callable that fills one cache line. Unlike std::function it takes move-only
-// closures, and it holds those of up to 56 bytes without allocating.
+// A move-only `void()` callable that is the size of one cache line. Unlike std::function, it
+// accepts move-only closures. It stores closures of up to 56 bytes without allocating.
 class Task {
  public:
   Task() noexcept = default;

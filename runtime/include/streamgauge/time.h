@@ -12,30 +12,32 @@
 namespace streamgauge {
 
 struct TimeOptions {
-  int warm_up = 3;   // calls before any gate is shut; at least 1, which loads the kernels
-  int samples = 21;  // batches that are timed
-  // Calls between two timestamps. 0 chooses enough for about 1 ms, and at most 32. Either way it is
-  // lowered if the launch queue cannot hold that many.
+  int warm_up = 3;   // calls before gating; at least 1, which loads the kernels
+  int samples = 21;  // the number of timed batches
+  // The number of calls between two timestamps. 0 chooses enough calls for about 1 ms, and at most
+  // 32. The number is reduced if the launch queue cannot hold that many.
   int batch = 0;
-  // How much longer than in the warm-up a batch may take to queue before it counts as blocked.
+  // A batch counts as blocked if queuing it takes this much longer than the warm-up predicts.
   std::chrono::nanoseconds patience = std::chrono::milliseconds{200};
-  // Waits for a batch's last event, in place of Event::synchronize. It may throw, to give up.
+  // Replaces Event::synchronize as the way to wait for a batch's last event. It may throw to
+  // cancel.
   std::function<void(const Event&)> wait = nullptr;
 };
 
 struct TimeReport {
-  Duration median{};      // device time of one call, with the empty pair taken off its batch
-  Duration spread{};      // the interquartile range of that over the batches
-  Duration empty_pair{};  // what two timestamps read with nothing between them
+  Duration median{};      // device time of one call, after subtracting empty_pair per batch
+  Duration spread{};      // the interquartile range of that time across the batches
+  Duration empty_pair{};  // the time between two timestamps with no work between them
   int batch = 0;
   int samples = 0;
-  bool gated = false;    // if not, the times include the host's launch gaps
-  bool blocked = false;  // one call did not return behind a gate, which is why it is not gated
-  std::vector<std::string> notes;  // what to know before trusting the figure, a sentence each
+  bool gated = false;              // if false, the times include the host's launch gaps
+  bool blocked = false;            // a call blocked behind the gate, so no gate was used
+  std::vector<std::string> notes;  // caveats about the result
 };
 
-// Calls `work` many times on this thread, with `stream` current, and times what it queues there.
-// Blocks until that is done. Throws what `work` or `wait` throws, or Error (unsupported, misuse).
+// Calls `work` many times on this thread, with `stream` as the current stream, and times the work
+// that it queues there. Blocks until that work is done. Throws Error (unsupported, misuse), and
+// passes on any exception from `work` or `wait`.
 TimeReport time(const std::function<void()>& work, const Stream& stream = current_stream(),
                 const TimeOptions& options = {});
 

@@ -1,5 +1,5 @@
-// A plain stream runtime, and the plugin for it. A stream is a thread and a queue under one mutex.
-// It counts the tasks that it was given and those that it has done, and a record is such a count.
+// A simple stream runtime and its plugin. A stream is a thread and a queue guarded by one mutex. It
+// counts its submitted and completed tasks, and a record is a copy of the submitted count.
 //
 //   c++ -std=c++20 -O2 -shared -fPIC -I PREFIX/include example.cpp -o example.so
 #include <streamgauge/plugin.h>
@@ -33,7 +33,7 @@ class Queue {
     std::unique_lock lock{mutex_};
     tasks_.push_back(std::move(task));
     const auto count = ++submitted_;
-    lock.unlock();  // or the worker would wake up only to wait for the mutex
+    lock.unlock();  // otherwise the worker would wake up only to wait for the mutex
     has_work_.notify_one();
     return count;
   }
@@ -59,7 +59,7 @@ class Queue {
     has_work_.notify_one();
   }
 
-  // The worker's life, which ends once the queue is closed and empty.
+  // The worker's main loop. It returns once the queue is closed and empty.
   void work() {
     std::unique_lock lock{mutex_};
     for (;;) {
@@ -70,7 +70,7 @@ class Queue {
       lock.unlock();
       task();
       lock.lock();
-      ++completed_;  // only now: a task that has left the queue is still pending while it runs
+      ++completed_;  // not earlier, because a task is still pending while it runs
       progressed_.notify_all();
     }
   }
@@ -87,7 +87,7 @@ class Queue {
   bool closed_ = false;
 };
 
-// A point in a queue. Waits copy it, so that a later record cannot move them.
+// A point in a queue. A wait copies it, so that a later record does not affect the wait.
 struct Record {
   std::shared_ptr<Queue> queue;  // null before the first record
   uint64_t count = 0;
@@ -102,7 +102,7 @@ struct Record {
 std::mutex queues_mutex;
 auto& queues = *new std::list<std::weak_ptr<Queue>>;  // never destroyed: it may be used at exit
 
-// No exception may leave a plugin. This one's error codes are errno's.
+// No exception may leave a plugin. This plugin uses errno values as its error codes.
 sg_status guarded(auto body) noexcept {
   try {
     body();
@@ -124,7 +124,7 @@ struct sg_event {
   int device;
   bool timed;
   Record record{};
-  // Each timed record has its own, since one that was replaced may still be pending.
+  // Each timed record has its own timestamp, because a replaced record may still be pending.
   std::shared_ptr<Clock::time_point> time{};
 };
 

@@ -1,5 +1,5 @@
-// OpenCL's C API with owners and exceptions. Calls are those of OpenCL 1.2, but for shared virtual
-// memory, which is used only where a device has it.
+// Wraps OpenCL's C API with RAII and exceptions. The plugin needs only OpenCL 1.2. It also uses
+// shared virtual memory if the device has it.
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 200
@@ -11,10 +11,10 @@
 
 namespace opencl {
 
-// Caught in plugin.cpp, and thrown no further.
+// plugin.cpp catches this, so it never leaves the plugin.
 struct Failure {
   cl_int code;
-  const char* what;  // a literal: the call that failed, or else the reason
+  const char* what;  // a string literal that names the failed call or the reason
 };
 
 inline void check(cl_int code, const char* what) {
@@ -29,7 +29,7 @@ struct Release {
 template <class Handle, cl_int (*release)(Handle)>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release<Handle, release>>;
 
-// Calls one of the functions that return an object, and take an error code's address last.
+// Calls an OpenCL function that returns an object and takes a pointer to an error code last.
 template <class Owner>
 Owner create(const char* call, auto function, auto... arguments) {
   cl_int code = CL_SUCCESS;
@@ -45,12 +45,13 @@ inline Event share(cl_event event) {
   return Event{event};
 }
 
-// Returns at once if there is no event, and throws if its command has failed.
+// Waits for the event, if there is one. Throws if its command has failed.
 inline void await(cl_event event) {
   if (event != nullptr) check(clWaitForEvents(1, &event), "clWaitForEvents");
 }
 
-// In nanoseconds by its device's clock. False if there is none, as for a pending command.
+// Reads a command's end time, in nanoseconds on its device's clock. Returns false if there is none,
+// for example because the command is pending.
 inline bool end_time(cl_event event, cl_ulong& time) {
   const cl_int code =
       clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof time, &time, nullptr);

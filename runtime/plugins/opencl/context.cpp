@@ -15,7 +15,8 @@ namespace {
 constexpr const char* source = R"(
 kernel void streamgauge_empty(void) {}
 
-// The scope that takes in the host. A CPU's own does, since the host runs on the same cores.
+// The memory scope that includes the host. On a CPU the device scope is enough, because the host
+// runs on the same cores.
 #if __OPENCL_C_VERSION__ == 200 || defined(__opencl_c_atomic_scope_all_devices)
 #define WITH_HOST memory_scope_all_svm_devices
 #elif defined(ON_CPU) && defined(__opencl_c_atomic_scope_device)
@@ -23,7 +24,7 @@ kernel void streamgauge_empty(void) {}
 #endif
 
 #if defined(WITH_HOST) && (__OPENCL_C_VERSION__ == 200 || defined(__opencl_c_atomic_order_acq_rel))
-// The log's size, and then its entries.
+// `log` points to the log's size, which is followed by its entries.
 kernel void streamgauge_mark(global atomic_uint* log, uint value) {
   uint entry = atomic_fetch_add_explicit(log, 1u, memory_order_relaxed, WITH_HOST);
   // Release: pairs with the host's acquiring load of the entry.
@@ -57,7 +58,7 @@ Context& Context::of(int index) {
 
 Context::Context(const Device& which) : device{which}, context_{create_context(which)} {
   build_kernels();
-  markers_keep_time_ = try_markers();
+  markers_have_timestamps_ = test_marker_timestamps();
 }
 
 void Context::build_kernels() {
@@ -77,8 +78,8 @@ void Context::build_kernels() {
   empty_ = create<Kernel>("clCreateKernel", clCreateKernel, program_.get(), "streamgauge_empty");
 }
 
-// Two markers around a kernel must enclose its end.
-bool Context::try_markers() {
+// Checks that the timestamps of two markers enclose the end of a kernel between them.
+bool Context::test_marker_timestamps() {
   sg_stream* const stream = create_stream();
   std::array<Event, 3> events{stream->mark()};
   launch_empty(*stream);
@@ -111,7 +112,8 @@ void Context::destroy_stream(sg_stream* stream) {
   release_drained_streams();
 }
 
-// Only drained ones: a driver may block to release a busy queue, and `synchronize` must find it.
+// Releases only the streams that are idle. A driver may block when it releases a busy queue, and
+// `synchronize` must still be able to find that queue.
 void Context::release_drained_streams() {
   UserEvent::if_all_are_set([&] {
     destroyed_.remove_if([](Stream& stream) {
@@ -146,11 +148,11 @@ bool Context::launch_mark(Stream& stream, sg_log* log, cl_uint value) {
     return !std::less{}(at, memory.data()) && std::less{}(at, memory.data() + memory.size());
   };
   const std::scoped_lock lock{mark_mutex_};
-  if (std::ranges::none_of(mailboxes_, holds_log)) return false;
+  if (std::ranges::none_of(shared_regions_, holds_log)) return false;
   check(clSetKernelArgSVMPointer(mark_.get(), 0, log), "clSetKernelArgSVMPointer");
   check(clSetKernelArg(mark_.get(), 1, sizeof value, &value), "clSetKernelArg");
   stream.launch(mark_.get());
-  stream.try_flush();  // the host reads the log without a call
+  stream.try_flush();  // the host reads the log without calling the plugin
   return true;
 }
 
@@ -165,7 +167,7 @@ void* Context::allocate_mailboxes(std::size_t bytes) {
   if (!mark_) return nullptr;
   void* const address = allocate(bytes, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS);
   const std::scoped_lock lock{mark_mutex_};
-  mailboxes_.emplace_back(static_cast<std::byte*>(address), bytes);
+  shared_regions_.emplace_back(static_cast<std::byte*>(address), bytes);
   return address;
 }
 

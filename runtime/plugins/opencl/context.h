@@ -25,10 +25,10 @@ struct sg_stream : opencl::Stream {
 
 namespace opencl {
 
-// One device in use: its kernels and its streams. Thread-safe, and never destroyed.
+// The OpenCL context of one device, with its kernels and streams. Thread-safe, and never destroyed.
 class Context {
  public:
-  // Made on first use, which compiles the kernels.
+  // Creates the context on first use, which compiles the kernels.
   static Context& of(int index);
   explicit Context(const Device& which);
 
@@ -41,15 +41,15 @@ class Context {
 
   void launch_empty(Stream& stream) const { stream.launch(empty_.get()); }
   bool has_mark_kernel() const noexcept { return mark_ != nullptr; }
-  // False if no kernel of this device can write to the log while the host reads it.
+  // Returns false if this device's kernels cannot write to the log while the host reads it.
   bool launch_mark(Stream& stream, sg_log* log, cl_uint value);
 
   void* allocate(std::size_t bytes, cl_svm_mem_flags flags) const;
-  // Null if marks are to be host functions.
+  // Returns null if this device needs host functions to write marks.
   void* allocate_mailboxes(std::size_t bytes);
 
-  // Drivers differ in whether markers get times at all, and from which clock.
-  bool markers_keep_time() const noexcept { return markers_keep_time_; }
+  // Some drivers give markers no timestamps, or take them from a different clock.
+  bool markers_have_timestamps() const noexcept { return markers_have_timestamps_; }
 
   const Device& device;
 
@@ -57,17 +57,17 @@ class Context {
   using Kernel = Owned<cl_kernel, clReleaseKernel>;
 
   void build_kernels();
-  bool try_markers();
+  bool test_marker_timestamps();
   void release_drained_streams();
 
   const Owned<cl_context, clReleaseContext> context_;
   Owned<cl_program, clReleaseProgram> program_;
   Kernel empty_;
-  bool markers_keep_time_ = false;
+  bool markers_have_timestamps_ = false;
 
   std::mutex mark_mutex_;  // a kernel's arguments are shared by all threads
   Kernel mark_;
-  std::vector<std::span<std::byte>> mailboxes_;
+  std::vector<std::span<std::byte>> shared_regions_;
 
   std::mutex streams_mutex_;
   std::list<sg_stream> streams_;

@@ -10,29 +10,29 @@
 
 namespace opencl {
 
-// What can be known of a device without making a context on it.
+// The properties of a device that can be read without creating a context.
 struct Device {
   Device(cl_platform_id owner, cl_device_id handle);
   Device(const Device&) = delete;  // `facts` points into it
   Device& operator=(const Device&) = delete;
 
-  // Those of every platform that can run this plugin, GPUs first. Throws if there is none.
+  // Returns the usable devices of all platforms, GPUs first. Throws if there is none.
   static const std::deque<Device>& all();
 
   cl_platform_id platform;
   cl_device_id id;
   std::string name;
   std::string platform_name;
-  std::string version;  // "OpenCL 3.0", and the vendor's own words
+  std::string version;  // such as "OpenCL 3.0", followed by vendor-specific text
   std::string driver;
   bool is_cpu;
-  bool runs_host_code;  // as native kernels, on its own threads
+  bool runs_host_code;  // it can run host code as native kernels, on its own threads
   cl_device_svm_capabilities svm;
   std::array<sg_fact, 7> facts;
 
-  // The host may use such memory between commands, without mapping it.
+  // Whether the host can access shared memory between commands without mapping it.
   bool shares_memory() const { return (svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER) != 0; }
-  // And even while a kernel runs.
+  // Whether the host can also access that memory while a kernel runs.
   bool shares_atomics() const { return shares_memory() && (svm & CL_DEVICE_SVM_ATOMICS) != 0; }
 };
 

@@ -16,7 +16,7 @@ class Flusher {
   // Call it after a command has been enqueued.
   void note_command() noexcept { ++commands_; }
 
-  // Submits the commands so far to the device, unless that has been done.
+  // Submits the commands enqueued so far to the device. Does nothing if they are already submitted.
   void flush() {
     const auto commands = commands_.load();
     if (flushed_ >= commands) return;

@@ -19,14 +19,14 @@ constexpr auto never = Clock::time_point::max();
 
 void set(uint32_t& word) { std::atomic_ref{word} = 1; }
 
-// The gates that have not been left. One is left once it is both entered and released, and those
-// two come in either order.
-class Keeper {
+// Tracks the active gates. A gate stays active until its stream has entered it and it has been
+// released. Those two can happen in either order.
+class GateTracker {
  public:
   // Never destroyed, since its thread never ends.
-  static Keeper& instance() {
-    static auto* const keeper = new Keeper;
-    return *keeper;
+  static GateTracker& instance() {
+    static auto* const tracker = new GateTracker;
+    return *tracker;
   }
 
   void add(sg_gate* gate, UserEvent release, std::chrono::nanoseconds limit) {
@@ -43,12 +43,13 @@ class Keeper {
   void enter(sg_gate* gate) noexcept {
     const std::scoped_lock lock{mutex_};
     const auto entry = gates_.find(gate);
-    Held& held = entry->second;
-    held.deadline = Clock::now() + held.limit;
+    ActiveGate& active = entry->second;
+    active.deadline = Clock::now() + active.limit;
     set(gate->entered);
-    if (held.release.get() == nullptr) return leave(entry);
-    // Seldom, so that the thread's waking is not part of what is measured behind each gate.
-    if (held.deadline < alarm_) earlier_deadline_.notify_one();
+    if (active.release.get() == nullptr) return leave(entry);
+    // Wake the thread only if necessary, so that its wake-up does not disturb what the gate
+    // measures.
+    if (active.deadline < alarm_) earlier_deadline_.notify_one();
   }
 
   void open(sg_gate* gate) noexcept {
@@ -57,19 +58,19 @@ class Keeper {
   }
 
  private:
-  struct Held {
-    Held(UserEvent event, std::chrono::nanoseconds length)
+  struct ActiveGate {
+    ActiveGate(UserEvent event, std::chrono::nanoseconds length)
         : release{std::move(event)},
           limit{std::min<std::chrono::nanoseconds>(length, std::chrono::years{1})} {}
 
     UserEvent release;
-    std::chrono::nanoseconds limit;      // short enough to add to the present
-    Clock::time_point deadline = never;  // until it is entered
+    std::chrono::nanoseconds limit;      // capped, so that adding it to now cannot overflow
+    Clock::time_point deadline = never;  // `never` until the gate is entered
   };
-  using Entry = std::map<sg_gate*, Held>::iterator;
+  using Entry = std::map<sg_gate*, ActiveGate>::iterator;
 
-  Keeper() {
-    std::thread{[this] { keep_deadlines(); }}.detach();
+  GateTracker() {
+    std::thread{[this] { enforce_deadlines(); }}.detach();
   }
 
   void leave(Entry entry) {
@@ -77,14 +78,14 @@ class Keeper {
     gates_.erase(entry);
   }
 
-  // Unlocks, since letting the stream go on may run the callback of its next gate.
+  // Unlocks first, because releasing the stream may run the callback of its next gate.
   void release(Entry entry, std::unique_lock<std::mutex>& lock) {
     const UserEvent event = std::move(entry->second.release);
     if (entry->second.deadline != never) leave(entry);
     lock.unlock();
   }
 
-  [[noreturn]] void keep_deadlines() {
+  [[noreturn]] void enforce_deadlines() {
     for (;;) {
       std::unique_lock lock{mutex_};
       const auto first = std::ranges::min_element(
@@ -103,25 +104,25 @@ class Keeper {
 
   std::mutex mutex_;
   std::condition_variable earlier_deadline_;
-  Clock::time_point alarm_ = never;  // when the thread will next look
-  std::map<sg_gate*, Held> gates_;
+  Clock::time_point alarm_ = never;  // when the thread will next wake up
+  std::map<sg_gate*, ActiveGate> gates_;
 };
 
 void CL_CALLBACK on_entry(cl_event /*marker*/, cl_int /*status*/, void* gate) noexcept {
-  Keeper::instance().enter(static_cast<sg_gate*>(gate));
+  GateTracker::instance().enter(static_cast<sg_gate*>(gate));
 }
 
 }  // namespace
 
-void shut_gate(cl_context context, Stream& stream, sg_gate* gate, std::chrono::nanoseconds limit) {
+void close_gate(cl_context context, Stream& stream, sg_gate* gate, std::chrono::nanoseconds limit) {
   UserEvent release{context};
   const Event entry = stream.mark_and_wait(release);
-  Keeper::instance().add(gate, std::move(release), limit);
+  GateTracker::instance().add(gate, std::move(release), limit);
   const cl_int code = clSetEventCallback(entry.get(), CL_COMPLETE, on_entry, gate);
-  if (code != CL_SUCCESS) Keeper::instance().forget(gate);
+  if (code != CL_SUCCESS) GateTracker::instance().forget(gate);
   check(code, "clSetEventCallback");
 }
 
-void open_gate(sg_gate* gate) noexcept { Keeper::instance().open(gate); }
+void open_gate(sg_gate* gate) noexcept { GateTracker::instance().open(gate); }
 
 }  // namespace opencl

@@ -1,5 +1,5 @@
-// A gate is a barrier on a user event. No kernel spins, so it takes up nothing of the device and
-// needs no shared memory. A thread of ours, which sleeps, keeps the deadlines.
+// A gate is a barrier that waits for a user event. No kernel spins, so a gate does not occupy the
+// device and needs no shared memory. A background thread sleeps until the next deadline.
 #pragma once
 
 #include <streamgauge/plugin.h>
@@ -11,7 +11,7 @@
 
 namespace opencl {
 
-void shut_gate(cl_context context, Stream& stream, sg_gate* gate, std::chrono::nanoseconds limit);
+void close_gate(cl_context context, Stream& stream, sg_gate* gate, std::chrono::nanoseconds limit);
 void open_gate(sg_gate* gate) noexcept;
 
 }  // namespace opencl

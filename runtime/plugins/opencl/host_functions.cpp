@@ -17,15 +17,15 @@ struct Call {
   cl_int status = CL_COMPLETE;
 };
 
-class Caller {
+class HostFunctionThread {
  public:
   // Never destroyed, since its thread never ends.
-  static Caller& instance() {
-    static auto* const caller = new Caller;
-    return *caller;
+  static HostFunctionThread& instance() {
+    static auto* const thread = new HostFunctionThread;
+    return *thread;
   }
 
-  // The call comes in a list of its own, so that a callback need not allocate.
+  // The call arrives as a one-element list, so that the callback does not have to allocate.
   void take(std::list<Call>& one) noexcept {
     std::unique_lock lock{mutex_};
     due_.splice(due_.end(), one);
@@ -34,7 +34,7 @@ class Caller {
   }
 
  private:
-  Caller() {
+  HostFunctionThread() {
     std::thread{[this] { work(); }}.detach();
   }
 
@@ -59,13 +59,13 @@ class Caller {
 void CL_CALLBACK on_trigger(cl_event /*trigger*/, cl_int status, void* data) noexcept {
   const std::unique_ptr<std::list<Call>> one{static_cast<std::list<Call>*>(data)};
   one->front().status = status;
-  Caller::instance().take(*one);
+  HostFunctionThread::instance().take(*one);
 }
 
 }  // namespace
 
 void call_after(cl_event trigger, sg_host_function function, void* data, UserEvent done) {
-  Caller::instance();  // a callback must not be the one to start the thread
+  HostFunctionThread::instance();  // start the thread here, because a callback must not
   auto one = std::make_unique<std::list<Call>>();
   one->push_back({function, data, std::move(done)});
   auto* const given = one.release();

@@ -1,6 +1,7 @@
-// Host functions for a device that cannot run host code. An event's callback holds no queue, and
-// may neither block nor take long. So it hands the function to a thread of ours, which afterwards
-// sets a user event that the queue waits for. As on CUDA, they run one at a time.
+// Runs host functions for a device that cannot run host code. An OpenCL event callback does not
+// hold up its queue, and must return quickly. So the callback passes the function to a background
+// thread, which runs it and then sets a user event that the queue waits for. As on CUDA, host
+// functions run one at a time.
 #pragma once
 
 #include <streamgauge/plugin.h>
@@ -10,8 +11,9 @@
 
 namespace opencl {
 
-// Once `trigger` is complete, calls the function, if any, and then sets `done`. If `trigger` fails,
-// so does `done`, and nothing is called. The two may be of different contexts.
+// When `trigger` completes, calls `function` (which may be null) and then sets `done`. If `trigger`
+// fails, `done` fails too, and the function is not called. The two events may belong to different
+// contexts.
 void call_after(cl_event trigger, sg_host_function function, void* data, UserEvent done);
 
 }  // namespace opencl

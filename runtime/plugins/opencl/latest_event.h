@@ -7,17 +7,18 @@
 
 namespace opencl {
 
-// The newest of a series of events, or none. Many threads may query it, but `reset` needs it alone.
-class Latest {
+// Holds the most recent event of a series, or none. Many threads may query it at once, but `reset`
+// needs exclusive access.
+class LatestEvent {
  public:
   cl_event get() const noexcept { return event_.get(); }
   void reset(Event event) noexcept {
     event_ = std::move(event);
-    awaited_.store(false, std::memory_order_relaxed);  // whoever may see the event also sees this
+    awaited_.store(false, std::memory_order_relaxed);  // published together with the event
   }
 
-  // Whether it is complete, and the host can see what came before it. Asks the driver every time,
-  // and does not block. Throws if its command has failed.
+  // Whether the event is complete and earlier writes are visible to the host. It asks the driver
+  // every time, and does not block. Throws if the command has failed.
   bool query() {
     if (!event_) return true;
     cl_int status = CL_QUEUED;
@@ -26,12 +27,12 @@ class Latest {
     if (status > CL_COMPLETE) return false;
     check(status, "a command ended abnormally");
     if (!awaited_) {
-      await(get());  // reading the status is no synchronization point, and this is
+      await(get());  // unlike reading the status, this is a synchronization point
       awaited_ = true;
     }
     return true;
   }
-  // Whether a query has found it complete. Safe even beside `reset`.
+  // Whether a query has found the event complete. Safe to call concurrently with `reset`.
   bool was_found_complete() const noexcept { return awaited_; }
 
  private:

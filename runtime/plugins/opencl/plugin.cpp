@@ -1,4 +1,4 @@
-// The table: streams are in-order queues, a record is a marker, and a wait is a barrier.
+// The plugin's table. A stream is an in-order queue, a record is a marker, and a wait is a barrier.
 #include <streamgauge/plugin.h>
 
 #include <atomic>
@@ -19,12 +19,12 @@
 struct sg_event {
   opencl::Context& context;
   bool timed;
-  opencl::Latest marker{};                     // a barrier keeps the one that it was given
-  std::shared_ptr<opencl::Flusher> flusher{};  // of the marker's queue
+  opencl::LatestEvent marker{};                // a queued barrier keeps its own reference
+  std::shared_ptr<opencl::Flusher> flusher{};  // flushes the marker's queue
   std::atomic<bool> flushed{true};
 
-  // The marker, which from now on is sure to make progress.
-  opencl::Latest& submitted() {
+  // Flushes the marker's queue if necessary, so that the marker will complete, and returns it.
+  opencl::LatestEvent& submitted() {
     if (!flushed) {
       flusher->flush();
       flushed = true;
@@ -38,7 +38,7 @@ namespace {
 
 thread_local const char* last_failure = nullptr;
 
-// A function as the table needs it: one that returns a status, and throws nothing.
+// Adapts a function for the table, by turning its exceptions into a status.
 template <auto function>
 constexpr auto guarded = [](auto... arguments) noexcept -> sg_status {
   try {
@@ -76,7 +76,7 @@ void enqueue_native(Stream& stream, Body body) {
 void stream_enqueue(sg_stream* stream, sg_host_function function, void* data) {
   if (stream->context.device.runs_host_code) {
     enqueue_native(*stream, [=] { function(data); });
-    return stream->try_flush();  // the host may wait for the function without another call
+    return stream->try_flush();  // the host may wait for it without calling the plugin
   }
   UserEvent done{stream->context.get()};
   const Event turn = stream->mark_and_wait(done);
@@ -90,7 +90,8 @@ void stream_synchronize(sg_stream* stream) { stream->synchronize(); }
 void stream_wait(sg_stream* stream, sg_event* event) {
   if (event->submitted().get() == nullptr) return;
   if (&event->context == &stream->context) return stream->wait(event->marker.get());
-  // A barrier takes only events of its own context, so the host relays another device's.
+  // A barrier only accepts events of its own context, so the host relays an event of another
+  // device.
   UserEvent relay{stream->context.get()};
   stream->wait(relay.get());
   call_after(event->marker.get(), nullptr, nullptr, std::move(relay));
@@ -106,7 +107,7 @@ void event_destroy(sg_event* event) noexcept { delete event; }
 
 void event_record(sg_event* event, sg_stream* stream) {
   check(&event->context == &stream->context ? CL_SUCCESS : CL_INVALID_CONTEXT,
-        "the stream is another device's");
+        "the stream belongs to another device");
   event->marker.reset(stream->mark());
   event->flusher = stream->flusher();
   event->flushed = false;
@@ -136,7 +137,7 @@ void device_synchronize(int device) { Context::of(device).synchronize(); }
 
 void device_count(int* count) { *count = static_cast<int>(Device::all().size()); }
 
-// No promise of overlap: OpenCL makes none.
+// `overlaps` stays false, because OpenCL does not guarantee that queues overlap.
 void describe(int index, sg_device_info* info) {
   const Device& device = Device::all()[index];
   info->name = device.name.c_str();
@@ -147,14 +148,14 @@ void describe(int index, sg_device_info* info) {
 const char* lacks(int index, sg_capability capability) noexcept {
   try {
     const Device& device = Device::all()[index];
-    if (capability == SG_CAPABILITY_TIMING && !Context::of(index).markers_keep_time()) {
-      return "this OpenCL driver gives markers no times that agree with its kernels'";
+    if (capability == SG_CAPABILITY_TIMING && !Context::of(index).markers_have_timestamps()) {
+      return "this OpenCL driver's marker timestamps are missing or disagree with those of kernels";
     }
     if (capability == SG_CAPABILITY_MEMORY && !device.shares_memory()) {
       return "this OpenCL device has no fine-grained shared virtual memory";
     }
     if (capability == SG_CAPABILITY_CLOCK && !device.runs_host_code) {
-      return "OpenCL C has no clock by which a kernel could run for a known time";
+      return "OpenCL C has no clock, so a kernel cannot run for a known time";
     }
     if (capability == SG_CAPABILITY_MARKS && !Context::of(index).has_mark_kernel()) {
       return "the host cannot see what a kernel of this OpenCL device writes until it has ended";
@@ -164,7 +165,7 @@ const char* lacks(int index, sg_capability capability) noexcept {
   return nullptr;
 }
 
-// Coarse-grained memory may stay on the device, as the host never touches it.
+// Device memory is coarse-grained. The host never accesses it, so it can stay on the device.
 void allocate(int device, size_t bytes, sg_memory memory, void** address) {
   *address = Context::of(device).allocate(
       bytes, memory == SG_MEMORY_HOST ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0);
@@ -183,7 +184,8 @@ sg_status allocate_mailboxes(int device, size_t bytes, void** address) {
 
 void launch_empty(sg_stream* stream) { stream->context.launch_empty(*stream); }
 
-// A loop of a calibrated length would drift with a GPU's frequency, and pass for a timer's error.
+// OpenCL C has no clock. A calibrated loop would drift with the GPU's frequency, and the drift
+// would look like an error of the timer.
 sg_status launch_spin(sg_stream* stream, int64_t nanoseconds) {
   if (!stream->context.device.runs_host_code) return SG_DERIVE;
   enqueue_native(*stream, [length = std::chrono::nanoseconds{nanoseconds}] {
@@ -194,7 +196,7 @@ sg_status launch_spin(sg_stream* stream, int64_t nanoseconds) {
   return SG_OK;
 }
 
-// Some versions of OpenCL refuse to fill or copy no bytes.
+// Some OpenCL versions reject a fill or a copy of zero bytes.
 void launch_fill(sg_stream* stream, void* to, uint8_t value, size_t bytes) {
   if (bytes == 0) return launch_empty(stream);
   stream->enqueue("clEnqueueSVMMemFill", clEnqueueSVMMemFill, to, &value, sizeof value, bytes);
@@ -210,10 +212,10 @@ sg_status launch_mark(sg_stream* stream, sg_log* log, uint32_t value) {
 }
 
 void launch_gate(sg_stream* stream, sg_gate* gate, int64_t deadline_ns) {
-  shut_gate(stream->context.get(), *stream, gate, std::chrono::nanoseconds{deadline_ns});
+  close_gate(stream->context.get(), *stream, gate, std::chrono::nanoseconds{deadline_ns});
 }
 
-// Work that was queued behind the gate goes to the device first, so that it runs without gaps.
+// Flushes the work queued behind the gate before opening it, so that the work runs without gaps.
 void gate_opened(int device, sg_gate* gate) noexcept {
   Context::of(device).flush_streams();
   open_gate(gate);

@@ -2,7 +2,8 @@
 
 namespace opencl {
 
-// Profiling belongs to the queue, and a timed event may be recorded on any.
+// Profiling is a property of the queue. It is always on, because a timed event may be recorded on
+// any stream.
 Stream::Stream(cl_context context, cl_device_id device)
     : queue_{create<Owned<cl_command_queue, clReleaseCommandQueue>>(
           "clCreateCommandQueue", clCreateCommandQueue, context, device,
@@ -42,7 +43,7 @@ bool Stream::query() {
 
 void Stream::synchronize() {
   check(clFinish(queue_.get()), "clFinish");
-  if (!last_.was_found_complete()) query();  // clFinish need not report a command that has failed
+  if (!last_.was_found_complete()) query();  // clFinish may not report a failed command
 }
 
 Event Stream::last() {
@@ -54,7 +55,7 @@ Event Stream::last() {
 void Stream::try_flush() noexcept {
   try {
     flusher_->flush();
-  } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): the flush stays due
+  } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): the next flush retries
   }
 }
 

@@ -12,9 +12,9 @@ namespace opencl {
 
 // An in-order queue. Thread-safe.
 //
-// A command need not start until its queue is flushed, and no other queue may wait for it before
-// then. But AMD's driver waits for the GPU after each flush, so a flush after every command would
-// be most of what the cases measure. A queue is flushed only when something depends on its
+// OpenCL may not start a command until its queue is flushed, and another queue must not wait for it
+// before then. But AMD's driver waits for the GPU after each flush, so flushing after every command
+// would dominate the measurements. A queue is therefore flushed only when something depends on its
 // progress.
 class Stream {
  public:
@@ -23,28 +23,29 @@ class Stream {
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
 
-  // These do not flush.
-  // Calls one of the clEnqueue functions, with the queue before these arguments and an empty wait
-  // list after them.
+  // The methods in this group do not flush.
+  // Calls a clEnqueue function with the queue, these arguments, and an empty wait list.
   void enqueue(const char* call, auto function, auto... arguments) {
     const std::scoped_lock lock{mutex_};
     add(call, function, arguments..., 0, nullptr);
   }
   void launch(cl_kernel kernel);
-  // An event that completes with all the work so far.
+  // Returns an event that completes when all work so far is done.
   Event mark();
-  // The event must be of this queue's context, and its own queue must have been flushed.
+  // The event must belong to this queue's context, and its own queue must have been flushed.
   void wait(cl_event event);
   const std::shared_ptr<Flusher>& flusher() const noexcept { return flusher_; }
 
-  // These flush.
-  // A mark and a wait with nothing in between, so the mark completes as the waiting begins.
+  // The methods in this group flush.
+  // Enqueues a marker directly followed by a wait, so the marker completes when the wait begins.
   Event mark_and_wait(const UserEvent& release);
   bool query();
   void synchronize();
-  // OpenCL cannot query a queue, so this stands for it. None if there never was a command.
+  // Returns the event of the last command, or null if there was none. OpenCL cannot query a queue,
+  // so this event represents it.
   Event last();
-  // For a caller that has queued work and so must not fail. The next query reports a failure.
+  // For callers that have already queued work and so must not fail. The next query reports the
+  // error.
   void try_flush() noexcept;
 
  private:
@@ -57,8 +58,8 @@ class Stream {
 
   const Owned<cl_command_queue, clReleaseCommandQueue> queue_;
   const std::shared_ptr<Flusher> flusher_ = std::make_shared<Flusher>(queue_.get());
-  std::mutex mutex_;  // so that `last_` is the last
-  Latest last_;
+  std::mutex mutex_;  // ensures that `last_` belongs to the last command
+  LatestEvent last_;
 };
 
 }  // namespace opencl

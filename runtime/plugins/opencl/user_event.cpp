@@ -18,7 +18,7 @@ UserEvent::UserEvent(cl_context context)
 
 void UserEvent::set(cl_int status) noexcept {
   if (!event_) return;
-  clSetUserEventStatus(event_.get(), status);  // fails only for want of memory, and nobody can ask
+  clSetUserEventStatus(event_.get(), status);  // can only fail if memory runs out
   event_.reset();
   const std::scoped_lock lock{mutex};
   --unset;

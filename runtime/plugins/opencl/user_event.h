@@ -6,8 +6,9 @@
 
 namespace opencl {
 
-// A user event that is set exactly once, at the latest by its destructor: one that is dropped unset
-// would hold its queue for ever. Setting it may run callbacks, so hold no lock that they take.
+// A user event that is set exactly once. The destructor sets it if necessary, because an unset
+// event would block its queue forever. Setting it may run callbacks, so do not hold a lock that
+// they take.
 class UserEvent {
  public:
   explicit UserEvent(cl_context context);
@@ -19,8 +20,9 @@ class UserEvent {
   void set(cl_int status) noexcept;
   cl_event get() const noexcept { return event_.get(); }
 
-  // Releasing any object but an event is undefined while a user event is unset. So this calls
-  // `release` only if none is, and keeps it that way meanwhile.
+  // In OpenCL, releasing any object other than an event is undefined while a user event is unset.
+  // This calls `release` only if all user events are set, and creates no new UserEvent until it
+  // returns.
   static void if_all_are_set(const std::function<void()>& release);
 
  private:

@@ -1,4 +1,4 @@
-# For scripts/tests/binaries/test_plugins.py. They stay out of lib/, where they would count as bundled.
+# For scripts/tests/binaries/test_plugins.py. In lib/ they would count as bundled.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/testing")
 set(CMAKE_SHARED_MODULE_PREFIX "")
 add_compile_options(-O0)

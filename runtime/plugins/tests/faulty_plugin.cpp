@@ -11,16 +11,16 @@
 
 namespace {
 
-sg_plugin sound;
+sg_plugin original;
 
 struct {
   sg_plugin table;
-  const void* added_later = &sound;
+  const void* added_later = &original;
 } longer;
 
 void change_table(sg_plugin& table, std::string_view fault) {
   if (fault == "core-only") {
-    // An older plugin's table ends early, and whatever follows it must not be read.
+    // The table of an older plugin is shorter, and the runtime must not read past its end.
     table.size = offsetof(sg_plugin, explain);
     std::memset(reinterpret_cast<char*>(&table) + table.size, 0x55, sizeof table - table.size);
   }
@@ -55,7 +55,7 @@ void break_core(sg_plugin& table, std::string_view fault) {
   }
   if (fault == "records-anywhere") {
     table.event_record = [](sg_event* event, sg_stream* stream) noexcept {
-      return sound.event_record(event, stream), SG_OK;
+      return original.event_record(event, stream), SG_OK;
     };
   }
 }
@@ -74,7 +74,7 @@ void break_capability(sg_plugin& table, std::string_view fault) {
   if (fault == "blocking-ignored") {
     table.stream_create_blocking = table.stream_create;
     table.default_stream = [](int device, sg_stream** stream) noexcept {
-      return sound.stream_create(device, 0, stream);
+      return original.stream_create(device, 0, stream);
     };
   }
 }
@@ -88,16 +88,16 @@ const sg_plugin* streamgauge_plugin() noexcept {
   if (fault == "crash") std::raise(SIGSEGV);
 
   void* const entry = dlsym(dlopen(EXAMPLE, RTLD_NOW | RTLD_LOCAL), "streamgauge_plugin");
-  sound = *reinterpret_cast<decltype(&streamgauge_plugin)>(entry)();
-  sg_plugin& table = longer.table = sound;
+  original = *reinterpret_cast<decltype(&streamgauge_plugin)>(entry)();
+  sg_plugin& table = longer.table = original;
   table.name = "faulty";
   change_table(table, fault);
   break_core(table, fault);
   break_capability(table, fault);
-  // Work that is let through too early must have run by the time a rule looks, however loaded the
-  // machine. The rules that are tried on these two query no other event.
+  // Work that starts too early must have finished when a rule checks for it, even on a busy
+  // machine. The rules that run with these two faults query no other event.
   if (fault == "wait-does-nothing" || fault == "blocking-ignored") {
-    table.event_query = sound.event_synchronize;
+    table.event_query = original.event_synchronize;
   }
   return &table;
 }

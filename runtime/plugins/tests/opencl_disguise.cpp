@@ -1,8 +1,9 @@
-// Preloaded, this makes an OpenCL device answer as a discrete GPU might: without native kernels or
-// fine-grained memory, and under DISGUISE_UNTIMED_MARKERS without times for markers. It also ends
-// the process if a queue is released while a user event is unset, which is undefined, though PoCL
-// forgives it. Under DISGUISE_FLUSHES it ends the process if a command is polled or waited for by
-// another queue before its own was flushed, and prints the numbers of flushes and kernels at exit.
+// Preload this library to make an OpenCL device look like a discrete GPU, with no native kernels
+// and no fine-grained memory. It aborts if a queue is released while a user event is unset, which
+// is undefined behavior that PoCL tolerates.
+// With DISGUISE_UNTIMED_MARKERS, markers have no timestamps.
+// With DISGUISE_FLUSHES, it aborts if a command is polled, or waited for by another queue, before
+// its own queue was flushed. It also prints the numbers of flushes and kernels at exit.
 #define CL_TARGET_OPENCL_VERSION 200
 #include <CL/cl.h>
 #include <dlfcn.h>
@@ -24,7 +25,8 @@ void* find(const char* name) {
   return dlsym(loader, name);
 }
 
-// Commands that are not sure to start, because their queue has not been flushed since.
+// The commands that may never start, because their queue has not been flushed since they were
+// added.
 class Unflushed {
  public:
   static Unflushed& instance() {

@@ -16,7 +16,7 @@
 namespace streamgauge::caching {
 namespace {
 
-std::string amount(std::size_t bytes) {
+std::string format_bytes(std::size_t bytes) {
   std::array<char, 64> text{};
   std::snprintf(text.data(), text.size(), bytes < mebibyte ? "%zu bytes" : "%zu bytes (%.1f MiB)",
                 bytes, static_cast<double>(bytes) / mebibyte);
@@ -26,14 +26,14 @@ std::string amount(std::size_t bytes) {
 void refuse_per_thread(const Stream& stream) {
   if (!stream.interface().is_per_thread()) return;
   throw Error{Cause::misuse,
-              "the allocator cannot follow cudaStreamPerThread, which is another stream in each "
-              "thread; create a stream"};
+              "the allocator cannot use cudaStreamPerThread, because it is a different stream in "
+              "each thread; create a stream instead"};
 }
 
 void refuse_capturing(const Stream& stream) {
   if (!stream.interface().capturing()) return;
   throw Error{Cause::misuse,
-              "cannot take new memory for a stream that is being captured; run the same "
+              "cannot reserve new memory for a stream that is being captured; run the same "
               "allocations on it once before the capture"};
 }
 
@@ -43,7 +43,7 @@ MemorySnapshot::Segment describe(const Segment& segment, std::uint64_t stream) {
   for (const Block& block : segment.blocks) {
     const bool idle = block.state == BlockState::inactive;
     if (idle && !blocks.empty() && blocks.back().state == block.state) {
-      blocks.back().size += block.size;  // as the pool will, when it has to
+      blocks.back().size += block.size;  // the pool merges them only on demand
     } else {
       blocks.push_back({address(block.data), block.size, idle ? 0 : block.requested, block.state,
                         block.allocated_by});
@@ -62,7 +62,7 @@ std::uint64_t Cache::id_of(const Stream& stream) {
   if (const auto known = ids_.find(serial); known != ids_.end()) return known->second;
   refuse_per_thread(stream);
   refuse_capturing(stream);
-  if (ids_.size() == 1024) ids_.clear();  // most will be of handles that are gone
+  if (ids_.size() == 1024) ids_.clear();  // most entries belong to destroyed handles
   return ids_.emplace(serial, stream.id()).first->second;
 }
 
@@ -80,8 +80,9 @@ Pool& Cache::pool_of(const Stream& stream) {
 
 // ---- Use by other streams
 
-void Cache::throw_freed(const char* deed) {
-  throw Error{Cause::misuse, std::string{"this allocation has been freed, so you cannot "} + deed};
+void Cache::throw_freed(const char* action) {
+  throw Error{Cause::misuse,
+              std::string{"this allocation has been freed, so you cannot "} + action};
 }
 
 void Cache::record_stream(Block* const& owned, const Stream& stream) {
@@ -109,12 +110,13 @@ void Cache::wait_for_users(Block& block, const SharedStack& stack,
     } catch (...) {
       if (!failure) failure = std::current_exception();
     }
-    put_off(block, user);
+    defer_wait(block, user);
   }
   if (failure) std::rethrow_exception(failure);
 }
 
-// Does nothing, and gives false, during a capture: an event recorded then could never be queried.
+// Records an event on `user` for the block to wait for. During a capture it does nothing and
+// returns false, because an event recorded in a capture can never be queried.
 bool Cache::await(Block& block, const Stream& user) {
   if (user.interface().capturing()) return false;
   std::unique_lock lock{lock_};
@@ -126,15 +128,15 @@ bool Cache::await(Block& block, const Stream& user) {
   EventPool& events = pending_.events_of(user.device());
   lock.unlock();
   auto event = events.take();
-  event->record(user);  // which waits if the launch queue is full
+  event->record(user);  // blocks if the launch queue is full
   lock.lock();
   pending_.add(block, std::move(event), id);
   return true;
 }
 
-void Cache::put_off(Block& block, const Stream& user) {
+void Cache::defer_wait(Block& block, const Stream& user) {
   const std::scoped_lock lock{lock_};
-  put_off_.emplace_back(&block, user);
+  deferred_waits_.emplace_back(&block, user);
 }
 
 void Cache::end_wait(Block& block) {
@@ -148,20 +150,20 @@ void Cache::end_wait(Block& block) {
 void Cache::reclaim() {
   const RelaxedCapture relaxed{device_.backend()};
   std::unique_lock lock{lock_};
-  if (!put_off_.empty()) {
-    auto overdue = std::exchange(put_off_, {});
+  if (!deferred_waits_.empty()) {
+    auto deferred = std::exchange(deferred_waits_, {});
     lock.unlock();
     bool capturing = false;
-    for (const auto& [block, user] : overdue) {
+    for (const auto& [block, user] : deferred) {
       try {
         if (await(*block, user)) continue;
         capturing = true;
       } catch (...) {  // NOLINT(bugprone-empty-catch): one broken stream must not stop all others
       }
-      put_off(*block, user);
+      defer_wait(*block, user);
     }
-    if (capturing) return;  // leave a stream that is known to be captured entirely alone
-    overdue.clear();
+    if (capturing) return;  // make no more calls during a known capture
+    deferred.clear();
     lock.lock();
   }
   pending_.poll([this](Block& block) { end_wait(block); });
@@ -169,12 +171,12 @@ void Cache::reclaim() {
 
 // ---- Segments
 
-std::size_t Cache::room() const noexcept {
+std::size_t Cache::bytes_below_limit() const noexcept {
   const auto limit = limit_.value_or(std::numeric_limits<std::size_t>::max());
-  return (limit - std::min(limit, stats_.reserved_bytes + on_order_)) / granule * granule;
+  return (limit - std::min(limit, stats_.reserved_bytes + requested_bytes_)) / granule * granule;
 }
 
-Block& Cache::obtain(std::size_t bytes, const Stream& stream, SharedStack& stack) {
+Block& Cache::allocate_slow(std::size_t bytes, const Stream& stream, SharedStack& stack) {
   int native_code = 0;
   if (Block* const block = grow(bytes, stream, stack, native_code)) return *block;
   empty();
@@ -184,7 +186,7 @@ Block& Cache::obtain(std::size_t bytes, const Stream& stream, SharedStack& stack
   }
   if (Block* const block = reuse(bytes, stream, stack)) return *block;
   if (Block* const block = grow(bytes, stream, stack, native_code)) return *block;
-  give_up(bytes, stream, stack, native_code);
+  throw_out_of_memory(bytes, stream, stack, native_code);
 }
 
 Block* Cache::grow(std::size_t bytes, const Stream& stream, SharedStack& stack, int& native_code) {
@@ -192,19 +194,19 @@ Block* Cache::grow(std::size_t bytes, const Stream& stream, SharedStack& stack, 
   const auto size = block_size(bytes);
   std::list<Segment> fresh;
   std::unique_lock lock{lock_};
-  const auto order = std::min(segment_size(size), room());
+  const auto order = std::min(segment_size(size), bytes_below_limit());
   if (order < size) return nullptr;
-  on_order_ += order;
+  requested_bytes_ += order;
   lock.unlock();
   try {
     fresh.emplace_back(device_, order, size <= largest_small_block);
   } catch (const Error& error) {
-    native_code = error.native_code();  // if the device itself has failed, emptying will say so
+    native_code = error.native_code();  // if the device has failed, `empty` reports it
   } catch (const std::bad_alloc&) {
     native_code = 0;
   }
   lock.lock();
-  on_order_ -= order;
+  requested_bytes_ -= order;
   if (fresh.empty()) return nullptr;
 
   fresh.front().allocated_by = stack;
@@ -213,26 +215,26 @@ Block* Cache::grow(std::size_t bytes, const Stream& stream, SharedStack& stack, 
   stats_.reserved_bytes += order;
   stats_.peak_reserved_bytes = std::max(stats_.peak_reserved_bytes, stats_.reserved_bytes);
   history_.note(Action::segment_alloc, block.data, order, block.pool->stream, stack);
-  hand_out(block, bytes, stack);
+  mark_allocated(block, bytes, stack);
   return &block;
 }
 
-void Cache::give_up(std::size_t bytes, const Stream& stream, const SharedStack& stack,
-                    int native_code) {
+void Cache::throw_out_of_memory(std::size_t bytes, const Stream& stream, const SharedStack& stack,
+                                int native_code) {
   const std::scoped_lock lock{lock_};
   ++stats_.out_of_memory_errors;
-  history_.note(Action::oom, limit_ ? room() : 0, bytes, id_of(stream), stack);
-  const bool limited = limit_ && room() < block_size(bytes);
+  history_.note(Action::oom, limit_ ? bytes_below_limit() : 0, bytes, id_of(stream), stack);
+  const bool limited = limit_ && bytes_below_limit() < block_size(bytes);
   throw Error{Cause::out_of_memory,
-              device_.name() + " is out of memory: asked for " + amount(bytes) + " with " +
-                  amount(stats_.allocated_bytes) + " allocated and " +
-                  amount(stats_.reserved_bytes) + " reserved; free some, or " +
-                  (limited ? "raise the limit of " + amount(*limit_) : "ask for less"),
+              device_.name() + " is out of memory: asked for " + format_bytes(bytes) + " with " +
+                  format_bytes(stats_.allocated_bytes) + " allocated and " +
+                  format_bytes(stats_.reserved_bytes) + " reserved; free some memory, or " +
+                  (limited ? "raise the limit of " + format_bytes(*limit_) : "ask for less"),
               native_code};
 }
 
 void Cache::empty() {
-  TaskRunner::refuse_inside("empty the allocator's cache");  // before any segment is taken out
+  TaskRunner::refuse_inside("empty the allocator's cache");  // before any segment is removed
   const SharedStack stack = history_.stack(Context::all);
   const std::scoped_lock one_at_a_time{emptying_};
   reclaim();
@@ -256,7 +258,7 @@ void Cache::empty() {
   }
   std::erase_if(pools_, [](const auto& entry) { return entry.second.segments().empty(); });
   lock.unlock();
-  // A cached block may still be in use by its own stream, which may have no handle left.
+  // Its own stream may still be using a cached block, even if no handle to that stream is left.
   if (!unused.empty()) synchronize(device_);
 }
 
@@ -265,7 +267,7 @@ void Cache::set_limit(std::optional<std::size_t> bytes) {
   limit_ = bytes;
 }
 
-// ---- Accounts
+// ---- Statistics and history
 
 MemoryStats Cache::stats() const {
   const std::scoped_lock lock{lock_};

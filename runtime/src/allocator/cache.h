@@ -18,11 +18,11 @@
 
 namespace streamgauge::caching {
 
-// All of an Allocator. One lock guards it, and nothing that can wait for a stream or an interpreter
-// happens under that lock: no synchronize, no segment's creation or release, no event's creation or
-// record, no taking of a stack, and no dropping of a stream's handle.
+// The implementation of Allocator. One lock guards it. Nothing that can wait for a stream or an
+// interpreter may run under that lock. That rules out synchronizing, creating or releasing a
+// segment, creating or recording an event, capturing a stack, and dropping a stream handle.
 //
-// What a cached allocation and its free pass through is defined here, so that it is inlined.
+// The fast paths of allocating and freeing are defined in this header, so that they are inlined.
 class Cache {
  public:
   explicit Cache(Device device) : device_{device} {}
@@ -32,7 +32,7 @@ class Cache {
   Allocation allocate(std::size_t bytes, const Stream& stream) {
     SharedStack stack = history_.stack(Context::state);
     Block* const block = reuse(bytes, stream, stack);
-    return {*this, block != nullptr ? *block : obtain(bytes, stream, stack)};
+    return {*this, block != nullptr ? *block : allocate_slow(bytes, stream, stack)};
   }
   std::optional<Allocation> try_allocate(std::size_t bytes, const Stream& stream, Growth growth) {
     SharedStack stack = history_.stack(Context::state);
@@ -44,7 +44,7 @@ class Cache {
     return Allocation{*this, *block};
   }
 
-  // `owned` is an Allocation's pointer, which only changes under the lock.
+  // `owned` is the Allocation's own pointer, which only changes under the lock.
   void record_stream(Block* const& owned, const Stream& stream);
   void free(Block*& owned) {
     const SharedStack stack = history_.stack(Context::all);
@@ -74,10 +74,10 @@ class Cache {
     const std::scoped_lock lock{lock_};
     Pool& pool = stream.interface().serial == last_serial_ ? *last_pool_ : pool_of(stream);
     Block* const block = pool.take(block_size(bytes));
-    if (block != nullptr) hand_out(*block, bytes, stack);
+    if (block != nullptr) mark_allocated(*block, bytes, stack);
     return block;
   }
-  void hand_out(Block& block, std::size_t bytes, SharedStack& stack) {
+  void mark_allocated(Block& block, std::size_t bytes, SharedStack& stack) {
     block.state = BlockState::allocated;
     block.requested = bytes;
     block.allocated_by.swap(stack);
@@ -96,21 +96,21 @@ class Cache {
   }
 
   // These take the lock.
-  Block& obtain(std::size_t bytes, const Stream& stream, SharedStack& stack);
+  Block& allocate_slow(std::size_t bytes, const Stream& stream, SharedStack& stack);
   Block* grow(std::size_t bytes, const Stream& stream, SharedStack& stack, int& native_code);
-  [[noreturn]] void give_up(std::size_t bytes, const Stream& stream, const SharedStack& stack,
-                            int native_code);
+  [[noreturn]] void throw_out_of_memory(std::size_t bytes, const Stream& stream,
+                                        const SharedStack& stack, int native_code);
   bool await(Block& block, const Stream& user);
-  void put_off(Block& block, const Stream& user);
+  void defer_wait(Block& block, const Stream& user);
   void reclaim();
 
-  // These need it.
+  // The caller of these must hold the lock.
   void wait_for_users(Block& block, const SharedStack& stack, std::unique_lock<SpinLock>& lock);
   void end_wait(Block& block);
   std::uint64_t id_of(const Stream& stream);
   Pool& pool_of(const Stream& stream);
-  std::size_t room() const noexcept;
-  [[noreturn]] static void throw_freed(const char* deed);
+  std::size_t bytes_below_limit() const noexcept;
+  [[noreturn]] static void throw_freed(const char* action);
 
   const Device device_;
   mutable SpinLock lock_;
@@ -120,17 +120,17 @@ class Cache {
   MemoryStats stats_;
   History history_;
 
-  // Pools go by a stream's id, because a native handle may come back as another stream's. Ids go by
-  // the handle's serial, because asking the device is slow, and not safe during a capture.
+  // Pools are keyed by stream id, because a native handle may be reused for another stream. Ids are
+  // cached by the handle's serial, because asking the device is slow, and unsafe during a capture.
   std::map<std::uint64_t, Pool> pools_;
   std::map<std::uint64_t, std::uint64_t> ids_;
 
   PendingFrees pending_;
-  std::vector<std::pair<Block*, Stream>> put_off_;  // until the stream takes an event
+  std::vector<std::pair<Block*, Stream>> deferred_waits_;  // events that could not be recorded yet
 
   std::optional<std::size_t> limit_;
-  std::size_t on_order_ = 0;  // bytes that the back end is being asked for
-  std::mutex emptying_;       // so that a retry comes after the release that another thread began
+  std::size_t requested_bytes_ = 0;  // bytes requested from the back end, not yet received
+  std::mutex emptying_;              // makes a retry wait for another thread's release of segments
 };
 
 }  // namespace streamgauge::caching

@@ -85,7 +85,7 @@ class Formatter {
 Value to_pytorch(std::span<const MemorySnapshot> snapshots) {
   Formatter format;
   Values segments;
-  Values traces;  // by the device's index
+  Values traces;  // indexed by device
   for (const auto& [device, held, trace] : snapshots) {
     for (const auto& segment : held) segments.emplace_back(format.segment(segment, device));
     Values entries;

@@ -25,7 +25,7 @@ Frame native_frame(void* return_address) {
   Dl_info found{};
   if (dladdr(call, &found) == 0) return {"??", 0, "??"};
   std::string file = found.dli_fname;
-  // A path need not be UTF-8, and a pickle's strings must.
+  // A path may not be valid UTF-8, but strings in a pickle must be.
   std::ranges::replace_if(file, [](unsigned char byte) { return byte > 0x7f; }, '?');
   if (found.dli_sname != nullptr) return {file, 0, demangled(found.dli_sname)};
   std::array<char, 17> offset{};
@@ -39,7 +39,7 @@ std::vector<Frame> Stack::frames() const {
   std::vector<Frame> frames;
   for (void* const address : return_addresses) {
     Frame frame = native_frame(address);
-    // From the interpreter's loop outwards, the script's frames say it better.
+    // From the interpreter's loop outwards, the script's frames are more useful than native ones.
     if (script && frame.name.find("PyEval_") != std::string::npos) break;
     frames.push_back(std::move(frame));
   }
@@ -51,7 +51,7 @@ namespace caching {
 
 void check_options(const HistoryOptions& options) {
   if (options.max_entries > 0) return;
-  throw Error{Cause::misuse, "a history of 0 entries holds nothing; give max_entries at least 1"};
+  throw Error{Cause::misuse, "max_entries must be at least 1"};
 }
 
 void History::configure(const HistoryOptions& options) {

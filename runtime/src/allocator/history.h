@@ -13,10 +13,10 @@ namespace streamgauge::caching {
 
 using SharedStack = std::shared_ptr<const Stack>;
 
-// Throws Error (misuse) unless they make sense.
+// Throws Error (misuse) if the options are invalid.
 void check_options(const HistoryOptions& options);
 
-// A ring of what an allocator has done. The allocator's lock guards all but `stack`.
+// A ring buffer of an allocator's actions. Every method except `stack` needs the allocator's lock.
 class History {
  public:
   using Action = TraceEntry::Action;
@@ -24,8 +24,8 @@ class History {
 
   void configure(const HistoryOptions& options);
 
-  // The caller's stack if the context is at least `level`, or null. It must be taken outside the
-  // allocator's lock: an interpreter may want its own lock for it, or free memory meanwhile.
+  // Returns the caller's stack if the context is at least `level`, and otherwise null. Call it
+  // without the allocator's lock, because an interpreter may take its own lock or free memory here.
   SharedStack stack(Context level) const { return context_ >= level ? capture() : nullptr; }
 
   void note(Action action, const std::byte* address, std::size_t size, std::uint64_t stream,
@@ -37,7 +37,7 @@ class History {
     if (capacity_ == 0) return;
     append({action, address, size, stream, std::chrono::system_clock::now(), stack});
   }
-  // Completes the free that was just noted, at the same time: nothing waited.
+  // Adds free_completed for the free that was just noted, with the same timestamp.
   void complete_at_once() {
     if (capacity_ == 0) return;
     append(ring_.back());

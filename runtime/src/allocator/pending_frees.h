@@ -11,14 +11,14 @@
 
 namespace streamgauge::caching {
 
-// Freed blocks, each with an event on a stream that may still be using it. A stream completes its
-// events in order, so only the oldest of each is asked, however many wait behind it.
+// Freed blocks that wait for an event on a stream that may still be using them. A stream completes
+// its events in order, so a poll stops at the first pending event of each stream.
 class PendingFrees {
  public:
-  // It lives as long as this does, and has a lock of its own.
+  // The pool lives as long as this object, and has its own lock.
   EventPool& events_of(Device device);
-  // Takes an event that has just been recorded on that stream. If threads add theirs in another
-  // order than they recorded them, a block only waits a little longer.
+  // Takes an event that has just been recorded on that stream. If threads add events in a different
+  // order than they recorded them, the only effect is that a block waits a little longer.
   void add(Block& block, EventPool::Lease event, std::uint64_t stream_id);
 
   // Calls `done(block)` once for each event that is complete, and forgets the event.
@@ -34,7 +34,7 @@ class PendingFrees {
     }
   }
 
-  // Those that have events pending, some of them more than once.
+  // Returns the devices that have pending events. A device may appear more than once.
   std::vector<Device> devices() const;
 
  private:
@@ -48,7 +48,7 @@ class PendingFrees {
     std::list<Wait> waits;
   };
 
-  std::map<int, EventPool> events_;  // by the device's index
+  std::map<int, EventPool> events_;  // keyed by device index
   std::list<Queue> queues_;
 };
 

@@ -1,4 +1,4 @@
-// Writes a snapshot as a pickle of plain values, which names no class and calls nothing.
+// Writes a snapshot as a pickle of plain values. Loading it imports no class and calls no function.
 #include <streamgauge/error.h>
 #include <streamgauge/snapshot_format.h>
 #include <unistd.h>
@@ -16,7 +16,7 @@ namespace {
 
 using namespace snapshot_format;
 
-// Protocol 2, in the few opcodes that the browser's viewer knows too.
+// Writes pickle protocol 2, using only the opcodes that PyTorch's browser viewer supports.
 class Pickler {
  public:
   static std::string pickle(const Value& value) {
@@ -41,7 +41,7 @@ class Pickler {
   static constexpr char newfalse = '\x89';
   static constexpr char long1 = '\x8a';
 
-  // NOLINTBEGIN(misc-no-recursion): as deep as the format, which is fixed
+  // NOLINTBEGIN(misc-no-recursion): the format has a fixed depth
   void put(const Value& value) {
     std::visit([this](const auto& content) { put(content); }, value.content());
   }
@@ -61,7 +61,7 @@ class Pickler {
     out_ += empty_list;
     if (shared) emit(long_binput, memo_.emplace(list.get(), memo_.size()).first->second);
     for (const Value& item : *list) {
-      out_ += mark;  // one at a time: the viewer spreads a batch into the arguments of one call
+      out_ += mark;  // one by one, as the viewer passes a batch as the arguments of one call
       put(item);
       out_ += appends;
     }
@@ -110,16 +110,16 @@ int write_new(const std::string& path, std::string_view content) {
 
 void dump_memory_snapshot(const std::string& path, std::span<const MemorySnapshot> snapshots) {
   namespace fs = std::filesystem;
-  const auto refusal = [&](const std::string& why, int code) {
+  const auto write_error = [&](const std::string& why, int code) {
     return Error{Cause::native,
                  "cannot write the snapshot to '" + path + "': " + why + "; choose another path",
                  code};
   };
   std::error_code error;
-  const fs::path target = fs::weakly_canonical(path, error);  // a link stays a link
-  if (error) throw refusal(error.message(), error.value());
+  const fs::path target = fs::weakly_canonical(path, error);  // keeps a symbolic link intact
+  if (error) throw write_error(error.message(), error.value());
   if (fs::exists(target, error) && !fs::is_regular_file(target, error)) {
-    throw refusal("it is not an ordinary file", 0);
+    throw write_error("it is not an ordinary file", 0);
   }
 
   const fs::path staged =
@@ -128,7 +128,7 @@ void dump_memory_snapshot(const std::string& path, std::span<const MemorySnapsho
   if (code == 0 && std::rename(staged.c_str(), target.c_str()) != 0) code = errno;
   if (code == 0) return;
   fs::remove(staged, error);
-  throw refusal(std::generic_category().message(code), code);
+  throw write_error(std::generic_category().message(code), code);
 }
 
 }  // namespace streamgauge

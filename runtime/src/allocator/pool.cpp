@@ -8,14 +8,14 @@ Block* Pool::take_best_fit(std::size_t size) {
   merge_recent();
   const Index& candidates = index_for(size <= largest_small_block);
   const auto best = candidates.lower_bound(size);
-  return best == candidates.end() ? nullptr : &cut(**best, size);
+  return best == candidates.end() ? nullptr : &split(**best, size);
 }
 
 Block& Pool::add(std::list<Segment> fresh, std::size_t size) {
   Segment& segment = fresh.front();
   insert(segment, segment.blocks.end(), segment.buffer.data(), segment.buffer.size());
   segments_.splice(segments_.end(), fresh);
-  return cut(segment.blocks.front(), size);
+  return split(segment.blocks.front(), size);
 }
 
 std::list<Segment> Pool::remove_unused() {
@@ -37,7 +37,7 @@ void Pool::insert(Segment& segment, std::list<Block>::iterator before, std::byte
   index(*place);
 }
 
-Block& Pool::cut(Block& block, std::size_t size) {
+Block& Pool::split(Block& block, std::size_t size) {
   if (block.size > size) {
     insert(*block.segment, std::next(block.place), block.data + size, block.size - size);
   }

@@ -16,7 +16,7 @@
 
 namespace streamgauge::caching {
 
-// The sizes are PyTorch's.
+// These sizes are the same as in PyTorch.
 constexpr std::size_t granule = 512;
 constexpr std::size_t mebibyte = 1 << 20;
 constexpr std::size_t largest_small_block = mebibyte;
@@ -26,8 +26,8 @@ constexpr std::size_t round_up(std::size_t bytes, std::size_t unit) {
 }
 
 constexpr std::size_t block_size(std::size_t bytes) {
-  constexpr std::size_t beyond_any_device = std::size_t{1} << 60;  // and short of overflowing
-  return round_up(std::clamp(bytes, granule, beyond_any_device), granule);
+  constexpr std::size_t max_size = std::size_t{1} << 60;  // rounding cannot overflow
+  return round_up(std::clamp(bytes, granule, max_size), granule);
 }
 
 constexpr std::size_t segment_size(std::size_t block) {
@@ -43,14 +43,14 @@ struct Block {
   std::size_t size;
   Pool* pool;
   Segment* segment;
-  std::list<Block>::iterator place{};  // in the segment
+  std::list<Block>::iterator place{};  // its position in the segment's list
   bool indexed = false;
   Block* next_recent = nullptr;
 
   BlockState state = BlockState::inactive;
   std::size_t requested = 0;
-  std::vector<Stream> users{};  // from record_stream until the free
-  std::size_t waits = 0;        // then, how many of them may still be using it
+  std::vector<Stream> users{};  // added by record_stream, and cleared by the free
+  std::size_t waits = 0;        // after the free, how many users may still be using it
   std::shared_ptr<const Stack> allocated_by{};
   std::shared_ptr<const Stack> freed_by{};
 };
@@ -60,21 +60,21 @@ struct Segment {
       : buffer{device, bytes}, small{for_small_blocks} {}
 
   Buffer buffer;
-  bool small;  // small blocks keep apart, so that one cannot pin a large segment
+  bool small;  // small blocks get their own segments, so they cannot pin a large one
   std::shared_ptr<const Stack> allocated_by;
   std::list<Block> blocks;
 };
 
-// One stream's segments, cut into blocks by best fit. Merging and splitting cost several times what
-// malloc does, and programs ask for the same sizes again and again. So a block that comes back
-// stays whole, on a stack for its size, until a request finds none that fits exactly.
+// The segments of one stream, split into blocks by best fit. Merging and splitting cost several
+// times as much as malloc, and programs request the same sizes repeatedly. So a freed block is not
+// merged at once. It stays on a stack for its size until a request finds no exact match.
 class Pool {
  public:
   explicit Pool(std::uint64_t id) : stream{id} {}
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
 
-  // A block of exactly this size, or null.
+  // Returns a block of exactly this size, or null.
   Block* take(std::size_t size) {
     Block*& top = recent(size);
     if (top == nullptr || top->size != size) return take_best_fit(size);
@@ -84,8 +84,8 @@ class Pool {
     block.next_recent = std::exchange(recent(block.size), &block);
   }
 
-  // Segments travel in lists, so that the back end is never called under the allocator's lock.
-  // Returns a block of `size` from the start of the list's one segment.
+  // Segments are passed in lists, so that they are created and destroyed outside the allocator's
+  // lock. `fresh` holds one segment. Returns a block of `size` bytes from its start.
   Block& add(std::list<Segment> fresh, std::size_t size);
   std::list<Segment> remove_unused();
   const std::list<Segment>& segments() const noexcept { return segments_; }
@@ -110,7 +110,7 @@ class Pool {
   Block* take_best_fit(std::size_t size);
   void insert(Segment& segment, std::list<Block>::iterator before, std::byte* data,
               std::size_t size);
-  Block& cut(Block& block, std::size_t size);
+  Block& split(Block& block, std::size_t size);
   void merge_recent();
   void index(Block& block);
   void unindex(Block& block) noexcept;

@@ -6,8 +6,8 @@
 
 namespace streamgauge::caching {
 
-// For sections of a few nanoseconds. It unlocks with a plain store, where a std::mutex has a second
-// atomic exchange.
+// A lock for critical sections of a few nanoseconds. It unlocks with a plain store, whereas a
+// std::mutex needs a second atomic exchange.
 class SpinLock {
  public:
   void lock() noexcept {
@@ -17,7 +17,7 @@ class SpinLock {
   void unlock() noexcept { held_.store(false, std::memory_order_release); }
 
  private:
-  // It comes to sleep, in case the holder is less urgent and shares this core.
+  // Eventually sleeps, in case the holder has a lower priority and shares this core.
   [[gnu::cold]] void wait() const noexcept {
     for (int polls = 0; held_; ++polls) {
       if (polls > 200) {

@@ -25,75 +25,79 @@ int hardware_queues() {
 
 }  // namespace
 
-Experiments::Experiments(const Specimen& specimen, Stream own, Stream other, Duration patience)
-    : specimen_{specimen},
+Experiments::Experiments(const SubjectRunner& runner, Stream own, Stream other, Duration patience)
+    : runner_{runner},
       own_{std::move(own)},
       other_{std::move(other)},
       device_{own_.device()},
-      least_patience_{patience} {}
+      base_patience_{patience} {}
 
-// How long a call may take to return; how long work that is free to run is given, where nothing
-// follows from its staying pending; and how long before it counts as held.
-Duration Experiments::patience() const { return least_patience_ + 2 * specimen_.host_time(); }
-Duration Experiments::a_while() const { return 2 * least_patience_ + 4 * specimen_.total_time(); }
-Duration Experiments::for_good() const { return 300ms + 4 * a_while(); }
+// How long a call may take to return before it counts as stalled.
+Duration Experiments::call_timeout() const { return base_patience_ + 2 * runner_.host_time(); }
+// How long to let unblocked work run, when no conclusion depends on whether it finishes.
+Duration Experiments::short_timeout() const {
+  return 2 * base_patience_ + 4 * runner_.total_time();
+}
+// How long to wait for work before concluding that a gate holds it.
+Duration Experiments::long_timeout() const { return 300ms + 4 * short_timeout(); }
 
-// A device that can settle needs no clock.
-bool Experiments::holds_within(Duration limit, const Condition& condition) const {
+// Whether the condition becomes true in time. A device that can settle needs no timeout.
+bool Experiments::becomes_true(Duration limit, const Condition& condition) const {
   if (!device_.lacks(Capability::settle)) {
     settle(device_);
     return condition();
   }
   for (const auto end = std::chrono::steady_clock::now() + limit;;) {
-    const bool last_chance = std::chrono::steady_clock::now() > end;
+    const bool expired = std::chrono::steady_clock::now() > end;
     if (condition()) return true;
-    if (last_chance) return false;
+    if (expired) return false;
     std::this_thread::sleep_for(200us);
   }
 }
 
 bool Experiments::drains(const Stream& stream, Duration limit) const {
-  return holds_within(limit, [&] { return stream.query(); });
+  return becomes_true(limit, [&] { return stream.query(); });
 }
 
-// Whether a stream that waits for no gate runs a launch now.
-bool Experiments::is_free(const Stream& stream) const {
+// Whether a stream that is not behind a gate can run a launch now.
+bool Experiments::can_run(const Stream& stream) const {
   stream.launch();
-  const bool ran = drains(stream, for_good());
+  const bool ran = drains(stream, long_timeout());
   ever_lacked_overlap_ |= !ran;
   return ran;
 }
 
-// Reads until the outputs are right, since stray work may still be on its way.
-bool Experiments::comes_right() const {
-  return holds_within(4 * a_while(), [&] {
-    const auto outputs = specimen_.read();
-    return drains(own_, for_good()) && specimen_.is_right(outputs);
+// Reads repeatedly until the outputs are correct, because stray work may still be running.
+bool Experiments::outputs_become_correct() const {
+  return becomes_true(4 * short_timeout(), [&] {
+    const auto outputs = runner_.read();
+    return drains(own_, long_timeout()) && runner_.is_correct(outputs);
   });
 }
 
-void Experiments::poison(Leftovers leftovers) const {
-  specimen_.saturate(leftovers);
-  specimen_.write_now(Inputs::poisoned);
+void Experiments::poison(PreviousInputs previous) const {
+  runner_.saturate(previous);
+  runner_.write_now(Inputs::poisoned);
 }
 
-// One stall may be a page fault or a garbage collector, so it takes a second and longer one. That
-// has several chances, for an operation that blocks only now and then. Beside a gate, a call may
-// also be waiting for its own work, on a device that is slow to get to it.
+// A single stall may be a page fault or a garbage collection, so a second, longer stall must
+// confirm it. That is tried several times, in case the operation blocks only intermittently. If the
+// gate is on another stream, the timeout is longer still: the call may be waiting for its own work,
+// which the device can be slow to start.
 Stall Experiments::gated(const Stream& held, const std::function<void()>& prepare,
-                         const std::function<void(Hold&)>& during) const {
+                         const std::function<void(WatchedGate&)>& during) const {
   const auto attempt = [&](Duration patience) {
     prepare();
-    Hold hold{held, patience, Gate::default_deadline + 8 * (patience + for_good())};
-    during(hold);
-    hold.open();
+    WatchedGate gate{held, patience, Gate::default_deadline + 8 * (patience + long_timeout())};
+    during(gate);
+    gate.open();
     synchronize(device_);
-    return hold.stall();
+    return gate.stall();
   };
-  Stall stall = attempt(patience());
+  Stall stall = attempt(call_timeout());
   if (stall == Stall::none || (stalls_expected_ && held == own_)) return stall;
-  for (int chances = 3; chances > 0; --chances) {
-    stall = attempt(4 * patience() + (held == own_ ? Duration{} : for_good()));
+  for (int attempts = 3; attempts > 0; --attempts) {
+    stall = attempt(4 * call_timeout() + (held == own_ ? Duration{} : long_timeout()));
     if (stall != Stall::none) break;
   }
   ever_stalled_ |= stall != Stall::none;
@@ -102,97 +106,101 @@ Stall Experiments::gated(const Stream& held, const std::function<void()>& prepar
 
 Stall Experiments::call_held(const std::function<void()>& calls) const {
   return gated(
-      own_, [&] { specimen_.write_now(Inputs::real); }, [&](Hold& hold) { hold.call(calls); });
+      own_, [&] { runner_.write_now(Inputs::real); }, [&](WatchedGate& gate) { gate.call(calls); });
 }
 
-Sighting Experiments::late_inputs(Leftovers leftovers, bool after_a_call) const {
-  Sighting seen;
+Observation Experiments::late_inputs(PreviousInputs previous, bool after_a_call) const {
+  Observation seen;
   AuditSubject::Outputs first;
   const auto calls = [&] {
-    if (after_a_call) specimen_.call();
-    specimen_.write(Inputs::real);
-    specimen_.call();
-    // The trace knows all that this race could show.
-    if (!ForkTrace::covers(device_)) first = specimen_.read();
+    if (after_a_call) runner_.call();
+    runner_.write(Inputs::real);
+    runner_.call();
+    // Where a ForkTrace is available, it already finds everything that this race could show.
+    if (!ForkTrace::covers(device_)) first = runner_.read();
   };
-  const auto during = [&](Hold& hold) {
-    if (!hold.call(calls)) return;
-    seen.overlapped = is_free(other_);
-    drains(own_, a_while());  // it cannot, but meanwhile any stray work runs
+  const auto during = [&](WatchedGate& gate) {
+    if (!gate.call(calls)) return;
+    seen.overlapped = can_run(other_);
+    drains(own_, short_timeout());  // this cannot succeed, but it gives stray work time to run
   };
-  seen.stall = gated(own_, [&] { poison(leftovers); }, during);
-  seen.right_at_first = ForkTrace::covers(device_) || specimen_.is_right(first);
-  seen.right_at_last = specimen_.reads_right();
+  seen.stall = gated(own_, [&] { poison(previous); }, during);
+  seen.first_read_correct = ForkTrace::covers(device_) || runner_.is_correct(first);
+  seen.final_read_correct = runner_.reads_correct_outputs();
   return seen;
 }
 
-Sighting Experiments::late_inputs_ignored() const {
-  Sighting seen;
+Observation Experiments::late_inputs_on_wrong_stream() const {
+  Observation seen;
   const auto calls = [&] {
-    specimen_.write(Inputs::real);
-    const StreamGuard astray{other_};
-    specimen_.call();
+    runner_.write(Inputs::real);
+    const StreamGuard wrong_stream{other_};
+    runner_.call();
   };
-  const auto during = [&](Hold& hold) {
-    seen.overlapped = is_free(other_);
-    if (seen.overlapped && hold.call(calls)) drains(other_, for_good());
+  const auto during = [&](WatchedGate& gate) {
+    seen.overlapped = can_run(other_);
+    if (seen.overlapped && gate.call(calls)) drains(other_, long_timeout());
   };
-  seen.stall = gated(own_, [&] { poison(Leftovers::poisoned); }, during);
-  seen.right_at_last = specimen_.reads_right();
+  seen.stall = gated(own_, [&] { poison(PreviousInputs::poisoned); }, during);
+  seen.final_read_correct = runner_.reads_correct_outputs();
   return seen;
 }
 
-Sighting Experiments::beside(const Stream& held, Leftovers leftovers) const {
-  Sighting seen;
+Observation Experiments::call_while_holding(const Stream& held, PreviousInputs previous) const {
+  Observation seen;
   const auto prepare = [&] {
-    specimen_.saturate(leftovers);
-    specimen_.write_now(Inputs::real);
+    runner_.saturate(previous);
+    runner_.write_now(Inputs::real);
   };
-  const auto during = [&](Hold& hold) {
-    seen = {.overlapped = is_free(own_)};
-    if (!seen.overlapped || !hold.call([&] { specimen_.call(); })) return;
-    seen.finished = drains(own_, for_good());
-    if (seen.finished && leftovers == Leftovers::poisoned) seen.right_at_first = comes_right();
+  const auto during = [&](WatchedGate& gate) {
+    seen = {.overlapped = can_run(own_)};
+    if (!seen.overlapped || !gate.call([&] { runner_.call(); })) return;
+    seen.finished = drains(own_, long_timeout());
+    if (seen.finished && previous == PreviousInputs::poisoned)
+      seen.first_read_correct = outputs_become_correct();
   };
   const Stall stall = gated(held, prepare, during);
   seen.stall = stall;
-  if (!seen.right_at_first) seen.right_at_last = specimen_.reads_right();
+  if (!seen.first_read_correct) seen.final_read_correct = runner_.reads_correct_outputs();
   return seen;
 }
 
-// If the operation joins its side streams, `own` now waits for the gate too, and nothing is seen.
-Sighting Experiments::behind_decoy() const {
-  Sighting seen;
-  const auto during = [&](Hold& hold) {
+// If the operation joins its side streams, `own` also waits for the gate, and nothing is observed.
+Observation Experiments::call_with_side_streams_held() const {
+  Observation seen;
+  const auto during = [&](WatchedGate& gate) {
     seen = {};
     const auto call_on = [&](const Stream& stream) {
       const StreamGuard guard{stream};
-      return hold.call([&] { specimen_.call(); });
+      return gate.call([&] { runner_.call(); });
     };
     seen.finished = call_on(other_);
-    for (int i = 0; i < Specimen::calls_to_converge && seen.finished; ++i) {
-      specimen_.write(Inputs::real);
-      seen.finished = is_free(own_) && call_on(own_) && drains(own_, a_while());
+    for (int i = 0; i < SubjectRunner::calls_to_converge && seen.finished; ++i) {
+      runner_.write(Inputs::real);
+      seen.finished = can_run(own_) && call_on(own_) && drains(own_, short_timeout());
     }
-    if (seen.finished) seen.right_at_first = comes_right();
+    if (seen.finished) seen.first_read_correct = outputs_become_correct();
   };
-  const Stall stall = gated(other_, [&] { poison(Leftovers::poisoned); }, during);
+  const Stall stall = gated(other_, [&] { poison(PreviousInputs::poisoned); }, during);
   seen.stall = stall;
   return seen;
 }
 
-// New streams are dealt to all queues, so one of them shares the default stream's, and stops a
-// guilty call as well as an innocent one. But the default stream also waits for each blocking
-// stream, whatever its queue, and only a call that uses it is stopped by them all.
+// New streams are distributed over all hardware queues. Holding the one that shares the default
+// stream's queue blocks the call, whether or not the call uses the default stream. But the default
+// stream also waits for every blocking stream, on any queue. So only a call that really uses the
+// default stream is blocked by each of those.
 bool Experiments::may_only_share_a_queue() const {
-  if (!device_.lacks(Capability::settle)) return false;  // such a device has none
-  const Experiments aside{*this};  // some will share the queue of `own`, which is no blind spot
+  if (!device_.lacks(Capability::settle)) return false;  // it has no hardware queues
+  // Use a copy. Some streams will share the queue of `own`, and that must not count as a blind
+  // spot.
+  const Experiments copy{*this};
   const auto some_new_stream = [&](int count, StreamOptions options, bool stops) {
     std::vector<Stream> streams;
     streams.reserve(count);
     for (int i = 0; i < count; ++i) streams.emplace_back(device_, options);
     return std::ranges::any_of(streams, [&](const Stream& held) {
-      const Sighting seen = aside.beside(held, Leftovers::real);
+      const Observation seen = copy.call_while_holding(held, PreviousInputs::real);
       return seen.overlapped && seen.is_clean() != stops;
     });
   };
@@ -203,13 +211,13 @@ bool Experiments::may_only_share_a_queue() const {
 
 bool Experiments::traces_unjoined_work() const {
   bool unjoined = false;
-  const auto during = [&](Hold& hold) {
+  const auto during = [&](WatchedGate& gate) {
     const ForkTrace trace;
-    if (!hold.call([&] { specimen_.call(); })) return;
+    if (!gate.call([&] { runner_.call(); })) return;
     settle(device_);
     unjoined |= trace.leaves_work_unjoined(own_);
   };
-  gated(own_, [&] { specimen_.write_now(Inputs::real); }, during);
+  gated(own_, [&] { runner_.write_now(Inputs::real); }, during);
   return unjoined;
 }
 

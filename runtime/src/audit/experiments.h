@@ -4,55 +4,59 @@
 
 #include <functional>
 
-#include "watched_gate.h"
 #include "subject_runner.h"
+#include "watched_gate.h"
 
 namespace streamgauge::auditing {
 
-// What one experiment saw. Outputs count as right if it did not look at them.
-struct Sighting {
+// The result of one experiment. Outputs that it did not read count as correct.
+struct Observation {
   Stall stall = Stall::none;
-  bool overlapped = true;  // a free stream ran beside the held one
+  bool overlapped = true;  // an independent stream ran while another was held
   bool finished = true;    // the operation's stream drained while another was held
-  bool right_at_first = true;
-  bool right_at_last = true;  // with every gate open and the device drained
+  bool first_read_correct = true;
+  bool final_read_correct = true;  // read with every gate open and the device idle
 
   bool is_clean() const noexcept {
-    return stall == Stall::none && overlapped && finished && right_at_first && right_at_last;
+    return stall == Stall::none && overlapped && finished && first_read_correct &&
+           final_read_correct;
   }
 };
 
-// What the outputs and all scratch memory hold when an experiment starts.
-using Leftovers = Inputs;
+// The inputs whose results are in the outputs and in scratch memory when an experiment starts.
+using PreviousInputs = Inputs;
 
-// Runs the operation behind gates, and draws no conclusions. `own` is the stream that is current.
-// Every experiment ends with the device drained.
+// Runs the operation behind gates and reports what happened, without drawing conclusions. `own` is
+// the current stream. The device is idle after every experiment.
 class Experiments {
  public:
-  Experiments(const Specimen& specimen, Stream own, Stream other, Duration patience);
+  Experiments(const SubjectRunner& runner, Stream own, Stream other, Duration patience);
 
   const Stream& own() const noexcept { return own_; }
   const Stream& other() const noexcept { return other_; }
 
-  // Makes the calls while `own` is held. They see real inputs.
+  // Makes the calls with real inputs while `own` is held.
   Stall call_held(const std::function<void()>& calls) const;
-  // The real inputs wait behind a gate on `own`, and poisoned ones are in their place. With
-  // `after_a_call`, a call on those waits there too. Outputs are first read right behind the call.
-  Sighting late_inputs(Leftovers leftovers, bool after_a_call = false) const;
-  // The known-bad control: the same, but the call goes to the other stream.
-  Sighting late_inputs_ignored() const;
-  // The call has its inputs, and a stream that it should not need is held.
-  Sighting beside(const Stream& held, Leftovers leftovers) const;
-  // The same, where an earlier call on the held stream has tied up the operation's side streams.
-  Sighting behind_decoy() const;
-  // For a call that holding the default stream stops: whether a hardware queue could explain it.
+  // Starts with poisoned inputs, and queues the write of the real ones behind a gate on `own`. With
+  // `after_a_call`, a call on the poisoned inputs is queued there first. The first read of the
+  // outputs is queued directly after the call.
+  Observation late_inputs(PreviousInputs previous, bool after_a_call = false) const;
+  // A control with a deliberate fault: like late_inputs, but the call goes to the other stream.
+  Observation late_inputs_on_wrong_stream() const;
+  // Makes the call with its inputs ready, while holding a stream that the call should not need.
+  Observation call_while_holding(const Stream& held, PreviousInputs previous) const;
+  // Like call_while_holding, but an earlier call on the held stream has blocked the operation's
+  // side streams.
+  Observation call_with_side_streams_held() const;
+  // For a call that is blocked by holding the default stream: whether a shared hardware queue could
+  // explain that.
   bool may_only_share_a_queue() const;
   // Whether the waits of a call show a fork without a join. Needs ForkTrace.
   bool traces_unjoined_work() const;
-  // The call need not return behind a gate; it is known to block.
+  // Declares that the call is known to block, so a stall needs no confirmation.
   void expect_stalls() noexcept { stalls_expected_ = true; }
 
-  // Each leaves the experiment in which it happened blind.
+  // An experiment in which either of these happened cannot detect faults.
   bool ever_stalled() const noexcept { return ever_stalled_; }
   bool ever_lacked_overlap() const noexcept { return ever_lacked_overlap_; }
 
@@ -60,22 +64,22 @@ class Experiments {
   using Condition = std::function<bool()>;
 
   Stall gated(const Stream& held, const std::function<void()>& prepare,
-              const std::function<void(Hold&)>& during) const;
-  void poison(Leftovers leftovers) const;
-  bool is_free(const Stream& stream) const;
-  bool comes_right() const;
+              const std::function<void(WatchedGate&)>& during) const;
+  void poison(PreviousInputs previous) const;
+  bool can_run(const Stream& stream) const;
+  bool outputs_become_correct() const;
   bool drains(const Stream& stream, Duration limit) const;
-  bool holds_within(Duration limit, const Condition& condition) const;
+  bool becomes_true(Duration limit, const Condition& condition) const;
 
-  Duration patience() const;
-  Duration a_while() const;
-  Duration for_good() const;
+  Duration call_timeout() const;
+  Duration short_timeout() const;
+  Duration long_timeout() const;
 
-  const Specimen& specimen_;
+  const SubjectRunner& runner_;
   Stream own_;
   Stream other_;
   Device device_;
-  Duration least_patience_;
+  Duration base_patience_;
   bool stalls_expected_ = false;
   mutable bool ever_stalled_ = false;
   mutable bool ever_lacked_overlap_ = false;

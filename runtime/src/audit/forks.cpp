@@ -12,14 +12,14 @@ namespace {
 using host::Timeline;
 
 std::mutex one_at_a_time;
-std::mutex active_mutex;  // also guards that trace's waits
+std::mutex active_mutex;  // also guards the waits of the active trace
 ForkTrace* active = nullptr;
 
 }  // namespace
 
 bool ForkTrace::covers(Device device) { return device.backend().reports_waits(); }
 
-ForkTrace::ForkTrace() : turn_{one_at_a_time} {
+ForkTrace::ForkTrace() : exclusive_{one_at_a_time} {
   const std::scoped_lock lock{active_mutex};
   active = this;
   Timeline::wait_observer = note;
@@ -41,8 +41,8 @@ bool ForkTrace::leaves_work_unjoined(const Stream& gated) const {
   const auto timelines = Timeline::all();
   const std::scoped_lock lock{active_mutex};
 
-  // How much of each timeline is done when `gated` is. A wait names only what came before it, so
-  // one pass from the newest finds them all.
+  // For each timeline, the count that is known to be complete when `gated` is. A wait can only
+  // refer to earlier work, so one pass from the newest wait to the oldest is enough.
   std::map<std::uint64_t, std::uint64_t> joined{{gated.id(), UINT64_MAX}};
   for (const auto& [task, target] : waits_ | std::views::reverse) {
     if (task.count > joined[task.timeline]) continue;
@@ -55,7 +55,7 @@ bool ForkTrace::leaves_work_unjoined(const Stream& gated) const {
       });
     };
     const auto covered = std::max(joined[timeline->id], timeline->completed());
-    // A wait alone is no work.
+    // A wait by itself does not count as work.
     return waits_after(0) > 0 && timeline->tasks() > covered + waits_after(covered);
   });
 }

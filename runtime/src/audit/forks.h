@@ -13,8 +13,9 @@ class Timeline;
 
 namespace streamgauge::auditing {
 
-// While it exists, notes which `host` stream waits for which. An operation's own streams cannot be
-// gated, so elsewhere a missing join shows only as a race; here it shows every time.
+// Records which streams wait for which, on back ends that report their waits. The audit cannot gate
+// an operation's private streams, so on other back ends a missing join only shows up as a race.
+// With a trace it is found every time.
 class ForkTrace {
  public:
   static bool covers(Device device);
@@ -22,8 +23,8 @@ class ForkTrace {
   ForkTrace();
   ~ForkTrace();
 
-  // Whether a stream has work behind a wait that `gated` will not wait for in turn. Call it once
-  // all has settled, when whatever is still pending hangs on that stream's gate.
+  // Whether some stream has work behind a wait, and `gated` does not wait for that work. Call it
+  // after `settle`, when all pending work is blocked by the gate on `gated`.
   bool leaves_work_unjoined(const Stream& gated) const;
 
  private:
@@ -39,7 +40,7 @@ class ForkTrace {
 
   static void note(const host::Timeline& waiter, const host::Timeline& other, std::uint64_t count);
 
-  std::unique_lock<std::mutex> turn_;
+  std::unique_lock<std::mutex> exclusive_;
   std::vector<Wait> waits_;  // oldest first
 };
 

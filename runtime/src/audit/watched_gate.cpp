@@ -18,12 +18,14 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 // Lets another thread watch the one that creates it.
-class Watched {
+class ThreadMonitor {
  public:
-  Watched() { pthread_getcpuclockid(pthread_self(), &cpu_clock_); }
+  ThreadMonitor() { pthread_getcpuclockid(pthread_self(), &cpu_clock_); }
 
-  // Time in line for a core does not count, or a busy machine would make any call seem to block.
-  // But a thread that polls and yields gets next to nothing else there, hence the second limit.
+  // Whether the thread sleeps or spins for longer than `patience`. Time spent waiting for a core
+  // does not count, because on a busy machine every call would seem to block. But a thread that
+  // polls and yields gets almost no CPU time on such a machine, so there is also a wall-clock
+  // limit.
   bool stalls(const std::future<void>& returned, Duration patience) const {
     constexpr auto tick = 1ms;
     const auto limit = Clock::now() + patience + 1s;
@@ -37,7 +39,7 @@ class Watched {
   }
 
  private:
-  // True too where the system does not say, which leaves plain waiting time.
+  // Also returns true if the state cannot be read, so that `stalls` falls back to wall-clock time.
   bool is_asleep() const {
     std::string line;
     std::getline(std::ifstream{stat_path_}, line);
@@ -54,12 +56,13 @@ class Watched {
   clockid_t cpu_clock_{};
 };
 
-// A call that waits for a stream leaves room in its queue, so a launch that returns proves a wait.
+// If the call is waiting for the stream, the launch queue still has room. So if a launch from
+// another thread returns, the cause is a wait and not a full queue.
 Stall diagnose_and_open(Gate& gate, const Stream& stream, Duration patience) {
-  std::promise<Watched> started;
+  std::promise<ThreadMonitor> started;
   auto launched = std::async(std::launch::async, [&] {
     started.set_value({});
-    set_current_device(stream.device());  // or CUDA would make a context on GPU 0
+    set_current_device(stream.device());  // otherwise CUDA would create a context on GPU 0
     stream.launch();
   });
   const bool full = started.get_future().get().stalls(launched, patience + 100ms);
@@ -70,18 +73,19 @@ Stall diagnose_and_open(Gate& gate, const Stream& stream, Duration patience) {
 
 }  // namespace
 
-Hold::Hold(const Stream& stream, Duration patience, Duration deadline)
+WatchedGate::WatchedGate(const Stream& stream, Duration patience, Duration deadline)
     : device_{stream.device()},
       patience_{patience},
       gate_{stream, std::chrono::duration_cast<std::chrono::nanoseconds>(deadline)} {
-  // The stream is idle, so this ends. CUDA need not start work unless it is queried.
+  // The stream was idle, so this loop ends. CUDA may not start work until the stream is queried.
   while (!stream.query() && !gate_.entered()) std::this_thread::sleep_for(20us);
 }
 
-bool Hold::call(const std::function<void()>& function) {
+bool WatchedGate::call(const std::function<void()>& function) {
   const Stream stream = current_stream(device_);
-  const Watched caller;
-  std::future<Stall> watchdog;  // outlives the promise, which an exception must break to end it
+  const ThreadMonitor caller;
+  // Declared before the promise. On an exception, the broken promise then ends the watchdog.
+  std::future<Stall> watchdog;
   std::promise<void> returned;
   watchdog = std::async(std::launch::async, [&, done = returned.get_future()] {
     return caller.stalls(done, patience_) ? diagnose_and_open(gate_, stream, patience_)

@@ -8,21 +8,22 @@
 
 namespace streamgauge::auditing {
 
-// Why a call did not return while a gate was shut. A wait that holds a lock of the driver cannot be
-// told from a full queue, and counts as one.
+// Why a call did not return while a gate was closed. A wait that holds a driver lock looks the same
+// as a full queue, and is reported as one.
 enum class Stall { none, waiting, queue_full };
 
-// A gate for calls that may wait for it. They stay on the caller's thread, where a library keeps
-// its handles and its current stream, and a second thread opens the gate if one stalls.
-class Hold {
+// A gate for calls that may block behind it. The calls run on the caller's thread, because a
+// library keeps its handles and its current stream per thread. A second thread opens the gate if a
+// call stalls.
+class WatchedGate {
  public:
-  // A call has stalled once it has slept or spun for `patience`. `deadline` is the gate's own.
-  Hold(const Stream& stream, Duration patience, Duration deadline);
+  // A call counts as stalled once it has slept or spun for `patience`. `deadline` is for the gate.
+  WatchedGate(const Stream& stream, Duration patience, Duration deadline);
 
-  // Whether the gate is still shut after the call.
+  // Calls the function, and returns whether the gate is still closed afterwards.
   bool call(const std::function<void()>& function);
   Stall stall() const noexcept { return stall_; }
-  // Throws Error (gate_timeout) if the gate gave way first.
+  // Throws Error (gate_timeout) if the gate has timed out.
   void open() { gate_.open(); }
 
  private:

@@ -40,7 +40,7 @@ std::vector<Entry> entries() {
   return registry().entries;
 }
 
-// Returns false if the name is taken by anything else.
+// Returns false if another back end has the same name.
 bool register_plugin(Backend& backend) {
   auto& [mutex, known] = registry();
   const std::scoped_lock lock{mutex};
@@ -54,7 +54,8 @@ Backend& load_bundled(std::string_view name, const std::string& path) {
   Backend& backend = plugin::load(path);
   if (backend.name() != name) {
     throw Error{Cause::unavailable, "the plugin '" + path + "' is named '" +
-                                        std::string{backend.name()} + "'; give its file that name"};
+                                        std::string{backend.name()} +
+                                        "'; rename the file to match"};
   }
   load_plugin(path);
   return backend;
@@ -77,7 +78,7 @@ std::string load_plugin(const std::string& path) {
   if (!register_plugin(backend)) {
     throw Error{Cause::misuse, "cannot load the plugin '" + path +
                                    "': another back end is named '" + name +
-                                   "'; give the plugin a name of its own"};
+                                   "'; give the plugin a unique name"};
   }
   return name;
 }

@@ -13,15 +13,15 @@ struct Call {
   Task function;
 };
 
-// One call, in a list of its own so that the callback can pass it on without allocating.
-using Parcel = std::list<Call>;
+// A one-element list, so that the callback can move the call to another list without allocating.
+using PackedCall = std::list<Call>;
 
 struct Finished {
   std::mutex mutex;
   std::list<Call> calls;
-  std::atomic<int> count{0};  // of those, and of the ones that are being destroyed
-  // Held while destroying, so that a synchronize cannot return while another thread is still at its
-  // closures. Recursive, because a closure may own a stream.
+  std::atomic<int> count{0};  // counts `calls`, plus the calls that are being destroyed
+  // Held while closures are destroyed, so that a synchronize cannot return while another thread is
+  // still destroying its closures. It is recursive because a closure may own a stream.
   std::recursive_mutex destroying;
 };
 
@@ -33,34 +33,35 @@ Finished& finished() {
 }  // namespace
 
 void* pack(std::shared_ptr<TaskRunner> runner, Task&& function) {
-  auto parcel = std::make_unique<Parcel>();
-  parcel->push_back({std::move(runner), std::move(function)});
-  return parcel.release();
+  auto node = std::make_unique<PackedCall>();
+  node->push_back({std::move(runner), std::move(function)});
+  return node.release();
 }
 
 void run(void* packed) noexcept {
-  const std::unique_ptr<Parcel> parcel{static_cast<Parcel*>(packed)};
-  parcel->front().runner->run(parcel->front().function);
+  const std::unique_ptr<PackedCall> node{static_cast<PackedCall*>(packed)};
+  node->front().runner->run(node->front().function);
   const std::scoped_lock lock{finished().mutex};
-  finished().calls.splice(finished().calls.end(), *parcel);
+  finished().calls.splice(finished().calls.end(), *node);
   ++finished().count;
 }
 
-void discard(void* packed) noexcept { delete static_cast<Parcel*>(packed); }
+void discard(void* packed) noexcept { delete static_cast<PackedCall*>(packed); }
 
 void destroy_finished(const TaskRunner* only) {
   auto& [mutex, calls, count, destroying] = finished();
   if (count == 0) return;
-  const std::scoped_lock turn{destroying};
-  std::list<Call> doomed;
+  const std::scoped_lock destroying_lock{destroying};
+  std::list<Call> to_destroy;
   {
     const std::scoped_lock lock{mutex};
     for (auto next = calls.begin(); next != calls.end();) {
       const auto call = next++;
-      if (only == nullptr || call->runner.get() == only) doomed.splice(doomed.end(), calls, call);
+      if (only == nullptr || call->runner.get() == only)
+        to_destroy.splice(to_destroy.end(), calls, call);
     }
   }
-  for (; !doomed.empty(); --count) doomed.pop_front();
+  for (; !to_destroy.empty(); --count) to_destroy.pop_front();
 }
 
 }  // namespace streamgauge::closures

@@ -15,7 +15,7 @@ std::string cpu_model() {
     first_core[line.substr(0, line.find_first_of("\t:"))] = line.substr(colon + 2);
   }
   if (first_core.contains("model name")) return first_core["model name"];
-  // Linux on Arm gives codes and no name.
+  // On Arm, Linux reports numeric codes instead of a name.
   if (first_core.contains("CPU part")) {
     return "Arm implementer " + first_core["CPU implementer"] + " part " + first_core["CPU part"];
   }

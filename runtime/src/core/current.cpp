@@ -14,11 +14,13 @@
 namespace streamgauge {
 namespace {
 
-// The back end knows the index, so that CUDA's own current device stays the only one.
+// Each back end stores its own current index, so that it cannot disagree with CUDA's current
+// device.
 thread_local Backend* current_backend = nullptr;
 
-// At most one for each device. Not a thread_local vector: the main thread's would be destroyed
-// before the statics that may still use it, whereas a key's destructor does not run at exit.
+// Holds at most one stream for each device. A thread_local vector would not work: the main thread's
+// would be destroyed before static objects that may still use it. The destructor of a pthread key
+// does not run at exit.
 std::vector<Stream>& current_streams() {
   using Streams = std::vector<Stream>;
   thread_local Streams* streams = nullptr;
@@ -75,16 +77,16 @@ void set_current_stream(const Stream& stream) {
 }
 
 DeviceGuard::DeviceGuard(Device device)
-    : former_backend_{current_backend},
+    : previous_backend_{current_backend},
       backend_{&device.backend()},
-      former_index_{backend_->current_index()} {
+      previous_index_{backend_->current_index()} {
   set_current_device(device);
 }
 
 DeviceGuard::~DeviceGuard() {
-  current_backend = former_backend_;
+  current_backend = previous_backend_;
   try {
-    backend_->set_current_index(former_index_);
+    backend_->set_current_index(previous_index_);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a lost device fails the next call too
   }
 }

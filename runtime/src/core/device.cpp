@@ -18,7 +18,7 @@ std::int64_t parse_index(std::string_view name) {
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), index);
   if (error != std::errc{} || end != digits.data() + digits.size()) {
     throw Error{Cause::bad_device,
-                "'" + std::string{name} + "' has no valid index; write a device as in cuda:0"};
+                "'" + std::string{name} + "' has no valid index; use a name such as cuda:0"};
   }
   return index;
 }

@@ -33,7 +33,7 @@ void diagnose_elapsed(EventFacts start, EventFacts stop, int native_code) {
     throw Error{cause, "no elapsed time: the " + which + " event " + fault, native_code};
   };
   require(true, start.device == stop.device, Cause::wrong_device,
-          "belongs to another device than the start; clocks differ between devices");
+          "belongs to a different device than the start event, and each device has its own clock");
   require(start.timing == Timing::on, stop.timing == Timing::on, Cause::not_timed,
           "is untimed; create it with Timing::on");
   require(start.recorded, stop.recorded, Cause::not_recorded,

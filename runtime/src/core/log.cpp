@@ -9,9 +9,9 @@
 
 namespace streamgauge {
 
-Log::Log(Device device) : device_{device}, state_{mailboxes::take_log(device)} {}
+Log::Log(Device device) : device_{device}, state_{probe_states::take_log(device)} {}
 
-Log::~Log() { mailboxes::give_back(device_, state_, launched_); }
+Log::~Log() { probe_states::give_back(device_, state_, launched_); }
 
 void Log::mark(const Stream& stream, std::uint16_t value) {
   require_same_backend(device_, stream.device());
@@ -29,7 +29,7 @@ void Log::mark(const Stream& stream, std::uint16_t value) {
 
 std::vector<int> Log::entries() const {
   std::vector<int> values;
-  // A mark that has claimed its entry but not yet written it leaves a hole, so look past holes.
+  // A mark that has claimed its entry but not yet written it leaves a zero, which is skipped.
   for (auto& entry : std::span{state_->entries}.first(observe(state_->size))) {
     if (const auto stored = observe(entry); stored != 0) {
       values.push_back(static_cast<int>(stored - 1));

@@ -1,4 +1,4 @@
-// Probe work on a CPU. cuda/kernels.cu is its twin.
+// Probe work on a CPU. Keep it consistent with ../cuda/kernels.cu.
 #include <streamgauge/probe.h>
 
 #include <atomic>
@@ -28,8 +28,8 @@ void run(const Hold& work) {
   publish(work.state->entered, 1);
   const auto start = Clock::now();
   for (;;) {
-    // The clock comes first: a thread that was descheduled past the deadline while the host opened
-    // the gate has not timed out.
+    // Read the clock before the flag. Otherwise a thread that was descheduled past the deadline
+    // would report a timeout for a gate that the host opened in the meantime.
     const auto waited = Clock::now() - start;
     if (observe(work.state->open) != 0) break;
     if (waited > std::chrono::nanoseconds{work.deadline_ns}) {

@@ -16,7 +16,7 @@
 
 #include "shared_word.h"
 
-namespace streamgauge::mailboxes {
+namespace streamgauge::probe_states {
 namespace {
 
 bool has_run(probe::GateState& gate, std::uint32_t launches) {
@@ -28,7 +28,7 @@ bool has_run(probe::LogState& log, std::uint32_t launches) {
                              [](std::uint32_t& entry) { return observe(entry) != 0; });
 }
 
-// Not a plain assignment: settle may still be looking at `open`.
+// Uses atomic stores, because `settle` may still be reading `open`.
 void clear(probe::GateState& gate) {
   for (auto* word : {&gate.open, &gate.entered, &gate.timed_out, &gate.left}) publish(*word, 0);
 }
@@ -137,4 +137,4 @@ void give_back(Device device, probe::LogState* state, std::uint32_t launches) no
   pools_of(device).logs.give_back(state, launches);
 }
 
-}  // namespace streamgauge::mailboxes
+}  // namespace streamgauge::probe_states

@@ -1,5 +1,5 @@
-// Access to the words that the host and a device share. They are plain integers, not std::atomic,
-// because kernels use them too.
+// Atomic access to flags that the host and a device share. They are plain integers instead of
+// std::atomic, because kernels use them too.
 #pragma once
 
 #include <atomic>

@@ -14,19 +14,19 @@ thread_local bool reports = true;
 
 // One stream's unreported exceptions. Only the first few are kept, so that memory stays bounded.
 struct Failure {
-  static constexpr std::size_t most_kept = 4;
+  static constexpr std::size_t max_kept = 4;
   std::shared_ptr<TaskRunner> runner;
   std::list<std::exception_ptr> kept;
   std::size_t count = 0;
 };
 
-struct Ledger {
+struct FailureList {
   std::mutex mutex;
   std::list<Failure> failures;
 };
 
-Ledger& ledger() {
-  static auto* const instance = new Ledger;  // never destroyed: workers may outlive main
+FailureList& failure_list() {
+  static auto* const instance = new FailureList;  // never destroyed: workers may outlive main
   return *instance;
 }
 
@@ -64,14 +64,14 @@ std::string message_of(const std::exception_ptr& exception) {
 
 void TaskRunner::stop_reporting_on_this_thread() noexcept { reports = false; }
 
-// NOLINTNEXTLINE(bugprone-exception-escape): out of memory here, ending beats losing a failure
+// NOLINTNEXTLINE(bugprone-exception-escape): terminating is better than losing a failure
 void TaskRunner::keep(const std::exception_ptr& exception) noexcept {
-  auto& [mutex, failures] = ledger();
+  auto& [mutex, failures] = failure_list();
   const auto self = shared_from_this();
   const std::scoped_lock lock{mutex};
   auto failure = std::ranges::find(failures, self, &Failure::runner);
   if (failure == failures.end()) failure = failures.insert(failure, {self, {}, 0});
-  if (failure->count++ < Failure::most_kept) failure->kept.push_back(exception);
+  if (failure->count++ < Failure::max_kept) failure->kept.push_back(exception);
   failed_ = true;
 }
 
@@ -79,7 +79,7 @@ void TaskRunner::report_kept(std::string_view backend, int device, const TaskRun
   if (!reports) return;
   std::list<Failure> taken;
   {
-    auto& [mutex, failures] = ledger();
+    auto& [mutex, failures] = failure_list();
     const std::scoped_lock lock{mutex};
     for (auto next = failures.begin(); next != failures.end();) {
       const auto failure = next++;
@@ -96,7 +96,7 @@ void TaskRunner::report_kept(std::string_view backend, int device, const TaskRun
 void TaskRunner::throw_inside(const char* call) {
   throw Error{Cause::misuse, std::string{call} +
                                  " was called inside a host function, where it could wait for "
-                                 "itself; host functions may not call the runtime"};
+                                 "itself; host functions must not call the runtime"};
 }
 
 }  // namespace streamgauge

@@ -17,7 +17,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// Device time of some calls of the work, between two timestamps.
+// Measures the device time of a batch of calls between two timestamps.
 class Stopwatch {
  public:
   Stopwatch(const std::function<void()>& work, const Stream& stream, const TimeOptions& options)
@@ -30,14 +30,15 @@ class Stopwatch {
     return read();
   }
 
-  // The least that one call has taken on the host.
+  // The shortest host time per call in any batch.
   Duration quickest_call() const { return quickest_call_; }
 
-  // Nothing if the calls did not return while the gate was shut.
+  // Returns std::nullopt if the calls blocked while the gate was closed.
   std::optional<Duration> gated(int calls) {
-    // The second, longer try tells a blocked call from a thread that was only descheduled.
-    for (const double stretch : {1, 4}) {
-      const auto deadline = (2 * calls * host_time_of_call_) + (stretch * options_.patience);
+    // A second, longer attempt distinguishes a blocked call from a thread that was only
+    // descheduled.
+    for (const double factor : {1, 4}) {
+      const auto deadline = (2 * calls * host_time_of_call_) + (factor * options_.patience);
       Gate gate{stream_, std::chrono::ceil<std::chrono::nanoseconds>(deadline)};
       queue(calls);
       const bool held = opens_in_time(gate);
@@ -78,7 +79,7 @@ class Stopwatch {
   const Stream& stream_;
   const TimeOptions& options_;
   const Event start_{stream_.device(), Timing::on};
-  const Event stop_{stream_.device(), Timing::on, Waiting::block};  // a CPU device needs our core
+  const Event stop_{stream_.device(), Timing::on, Waiting::block};  // frees the core
   Duration host_time_of_call_{};
   Duration quickest_call_ = Duration::max();
 };
@@ -92,13 +93,16 @@ Duration quantile(std::vector<Duration> values, double share) {
 }
 
 int choose_batch(Duration one_call) {
-  constexpr Duration aim = std::chrono::milliseconds{1};
-  constexpr int most = 32;  // each call may be several launches, and the launch queue is finite
-  return one_call * most <= aim ? most : static_cast<int>(std::ceil(aim / one_call));
+  constexpr Duration target = std::chrono::milliseconds{1};
+  // Each call may make several launches, and the launch queue is finite.
+  constexpr int max_batch = 32;
+  return one_call * max_batch <= target ? max_batch
+                                        : static_cast<int>(std::ceil(target / one_call));
 }
 
-// Readings of report.batch calls each. Starts again with less whenever the gate gives way: first
-// with fewer calls, which may have filled the launch queue, and at last without a gate.
+// Measures batches of report.batch calls. If the gate times out, the launch queue may have been
+// full, so it starts again with a smaller batch. If even one call blocks, it measures without a
+// gate.
 std::vector<Duration> read_batches(Stopwatch& stopwatch, TimeReport& report) {
   const int wanted = report.batch;
   if (report.gated && !stopwatch.gated(1)) report.blocked = true;
@@ -120,7 +124,7 @@ std::vector<Duration> read_batches(Stopwatch& stopwatch, TimeReport& report) {
   return readings;
 }
 
-// Such as "2.1 ms".
+// Formats a time, such as "2.1 ms".
 std::string to_text(Duration time) {
   constexpr std::array units{"ns", "us", "ms", "s"};
   double value = time.count();
@@ -131,11 +135,12 @@ std::string to_text(Duration time) {
   return text.str();
 }
 
-// A device that has waited long at the gate resumes with cold caches, so even an empty batch can
-// read a few microseconds longer than the empty pairs, which are queued at once.
+// The largest batch time that may be only noise. After a long wait at the gate, a device resumes
+// with cold caches. Even an empty batch can then measure a few microseconds longer than the empty
+// pairs, which do not wait.
 Duration noise_of_batch(const TimeReport& report, Duration host_time) {
-  constexpr Duration coldest = std::chrono::microseconds{3};
-  return std::max(report.empty_pair, std::min(host_time * report.batch / 200, coldest));
+  constexpr Duration max_cold_start = std::chrono::microseconds{3};
+  return std::max(report.empty_pair, std::min(host_time * report.batch / 200, max_cold_start));
 }
 
 std::vector<std::string> notes_on(const TimeReport& report, Duration host_time, Device device) {
@@ -144,9 +149,9 @@ std::vector<std::string> notes_on(const TimeReport& report, Duration host_time, 
   if (report.blocked) {
     notes.emplace_back(
         "The work blocked behind the gate: it synchronizes, allocates or fills the launch queue. "
-        "It was timed without a gate, so the figure includes the host's launch gaps.");
+        "It was timed without a gate, so the result includes the host's launch gaps.");
   } else if (const auto why = device.lacks(Capability::gates)) {
-    notes.push_back("The figure includes the host's time, since there is no gate: " + *why + '.');
+    notes.push_back("The result includes the host's time, because there is no gate: " + *why + '.');
   }
   const std::string on_host = "The host spent " + to_text(host_time) + " per call";
   if (report.median * report.batch <= noise_of_batch(report, host_time)) {

@@ -12,26 +12,27 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 constexpr auto slow_yield = 500us;
-constexpr Clock::duration shortest_rest = 1ms;
-constexpr Clock::duration longest_rest = 256ms;
+constexpr Clock::duration min_backoff = 1ms;
+constexpr Clock::duration max_backoff = 256ms;
 
-std::atomic<Clock::time_point> rest_ends{};
-std::atomic<Clock::duration> rest{shortest_rest};
+std::atomic<Clock::time_point> backoff_end{};
+std::atomic<Clock::duration> backoff{min_backoff};
 
 }  // namespace
 
-bool cores_are_busy() noexcept { return Clock::now() < rest_ends.load(); }
+bool cores_are_busy() noexcept { return Clock::now() < backoff_end.load(); }
 
 bool try_yield() noexcept {
   const auto start = Clock::now();
-  const auto rested_until = rest_ends.load();
-  if (start < rested_until) return false;
+  const auto previous_end = backoff_end.load();
+  if (start < previous_end) return false;
   std::this_thread::yield();
-  if (const auto end = Clock::now(); end - start > slow_yield && rest_ends.load() == rested_until) {
-    // One hiccup costs a short rest. Rests grow while each is soon followed by another slow yield.
-    const bool again = start - rested_until < std::max<Clock::duration>(rest, 4ms);
-    rest = again ? std::min(4 * rest.load(), longest_rest) : shortest_rest;
-    rest_ends = end + rest.load();
+  if (const auto end = Clock::now();
+      end - start > slow_yield && backoff_end.load() == previous_end) {
+    // One slow yield causes a short backoff. The backoff grows if the next slow yield follows soon.
+    const bool again = start - previous_end < std::max<Clock::duration>(backoff, 4ms);
+    backoff = again ? std::min(4 * backoff.load(), max_backoff) : min_backoff;
+    backoff_end = end + backoff.load();
   }
   return true;
 }

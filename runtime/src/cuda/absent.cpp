@@ -1,4 +1,4 @@
-// Stands for this whole folder in a build without the CUDA Toolkit.
+// Replaces the rest of this folder in a build without the CUDA Toolkit.
 #include <streamgauge/error.h>
 
 #include "../core/backends.h"

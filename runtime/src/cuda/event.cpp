@@ -14,7 +14,8 @@ struct Pools {
   std::map<int, BasicEventPool<Event>> of_device;
 };
 
-// Never destroyed: a stream in static storage may still wait, and CUDA may be gone by then.
+// Never destroyed, because a static stream may still use a pool, and CUDA may have shut down by
+// then.
 Pools& pools() {
   static auto* const instance = new Pools;
   return *instance;
@@ -43,9 +44,9 @@ void Event::explain_record(cudaError_t status, const Stream& stream) const {
 
 void Event::explain_elapsed(cudaError_t status, const Event& start) const {
   forget(status);
-  // Any other code is the device's own trouble, which must not pass for a misuse of events.
+  // Any other code is a failure of the device, and must not be reported as a misuse of events.
   if (status == cudaErrorInvalidResourceHandle || status == cudaErrorNotReady) {
-    // If the start is complete by now, the stop takes the blame: one of them was pending.
+    // One of the events was pending. If the start is complete by now, report the stop.
     const bool pending = status == cudaErrorNotReady;
     diagnose_elapsed({start.device_, start.timing_, start.recorded_, !pending || start.query()},
                      {device_, timing_, recorded_, !pending}, status);
@@ -53,8 +54,8 @@ void Event::explain_elapsed(cudaError_t status, const Event& start) const {
   fail(status, "cudaEventElapsedTime");
 }
 
-// An event that was last recorded in a capture may not be queried, nor waited on outside it. A
-// pooled one is always recorded first, which replaces that state, and is never queried.
+// An event that was last recorded in a capture must not be queried, or waited on outside that
+// capture. Pooled events are safe: each use records the event first, and never queries it.
 void Stream::wait(const Stream& other) const {
   const auto event = pool_of(other.device_).take();
   event->record(other);

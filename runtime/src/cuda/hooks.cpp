@@ -69,7 +69,7 @@ std::optional<std::string> Hooks::lacks(int index, Capability capability) {
   return std::nullopt;
 }
 
-// The driver is slow to answer this, so it is asked once and not on every launch of a gate.
+// This attribute is slow to read, so it is cached instead of being read for every gate.
 bool Hooks::has_watchdog(int index) {
   static const auto* const answers = [] {
     std::vector<int> each(device_count());
@@ -114,7 +114,7 @@ void Hooks::release(int index, void* pointer, Memory memory) noexcept {
     const DeviceScope scope{index};
     const RelaxedCapture relaxed{backend()};
     forget(memory == Memory::device ? cudaFree(pointer) : cudaFreeHost(pointer));
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the memory went with the device
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a lost device frees its memory
   }
 }
 

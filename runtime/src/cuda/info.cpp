@@ -18,7 +18,7 @@ std::string version(cudaError_t (*get)(int*), const char* call) {
   return std::to_string(number / 1000) + '.' + std::to_string(number % 1000 / 10);
 }
 
-// As nvidia-smi prints it.
+// Formats the UUID as nvidia-smi does.
 std::string to_string(const cudaUUID_t& uuid) {
   constexpr std::string_view digits = "0123456789abcdef";
   std::string text = "GPU";
@@ -41,17 +41,17 @@ const char* wait_policy() {
   }
 }
 
-// Nothing where the driver is older than CUDA 12.3 and cannot say.
+// Returns std::nullopt if the driver is older than CUDA 12.3, which added this attribute.
 std::optional<bool> uses_mps(int index) {
-  constexpr auto mps_enabled =
-      static_cast<cudaDeviceAttr>(133);  // older toolkits have no name for it
+  // This is cudaDevAttrMpsEnabled, which older toolkits do not define.
+  const auto mps_enabled = static_cast<cudaDeviceAttr>(133);
   int value = 0;
   const cudaError_t status = cudaDeviceGetAttribute(&value, mps_enabled, index);
   forget(status);
   return status == cudaSuccess ? std::optional{value != 0} : std::nullopt;
 }
 
-// Asks without creating one.
+// Whether the device has a primary context. This does not create one.
 bool has_context(int index) {
   CUdevice device = 0;
   unsigned flags = 0;

@@ -1,4 +1,4 @@
-// Probe work on a GPU. ../probe.cpp is its twin.
+// Probe work on a GPU. Keep it consistent with ../core/probe.cpp.
 #include <streamgauge/probe.h>
 
 #include <cstdint>
@@ -9,14 +9,14 @@ namespace probe = streamgauge::probe;
 
 namespace {
 
-// Nanoseconds. Unlike clock64, it keeps its rate when the GPU's clock changes.
+// Returns nanoseconds. Unlike clock64, this timer does not depend on the GPU's clock frequency.
 __device__ std::int64_t now() {
   std::int64_t time;
   asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
   return time;
 }
 
-// The fence lets a host that sees the word also see all that came before it.
+// The fence ensures that a host that sees this write also sees all earlier writes.
 __device__ void publish(std::uint32_t& word, std::uint32_t value) {
   __threadfence_system();
   *static_cast<volatile std::uint32_t*>(&word) = value;
@@ -28,7 +28,7 @@ __device__ std::uint32_t observe(std::uint32_t& word) {
 
 }  // namespace
 
-// Unmangled, so that they read well in a profile.
+// The names are not mangled, so that they are readable in a profile.
 extern "C" {
 
 __global__ void streamgauge_empty(probe::Empty) {}
@@ -40,7 +40,8 @@ __global__ void streamgauge_spin(probe::Spin work) {
 }
 
 __global__ void streamgauge_hold(probe::Hold work) {
-  // No fence: this word says only that the kernel has started, and launch/to_start times it.
+  // No fence: this flag only says that the kernel has started, and the case launch/to_start times
+  // it.
   *static_cast<volatile std::uint32_t*>(&work.state->entered) = 1;
   const auto start = now();
   for (;;) {

@@ -1,5 +1,5 @@
-// NVML comes with the driver, and its header with only some toolkits. So it is loaded at run time,
-// and the few functions needed are declared where they are called. Each returns 0 on success.
+// The NVML library comes with the driver, but only some toolkits have its header. So it is loaded
+// at run time, and each function's signature is given by the call. Each returns 0 on success.
 #include "nvml.h"
 
 #include <dlfcn.h>
@@ -57,7 +57,7 @@ struct Process {
   unsigned compute_instance;
 };
 
-// The IDs in one of NVML's lists of processes, or nothing if it cannot be had.
+// Returns the process IDs in one of NVML's lists, or std::nullopt if the list is unavailable.
 std::optional<std::vector<unsigned>> processes(const char* list, void* card) {
   constexpr unsigned room = 1024;  // far more than the contexts that a GPU can hold
   std::vector<Process> found(room);
@@ -68,9 +68,10 @@ std::optional<std::vector<unsigned>> processes(const char* list, void* card) {
   return ids;
 }
 
-// Counts compute processes, graphics processes such as a desktop, and clients of MPS. This process
-// cannot be told by its ID, which NVML may know in another namespace. If it is missing from the
-// lists, others may be missing too, so no count of zero is given then.
+// Counts the other compute processes, graphics processes (such as a desktop) and MPS clients. This
+// process cannot be recognized by its ID, because NVML may use another PID namespace. If this
+// process is missing from the lists, others may be missing too, so a count of zero is then reported
+// as unknown.
 std::optional<std::size_t> other_processes(void* card, bool in_use) {
   const std::vector<unsigned> none;
   const auto compute = processes("nvmlDeviceGetComputeRunningProcesses_v3", card);
@@ -103,7 +104,8 @@ void add_modes(void* card, DeviceInfo& info) {
   add_mode(info, "mig", status, mode);
 
   status = nvml("nvmlDeviceGetPersistenceMode", card, &mode);
-  // It is not supported under WSL, where Windows keeps the GPU ready, so that is not "off".
+  // WSL does not support this query. Windows keeps the GPU initialized there, so do not report
+  // "off".
   if (status == success) add_mode(info, "persistence_mode", status, mode);
 
   struct {  // NVML's nvmlConfComputeSystemState_t
@@ -142,7 +144,8 @@ void add_nvml_facts(const std::string& pci_bus_id, bool in_use, DeviceInfo& info
   if (nvml("nvmlSystemGetDriverVersion", version.data(), unsigned{version.size()}) == success) {
     info.facts.emplace_back("driver_version", version.data());
   }
-  // By bus address: NVML numbers cards differently, and a MIG instance has a UUID of its own.
+  // Look up the card by bus address, because NVML numbers cards differently from CUDA, and a MIG
+  // instance has its own UUID.
   void* card = nullptr;
   if (nvml("nvmlDeviceGetHandleByPciBusId_v2", pci_bus_id.c_str(), &card) == success) {
     add_card_facts(card, in_use, info);

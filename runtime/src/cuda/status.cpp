@@ -6,7 +6,7 @@
 namespace streamgauge::cuda {
 namespace {
 
-// Why no GPU can be used at all, if that is what the status means; otherwise empty.
+// If the status means that no GPU can be used at all, returns the reason. Otherwise returns "".
 std::string why_unavailable(cudaError_t status) {
   int driver = 0;
   switch (status) {

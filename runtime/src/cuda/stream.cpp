@@ -26,17 +26,18 @@ Stream::Stream(int device, cudaStream_t handle, std::shared_ptr<TaskRunner> runn
     : handle_{handle}, device_{device}, runner_{std::move(runner)} {}
 
 Stream::Stream(int device, StreamOptions options) : Stream{device, nullptr, make_runner(device)} {
-  closures::destroy_finished();  // or those of destroyed streams could pile up
+  closures::destroy_finished();  // otherwise those of destroyed streams could accumulate
   const DeviceScope scope{device};
   const unsigned flags = options.blocking ? cudaStreamDefault : cudaStreamNonBlocking;
   check(cudaStreamCreateWithPriority(&handle_, flags, options.priority),
         "cudaStreamCreateWithPriority");
   owned_ = true;
-  id_ = ask_for_id();
+  id_ = query_id();
 }
 
 Stream Stream::default_stream(int device) {
-  // All objects for a device's default stream share its failures. Never destroyed.
+  // All handles to a device's default stream share one runner, and so its failures. Never
+  // destroyed.
   static auto* const mutex = new std::mutex;
   static auto* const runners = new std::map<int, std::shared_ptr<TaskRunner>>;
   const std::scoped_lock lock{*mutex};
@@ -118,7 +119,8 @@ void Stream::launch(probe::Copy work) const {
 bool Stream::capturing() const {
   auto status = cudaStreamCaptureStatusNone;
   const auto result = call([&](cudaStream_t s) { return cudaStreamIsCapturing(s, &status); });
-  // The default stream, while a blocking stream is captured: any use of it would join that capture.
+  // CUDA returns this for the default stream while a blocking stream is being captured. Any use of
+  // the default stream would then affect that capture.
   if (result == cudaErrorStreamCaptureImplicit) {
     forget(result);
     return true;
@@ -141,10 +143,10 @@ std::uint64_t Stream::id() const {
                 "asking for this stream's id now would invalidate a graph capture; ask before the "
                 "capture begins"};
   }
-  return ask_for_id();
+  return query_id();
 }
 
-std::uint64_t Stream::ask_for_id() const {
+std::uint64_t Stream::query_id() const {
   unsigned long long id = 0;
   check(call([&](cudaStream_t s) { return cudaStreamGetId(s, &id); }), "cudaStreamGetId");
   return id;

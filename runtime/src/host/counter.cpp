@@ -9,17 +9,17 @@
 namespace streamgauge::host {
 namespace {
 
-// Longer than a wake-up takes, also in a virtual machine. Two workers that hand work back and forth
-// would otherwise each be asleep again by the time the other is awake.
+// This is longer than a wake-up takes, even in a virtual machine. Otherwise, when two workers pass
+// work back and forth, each would be asleep again by the time the other has woken up.
 constexpr std::chrono::microseconds spin_limit{100};
-// Between yields, which keep spinners from starving busy streams when cores are short.
+// Spinning threads yield regularly, so that they do not starve busy streams when cores are scarce.
 constexpr int polls_per_yield = 64;
 
 }  // namespace
 
 bool Counter::spin(std::uint64_t target) const noexcept {
-  // Spinning is no use on the core that the other thread needs. Sleeping also lets the kernel wake
-  // us on an idle one, where yielding would keep both threads on this one.
+  // Do not spin on the core that the other thread needs. Sleeping also lets the kernel wake this
+  // thread on an idle core, whereas yielding would keep both threads on this one.
   if (advanced_on_this_core()) return false;
 
   const auto poll = [&] {
@@ -29,7 +29,7 @@ bool Counter::spin(std::uint64_t target) const noexcept {
     }
     return false;
   };
-  if (poll()) return true;  // before reading the clock, which would delay a quick hand-over
+  if (poll()) return true;  // reading the clock first would delay a quick handover
   const auto limit = std::chrono::steady_clock::now() + spin_limit;
   while (std::chrono::steady_clock::now() < limit) {
     try_yield();
@@ -49,7 +49,7 @@ void Counter::sleep_until(std::uint64_t target) {
 void Counter::wake() {
   {
     const std::scoped_lock lock{mutex_};
-    wake_at_.store(nobody);  // sleepers with later targets put theirs back
+    wake_at_.store(no_sleeper);  // threads with later targets store them again
   }
   woken_.notify_all();
 }

@@ -10,7 +10,7 @@ Event::Event(int device, Timing timing, Waiting waiting)
       timing_{timing},
       waiting_{waiting} {}
 
-void Event::record_anew(const Stream& stream) {
+void Event::record_slow(const Stream& stream) {
   if (stream.device() != device_) throw_foreign_record(device_, stream.device());
   if (timing_ == Timing::on) {
     auto time = std::make_shared<std::chrono::steady_clock::time_point>();

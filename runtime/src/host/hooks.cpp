@@ -35,7 +35,8 @@ void Hooks::settle() {
     for (const auto& timeline : timelines) sum += timeline->completed();
     return sum;
   };
-  // One timeline can release another that the pass has already seen, but only by making progress.
+  // A timeline can unblock another one that this pass has already checked, but only by completing a
+  // task. So the result is valid if no task completed during the pass.
   for (;; std::this_thread::sleep_for(std::chrono::microseconds{20})) {
     const auto before = progress();
     if (std::ranges::all_of(timelines, &Timeline::at_rest) && progress() == before) return;

@@ -12,9 +12,9 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// A move onto a busy core takes long, so resting for a multiple of its time bounds what moves cost
-// on a machine where they cannot help.
-constexpr int rest_per_move = 20;
+// Moving to a busy core is slow. After each move, further moves pause for this multiple of its
+// duration, which limits their cost on a machine where they cannot help.
+constexpr int backoff_factor = 20;
 
 bool move() noexcept {
   cpu_set_t allowed;
@@ -37,7 +37,7 @@ bool leave_this_core() noexcept {
     return false;
   const bool moved = move();
   const auto end = Clock::now();
-  next_move = end + rest_per_move * (end - start);
+  next_move = end + backoff_factor * (end - start);
   return moved;
 }
 

@@ -2,12 +2,12 @@
 
 namespace streamgauge::host {
 
-// Moves the calling worker to another of the cores that it may use, and leaves its affinity as it
-// was. Returns false if there is no other, if cores are busy, or if a worker has moved too lately.
+// Moves the calling worker to another allowed core, and then restores its affinity. Returns false
+// if there is no other core, if the cores are busy, or if a worker has moved too recently.
 //
-// Two threads that hand work back and forth on one core pay two context switches a trip, about 50
-// times the cost between two cores. Each is then asleep half of the time, so a kernel may see no
-// reason to part them.
+// Two threads that pass work back and forth on one core need two context switches per round trip,
+// which costs about 50 times as much as on two cores. Each thread then sleeps half of the time, so
+// the kernel may see no reason to separate them.
 bool leave_this_core() noexcept;
 
 }  // namespace streamgauge::host

@@ -34,7 +34,7 @@ class Registry {
     return timelines_;
   }
 
-  // To hold it across a fork.
+  // These hold the mutex across a fork.
   void lock() { mutex_.lock(); }
   void unlock() { mutex_.unlock(); }
 
@@ -102,10 +102,11 @@ void Timeline::retire() noexcept {
 
 void Timeline::refuse_if_orphaned(std::uint64_t count) const {
   if (!orphaned_ || reached(count)) return;
-  throw Error{Cause::misuse,
-              "cannot wait for work on host:" + std::to_string(device) +
-                  ": its stream is from before this process was forked, and has no thread here; "
-                  "use spawn in place of fork, or only streams that this process has created"};
+  throw Error{
+      Cause::misuse,
+      "cannot wait for work on host:" + std::to_string(device) +
+          ": its stream was created before this process was forked, and has no thread here; use "
+          "spawn instead of fork, or use only streams that this process has created"};
 }
 
 void Timeline::sleep_until(std::uint64_t count) {
@@ -117,7 +118,7 @@ void Timeline::work() {
   constexpr std::size_t longest_name = 15;
   const auto name = "sg stream " + std::to_string(id);
   pthread_setname_np(pthread_self(), name.substr(0, longest_name).c_str());
-  if (priority != 0) std::ignore = nice(priority);  // only a hint; on Linux, this thread's alone
+  if (priority != 0) std::ignore = nice(priority);  // on Linux, affects only this thread
 
   for (std::uint64_t next = 1;;) {
     if (!spin_until(submitted_, next)) submitted_.sleep_until(next);
@@ -125,22 +126,21 @@ void Timeline::work() {
     const std::uint64_t backlog = last - next;
     for (; next <= last; ++next) {
       if (next == end_) return completed_.advance_to(next);
-      runner_->run_and_destroy(queue_.pop());  // whoever sees it complete finds its captures gone
+      runner_->run_and_destroy(queue_.pop());  // destroys the captures before completion
       completed_.advance_to(next);
     }
-    if (backlog > 0) let_burst_run(last, backlog);
+    if (backlog > 0) pause_during_burst(last, backlog);
   }
 }
 
-// Each look at the submitted count costs the next launch a cache miss, so the worker looks less
-// often during a burst. That delays neither a lone launch nor a few between two synchronizes.
-void Timeline::let_burst_run(std::uint64_t last, std::uint64_t backlog) const noexcept {
+// Each read of the submitted count causes a cache miss in the next launch, so the worker polls less
+// often during a burst. This does not delay a single launch, or a few between two synchronizes.
+void Timeline::pause_during_burst(std::uint64_t last, std::uint64_t backlog) const noexcept {
   constexpr std::uint64_t shortest_burst = 16;
   constexpr std::uint64_t pauses_per_task = 12;
-  constexpr std::uint64_t most_pauses = 32;
+  constexpr std::uint64_t max_pauses = 32;
   if (last < awaited_.load(std::memory_order_relaxed) + shortest_burst) return;
-  for (auto pauses = std::min(pauses_per_task * backlog, most_pauses); pauses > 0; --pauses)
-    relax();
+  for (auto pauses = std::min(pauses_per_task * backlog, max_pauses); pauses > 0; --pauses) relax();
 }
 
 bool Timeline::spin_until(const Counter& counter, std::uint64_t target) {

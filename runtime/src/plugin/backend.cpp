@@ -19,7 +19,7 @@
 namespace streamgauge::plugin {
 namespace {
 
-// Which probe work a host function stands in for, since that changes what a case measures.
+// Lists the probe work that host functions emulate, because that changes what a case measures.
 std::string derived_work(const Table& table) {
   std::string derived;
   const auto note = [&](auto* function, const char* work) {
@@ -53,7 +53,7 @@ class PluginBackend final : public Backend {
     return static_cast<int>(reinterpret_cast<std::intptr_t>(pthread_getspecific(current_index_)));
   }
   void set_current_index(int index) override {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): a key holds nothing but a pointer
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a key can only hold a pointer
     pthread_setspecific(current_index_, reinterpret_cast<void*>(std::intptr_t{index}));
   }
 
@@ -84,7 +84,7 @@ class PluginBackend final : public Backend {
 
   std::shared_ptr<StreamInterface> make_stream(Device device, StreamOptions options) override {
     if (options.blocking) device.require(Capability::blocking_streams);
-    closures::destroy_finished();  // or those of destroyed streams could pile up
+    closures::destroy_finished();  // otherwise those of destroyed streams could accumulate
     return create_stream(device, options);
   }
   std::shared_ptr<StreamInterface> default_stream(Device device) override {
@@ -149,7 +149,7 @@ class PluginBackend final : public Backend {
   }
 
   const Table table_;
-  pthread_key_t current_index_{};  // one per thread and per plugin, which thread_local cannot give
+  pthread_key_t current_index_{};  // unlike thread_local, this is per thread and per plugin
   std::atomic<int> device_count_{0};
   std::mutex mutex_;
   std::map<int, std::shared_ptr<Stream>> default_streams_;
@@ -193,7 +193,7 @@ std::optional<std::string> PluginBackend::lacks(int index, Capability capability
 }  // namespace
 
 Backend& load(const std::string& path) {
-  // Never destroyed: handles in static storage may outlast any other static.
+  // Never destroyed, because handles in static storage may outlive any other static object.
   static auto* const mutex = new std::mutex;
   static auto* const loaded = new std::map<const void*, PluginBackend>;
   const Table table{path};

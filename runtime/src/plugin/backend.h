@@ -6,8 +6,8 @@
 
 namespace streamgauge::plugin {
 
-// The back end of the plugin in that file: one for each library, however often it is asked for.
-// Throws Error (unavailable) unless the file is a whole plugin.
+// Returns the back end of the plugin in that file. Loading the same library again returns the same
+// back end. Throws Error (unavailable) if the file is not a valid plugin.
 Backend& load(const std::string& path);
 
 }  // namespace streamgauge::plugin

@@ -10,7 +10,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The kernel's name for it is absolute, whereas dladdr's may lean on the working directory.
+// Returns the path of the file that contains this code. The path in /proc/self/maps is absolute,
+// whereas the one from dladdr may be relative to the working directory.
 fs::path own_file() {
   const auto here = reinterpret_cast<std::uintptr_t>(&own_file);
   std::ifstream maps{"/proc/self/maps"};
@@ -28,7 +29,8 @@ std::map<std::string, std::string> search() {
   std::map<std::string, std::string> found;
   const fs::path home = own_file().parent_path();
   if (home.empty()) return found;
-  // A wheel's module; then a build, a bundle or a prefix, in which we are in bin/ or lib/.
+  // The first folder is for a wheel. The others are for a build, a bundle or an installation
+  // prefix, where this code is in bin/ or lib/.
   for (const char* folder : {"lib", "../lib", "../" STREAMGAUGE_LIBDIR}) {
     std::error_code absent;
     for (const auto& entry : fs::directory_iterator{home / folder / "streamgauge", absent}) {

@@ -5,8 +5,8 @@
 
 namespace streamgauge::plugin {
 
-// The paths of the plugins that came with the program or module that holds this code, by name.
-// Nothing is loaded, and the working directory plays no part.
+// Maps the name of each plugin that is installed with this program or module to its path. It loads
+// nothing, and does not depend on the working directory.
 const std::map<std::string, std::string>& bundled();
 
 }  // namespace streamgauge::plugin

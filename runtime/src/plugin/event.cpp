@@ -43,7 +43,7 @@ void Event::explain_elapsed(sg_status status, const Event& start) const {
     return EventFacts{event.device.index(), event.timing_, event.recorded_,
                       table_.event_query(event.handle_) != SG_PENDING};
   };
-  // If both are complete by now, the stop takes the blame: one of them was pending.
+  // One of the events was pending. If both are complete by now, report the stop.
   EventFacts stop = facts(*this);
   const EventFacts first = facts(start);
   if (status == SG_PENDING && first.complete) stop.complete = false;

@@ -26,7 +26,7 @@ class Event final : public EventInterface {
 
   const Table& table_;
   sg_event* handle_ = nullptr;
-  // Only to say why a call has failed.
+  // These are only used to explain an error.
   Timing timing_;
   bool recorded_ = false;
 };

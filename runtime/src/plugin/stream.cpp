@@ -10,7 +10,7 @@
 namespace streamgauge::plugin {
 namespace {
 
-// The C structures are the same words as ours.
+// The C structures must have the same layout as the C++ ones.
 static_assert(offsetof(sg_gate, open) == offsetof(probe::GateState, open) &&
               offsetof(sg_gate, entered) == offsetof(probe::GateState, entered) &&
               offsetof(sg_gate, timed_out) == offsetof(probe::GateState, timed_out) &&
@@ -18,7 +18,7 @@ static_assert(offsetof(sg_gate, open) == offsetof(probe::GateState, open) &&
 static_assert(sizeof(sg_log) == sizeof(probe::LogState) &&
               offsetof(sg_log, entries) == offsetof(probe::LogState, entries));
 
-// Launches each kind of probe work by the plugin's own function, or else as a host function.
+// Launches probe work with the plugin's own function if it has one, or else as a host function.
 struct Launcher {
   void operator()(probe::Empty /*work*/) const {
     if (launched(table.launch_empty, "launch_empty")) return;
@@ -106,7 +106,8 @@ void Stream::enqueue(Task&& function) {
   void* const packed = closures::pack(runner_, std::move(function));
   const auto status = table_.stream_enqueue(handle(), closures::run, packed);
   if (status == SG_OK) return;
-  const Error error = table_.error(status, "stream_enqueue");  // the closure may call the plugin
+  // First: `discard` may call the plugin.
+  const Error error = table_.error(status, "stream_enqueue");
   closures::discard(packed);
   throw Error{error};
 }

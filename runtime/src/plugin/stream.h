@@ -12,7 +12,8 @@ namespace streamgauge::plugin {
 
 class Stream final : public StreamInterface {
  public:
-  // Takes over the handle. A default stream is never destroyed, so it may be one of those too.
+  // Takes ownership of the handle. It may also be a default stream, whose Stream is never
+  // destroyed.
   Stream(const Table& table, Device owner, sg_stream* stream);
   ~Stream() override { table_.stream_destroy(handle()); }
   Stream(const Stream&) = delete;

@@ -15,7 +15,7 @@
 namespace streamgauge::plugin {
 namespace {
 
-// The required functions that are null.
+// Lists the required functions that are null.
 std::string missing_functions(const sg_plugin& table) {
   std::string missing;
   const auto need = [&](auto* function, const char* name) {
@@ -39,8 +39,9 @@ std::string missing_functions(const sg_plugin& table) {
   return missing;
 }
 
-// The loader maps what the file promises, and a program that touches the missing part dies of it.
-bool is_cut_short(const std::string& path, std::uint64_t size) {
+// dlopen maps the segments that the ELF header declares. If the file is truncated, the program
+// crashes when it touches the missing part.
+bool is_truncated(const std::string& path, std::uint64_t size) {
   std::ifstream file{path, std::ios::binary};
   const auto read = [&](auto& part) {
     return file.read(reinterpret_cast<char*>(&part), sizeof part).good();
@@ -48,7 +49,7 @@ bool is_cut_short(const std::string& path, std::uint64_t size) {
   Elf64_Ehdr header{};
   if (!read(header) || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
       header.e_ident[EI_CLASS] != ELFCLASS64) {
-    return false;  // dlopen says what is wrong
+    return false;  // dlopen will report the problem
   }
   file.seekg(static_cast<std::streamoff>(header.e_phoff));
   Elf64_Phdr segment{};
@@ -58,7 +59,7 @@ bool is_cut_short(const std::string& path, std::uint64_t size) {
   return false;
 }
 
-// A name is part of device names, and through them of file names.
+// A plugin's name appears in device names, and therefore in file names.
 bool is_valid_name(std::string_view name) {
   return !name.empty() && name != "all" && name.front() != '-' &&
          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_") == std::string::npos;
@@ -72,15 +73,18 @@ Table::Table(const std::string& path) : sg_plugin{}, file{path} {
     refuse(std::strerror(errno) + std::string{"; give the path of its shared library"});
   }
   if (!S_ISREG(status.st_mode)) refuse("it is not a file; give the path of its shared library");
-  if (is_cut_short(path, status.st_size)) refuse("the file is cut short; build or copy it again");
+  if (is_truncated(path, status.st_size)) refuse("the file is truncated; build or copy it again");
 
-  // Without a slash, dlopen would search. Never closed, even if refused: it may have threads.
+  // dlopen would search the library path for a name without a slash. The library is never closed,
+  // even if it is rejected, because it may have started threads.
   const std::string exact = path.find('/') == std::string::npos ? "./" + path : path;
   void* const handle = dlopen(exact.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) {
     std::string reason = dlerror();
     if (reason.starts_with(exact + ": ")) reason.erase(0, exact.size() + 2);
-    refuse(reason + "; it must be a shared library for this machine, with all that it links to");
+    refuse(
+        reason +
+        "; it must be a shared library for this machine, and its dependencies must be installed");
   }
   library = handle;
 
@@ -95,7 +99,7 @@ Table::Table(const std::string& path) : sg_plugin{}, file{path} {
     refuse("its table lacks " + missing + "; <streamgauge/plugin.h> says what is required");
   }
   if (name == nullptr || !is_valid_name(name)) {
-    refuse("its name cannot be a device's; use lower-case letters, digits, - and _, and not 'all'");
+    refuse("its name is not valid; use lower-case letters, digits, - and _, and do not use 'all'");
   }
 }
 
@@ -104,7 +108,7 @@ void Table::copy(const sg_plugin* given) {
   if (given->version > SG_PLUGIN_VERSION) {
     refuse("it is written for version " + std::to_string(given->version) +
            " of plugin.h, and this streamgauge knows only " + std::to_string(SG_PLUGIN_VERSION) +
-           "; upgrade streamgauge, or rebuild the plugin against this one's header");
+           "; upgrade streamgauge, or rebuild the plugin against this version's header");
   }
   if (given->version == 0) refuse("its table has no version; set that to SG_PLUGIN_VERSION");
   if (given->size < offsetof(sg_plugin, explain) || given->size % alignof(sg_plugin) != 0) {
@@ -123,12 +127,12 @@ Error Table::error(sg_status status, const char* call, Cause cause) const {
   const std::string subject = std::string{name} + "'s " + call;
   if (status == SG_PENDING || status == SG_DERIVE) {
     return {cause, subject + " returned " + (status == SG_PENDING ? "SG_PENDING" : "SG_DERIVE") +
-                       ", which it may not"};
+                       ", which is not allowed there"};
   }
-  const char* const words = explain != nullptr ? explain(status) : nullptr;
+  const char* const message = explain != nullptr ? explain(status) : nullptr;
   return {cause,
           subject + " failed with error " + std::to_string(status) +
-              (words != nullptr ? std::string{": "} + words : ""),
+              (message != nullptr ? std::string{": "} + message : ""),
           status};
 }
 

@@ -7,12 +7,12 @@
 
 namespace streamgauge::plugin {
 
-// A copy of a plugin's table at today's length: what an older plugin does not have is null.
+// A copy of a plugin's table at the current size. Fields that an older plugin lacks are null.
 struct Table : sg_plugin {
-  // Loads the library, for good. Throws Error (unavailable) unless it is a whole plugin.
+  // Loads the library permanently. Throws Error (unavailable) if it is not a valid plugin.
   explicit Table(const std::string& path);
 
-  // Call it straight after the failure, while the plugin can still explain that.
+  // Call this directly after the failure, while the plugin can still explain it.
   Error error(sg_status status, const char* call, Cause cause = Cause::native) const;
 
   void check(sg_status status, const char* call) const {
@@ -20,7 +20,8 @@ struct Table : sg_plugin {
       fail(status, call);
     }
   }
-  // A query's three outcomes.
+  // Interprets the status of a query: returns true if done, false if pending, and throws on an
+  // error.
   bool is_done(sg_status status, const char* call) const {
     if (status == SG_PENDING) return false;
     check(status, call);
@@ -28,7 +29,7 @@ struct Table : sg_plugin {
   }
 
   std::string file;
-  const void* library = nullptr;  // the same for every path to one file
+  const void* library = nullptr;  // identifies the library, whichever path loaded it
 
  private:
   void copy(const sg_plugin* given);

@@ -60,7 +60,7 @@ TEST_P(CudaTest, FollowsAndKeepsTheDeviceThatAnotherLibrarySet) {
 TEST_P(CudaTest, StreamLeavesAnotherStreamsClosuresAlone) {
   const Stream a{device()};
   const Stream b{device()};
-  const auto owned = std::make_shared<int>();  // as a Buffer would be, which may block when freed
+  const auto owned = std::make_shared<int>();  // stands for a Buffer, which may block when freed
   a.enqueue([owned] {});
   b.wait(a);
   b.enqueue([] {});

@@ -124,7 +124,7 @@ def test_bad_file_is_one_line(program, tmp_path):
         ("absent.so", "No such file"),
         (".", "not a file"),
         ("text.so", "invalid ELF header"),
-        ("cut.so", "cut short"),
+        ("cut.so", "is truncated"),
         ("other.so", "no symbol streamgauge_plugin"),
     ]:
         line = refusal(program, f"--plugin={tmp_path}/{name}")
@@ -254,7 +254,7 @@ class TestOpenCl:
     def test_markers_without_times_give_no_timing(self, disguised):
         arguments = ["--device=opencl", "--filter=time.unit"]
         _, skipped = sound(*arguments, **disguised, DISGUISE_UNTIMED_MARKERS=1)
-        assert "gives markers no times" in skipped["time.unit"]
+        assert "marker timestamps are missing" in skipped["time.unit"]
 
     def test_without_a_platform_everything_else_works(self, tmp_path):
         devices, unavailable, _ = listing(OCL_ICD_VENDORS=str(tmp_path))

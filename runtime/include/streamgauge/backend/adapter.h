@@ -1,7 +1,8 @@
-// Forwards the generic handles to a back end's concrete types, and does nothing else.
+// Forwards calls from the generic handles to a back end's concrete types.
 //
-// A back end is a `Hooks` struct: the concrete `Stream` and `Event` types, and static functions for
-// whatever concerns a whole device. immediate/hooks.h is the shortest example.
+// A back end is a `Hooks` struct. It names the concrete `Stream` and `Event` types, and has static
+// functions for operations on a whole device. immediate/hooks.h is the shortest example. A method
+// that has a default in interface.h is optional in `Hooks` and in the concrete types.
 #pragma once
 
 #include <streamgauge/backend/interface.h>
@@ -126,7 +127,8 @@ class BackendAdapter final : public Backend {
   }
   std::shared_ptr<StreamInterface> borrow_stream(Device device, void* handle) override {
     if constexpr (requires { Hooks::borrow_stream(device.index(), handle); }) {
-      return std::make_shared<StreamAdapter<Hooks>>(device, Hooks::borrow_stream(device.index(), handle));
+      return std::make_shared<StreamAdapter<Hooks>>(device,
+                                                    Hooks::borrow_stream(device.index(), handle));
     }
     return nullptr;
   }
@@ -144,19 +146,20 @@ class BackendAdapter final : public Backend {
 
 template <class Hooks>
 Backend& backend_of() {
-  // Never destroyed: handles in static storage may outlast any other static.
+  // Never destroyed, because handles in static storage may outlive any other static object.
   static auto* const backend = new BackendAdapter<Hooks>;
   return *backend;
 }
 
-// A generic handle that takes over a concrete stream, such as one borrowed from another library.
+// Wraps a concrete stream in a generic handle, for example a stream borrowed from another library.
 template <class Hooks>
 Stream adopt(typename Hooks::Stream stream) {
   const Device device{backend_of<Hooks>(), stream.device()};
   return Stream{std::make_shared<StreamAdapter<Hooks>>(device, std::move(stream))};
 }
 
-// The concrete object behind a handle. Throws Error (wrong_device) if it is another back end's.
+// Returns the concrete object behind a handle. Throws Error (wrong_device) if the handle belongs to
+// another back end.
 template <class Hooks>
 typename Hooks::Stream& concrete(const Stream& stream) {
   require_same_backend(stream.device(), Device{backend_of<Hooks>(), 0});

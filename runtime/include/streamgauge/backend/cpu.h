@@ -9,14 +9,14 @@
 
 namespace streamgauge {
 
-// The model name of this machine's processor.
+// Returns the model name of this machine's processor.
 std::string cpu_model();
 
-// Unique within the process.
+// Returns an id that is unique within the process. Thread-safe.
 std::uint64_t next_stream_id() noexcept;
 
-// The hooks that are the same for every back end whose device is the CPU. `Hooks` only gives each
-// of them its own current device.
+// The hooks shared by all back ends that run on the CPU. The template parameter only serves to give
+// each back end its own current device.
 template <class Hooks>
 struct CpuHooks {
   static int current_index() { return current; }
@@ -33,7 +33,7 @@ struct CpuHooks {
   friend Hooks;
   CpuHooks() = default;
 
-  static constexpr std::align_val_t alignment{256};  // as cudaMalloc gives
+  static constexpr std::align_val_t alignment{256};  // the same as cudaMalloc
   static inline thread_local int current = 0;
 };
 

@@ -1,4 +1,4 @@
-// Errors that every back end words alike.
+// Errors that have the same message on every back end.
 #pragma once
 
 #include <streamgauge/options.h>
@@ -13,7 +13,7 @@ int checked_index(std::string_view backend, std::int64_t index, int count);
 
 [[noreturn]] void throw_foreign_record(int event_device, int stream_device, int native_code = 0);
 
-// What decides whether an event can take part in an elapsed time.
+// The state that determines whether an event can be used for an elapsed time.
 struct EventFacts {
   int device;
   Timing timing;
@@ -21,8 +21,8 @@ struct EventFacts {
   bool complete;
 };
 
-// Throws the Error that says why there is no time between two events. Returns if it finds no
-// reason.
+// Throws an Error that explains why two events have no elapsed time. Returns normally if it finds
+// no reason.
 void diagnose_elapsed(EventFacts start, EventFacts stop, int native_code = 0);
 
 }  // namespace streamgauge

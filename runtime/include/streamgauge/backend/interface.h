@@ -1,4 +1,5 @@
-// What the generic handles call. A back end does not implement these by hand: see adapter.h.
+// The interfaces that the generic handles call. A back end normally gets them from adapter.h. Each
+// method blocks, throws and is thread-safe as the handle's method of the same name describes.
 #pragma once
 
 #include <streamgauge/device.h>
@@ -18,10 +19,10 @@ namespace streamgauge {
 
 class EventInterface;
 
-// Never zero, and never the same twice.
+// Returns a unique number that is never zero. Thread-safe.
 std::uint64_t next_serial() noexcept;
 
-// Streams and events in arguments always belong to the callee's back end.
+// Streams and events passed as arguments always belong to the same back end as this stream.
 class StreamInterface {
  public:
   StreamInterface(Device owner, void* handle) : device{owner}, native_handle{handle} {}
@@ -42,7 +43,7 @@ class StreamInterface {
 
   const Device device;
   void* const native_handle;
-  // Tells this object from every other, past or present, without a call to the device.
+  // Identifies this object among all past and present ones, without a call to the device.
   const std::uint64_t serial = next_serial();
 };
 
@@ -62,13 +63,13 @@ class EventInterface {
   const Device device;
 };
 
-// Lives until the process ends. Indices in arguments have been checked against device_count.
+// A back end lives until the process ends. Callers check device indices against device_count.
 class Backend {
  public:
   virtual ~Backend() = default;
 
   virtual std::string_view name() = 0;
-  // At least one; throws Error (unavailable) with the reason otherwise.
+  // Returns at least 1, or throws Error (unavailable) with the reason.
   virtual int device_count() = 0;
   virtual int current_index() = 0;
   virtual void set_current_index(int index) = 0;
@@ -87,15 +88,16 @@ class Backend {
   virtual void* allocate(int index, std::size_t bytes, Memory memory) = 0;
   virtual void release(int index, void* pointer, Memory memory) noexcept = 0;
 
-  // Memory for gates and logs, which the host uses while their work runs. It is never released.
+  // Allocates memory for gates and logs, which the host accesses while the device is using it. This
+  // memory is never released.
   virtual void* allocate_mailboxes(int index, std::size_t bytes) {
     return allocate(index, bytes, Memory::host);
   }
-  // Called after each setting of `gate.open`, for a back end whose gates do not poll it.
+  // Called each time the host sets `gate.open`. A back end needs this if its gates do not poll.
   virtual void gate_opened(int /*index*/, probe::GateState& /*gate*/) noexcept {}
-  // Why a gate on this device may give way before its deadline, if it may.
+  // If gates on this device can time out before their deadline, returns the reason.
   virtual std::optional<std::string> gate_limit(int /*index*/) { return std::nullopt; }
-  // Whether each stream has a CPU thread of its own, which runs its work and its host functions.
+  // Whether each stream has its own CPU thread, which runs its work and its host functions.
   virtual bool streams_are_threads() { return false; }
   // Whether streams report their waits to host::Timeline::wait_observer. The audit uses those
   // reports to find missing joins.
@@ -113,7 +115,8 @@ class Backend {
   virtual void restore_capture_mode(int /*mode*/) noexcept {}
 };
 
-// Makes "NAME:INDEX" a device name. `find` is called on use, and may throw Error (unavailable).
+// Makes "NAME:INDEX" a valid device name. `find` is called when the name is used, and may throw
+// Error (unavailable). Thread-safe. Throws Error (misuse) if the name is already registered.
 void register_backend(std::string name, std::function<Backend&()> find);
 
 [[noreturn]] void throw_different_backends(Device a, Device b);

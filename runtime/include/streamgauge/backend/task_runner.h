@@ -9,11 +9,12 @@
 
 namespace streamgauge {
 
-// Runs one stream's host functions, and keeps their exceptions until the stream or its device
-// reports them. Thread-safe. Must be owned by a shared_ptr: an exception outlives its stream.
+// Runs the host functions of one stream, and stores their exceptions until the stream or its device
+// reports them. Thread-safe. It must be owned by a shared_ptr, because a stored exception can
+// outlive its stream.
 class TaskRunner : public std::enable_shared_from_this<TaskRunner> {
  public:
-  // `backend` must be a literal.
+  // `backend` must stay valid for the life of the process, as a string literal does.
   TaskRunner(std::string_view backend, int device) : backend_{backend}, device_{device} {}
 
   void run(Task& task) noexcept {
@@ -26,7 +27,8 @@ class TaskRunner : public std::enable_shared_from_this<TaskRunner> {
     running = false;
   }
 
-  // For a worker that destroys closures itself, where a destructor could wait for its own stream.
+  // Also destroys the closure as part of the host function. A destructor that waits for its own
+  // stream then gets an error instead of a deadlock.
   void run_and_destroy(Task& task) noexcept {
     run(task);
     running = true;
@@ -34,14 +36,15 @@ class TaskRunner : public std::enable_shared_from_this<TaskRunner> {
     running = false;
   }
 
-  // Throws one Error (task_failed) for all unreported exceptions, with the first nested in it.
+  // If there are unreported exceptions, throws one Error (task_failed) that lists them all and has
+  // the first one nested in it.
   void report() {
     // Relaxed: a caller that must see a failure has already acquired its task's completion.
     if (failed_.load(std::memory_order_relaxed)) [[unlikely]] {
       report_kept(backend_, device_, this);
     }
   }
-  // The same for all streams of a device, destroyed ones too.
+  // Does the same for all streams of a device, including destroyed ones.
   static void report(std::string_view backend, int device) {
     report_kept(backend, device, nullptr);
   }
@@ -49,7 +52,7 @@ class TaskRunner : public std::enable_shared_from_this<TaskRunner> {
   // it on a thread that waits on behalf of another and may be abandoned.
   static void stop_reporting_on_this_thread() noexcept;
 
-  // Throws Error (misuse) inside a host function, where `call` might wait for that very function.
+  // Throws Error (misuse) inside a host function, because `call` could wait for that same function.
   static void refuse_inside(const char* call) {
     if (running) [[unlikely]] {
       throw_inside(call);

@@ -5,24 +5,25 @@
 
 namespace streamgauge::cuda {
 
-// Makes a device CUDA's current one for a scope. It asks every time, because another library may
-// share the thread, and switches only if it must, because switching creates a context. So
-// does switching back: a new thread that works on another GPU than 0 should make it current first.
+// Sets CUDA's current device for a scope. It reads the current device every time, because another
+// library on this thread may have changed it. It switches only when necessary, because a switch
+// creates a context. Switching back creates one too, so a new thread that uses a GPU other than 0
+// should make that GPU current first. The constructor throws Error if CUDA fails.
 class DeviceScope {
  public:
   explicit DeviceScope(int device) : device_{device} {
-    check(cudaGetDevice(&former_), "cudaGetDevice");
-    if (former_ != device_) check(cudaSetDevice(device_), "cudaSetDevice");
+    check(cudaGetDevice(&previous_), "cudaGetDevice");
+    if (previous_ != device_) check(cudaSetDevice(device_), "cudaSetDevice");
   }
   ~DeviceScope() {
-    if (former_ != device_) forget(cudaSetDevice(former_));
+    if (previous_ != device_) forget(cudaSetDevice(previous_));
   }
   DeviceScope(const DeviceScope&) = delete;
   DeviceScope& operator=(const DeviceScope&) = delete;
 
  private:
   int device_;
-  int former_ = 0;
+  int previous_ = 0;
 };
 
 }  // namespace streamgauge::cuda

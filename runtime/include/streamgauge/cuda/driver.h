@@ -1,4 +1,4 @@
-// The driver API, found at run time, so that a program still starts where there is no driver.
+// Looks up the driver API at run time, so that a program still starts on a machine with no driver.
 #pragma once
 
 #include <cuda.h>
@@ -7,18 +7,18 @@
 
 namespace streamgauge::cuda {
 
-// The function of that name as CUDA 12.0 had it. Throws Error (unsupported) if the driver lacks it.
+// Returns the CUDA 12.0 version of a function. Throws Error (unsupported) if the driver lacks it.
 void* find_in_driver(const char* name);
 
-// `Pointer` is from cudaTypedefs.h: the function's last version up to 12000. The driver's codes
-// have the same numbers as the runtime's, and are reported as those.
+// `Pointer` is a type from cudaTypedefs.h: the function's latest version that is at most 12000. The
+// driver's error codes have the same values as the runtime's, and are reported as runtime codes.
 template <class Pointer>
 class DriverFunction {
  public:
   explicit DriverFunction(const char* name)
       : name_{name}, function_{reinterpret_cast<Pointer>(find_in_driver(name))} {}
 
-  // Throws Error if the call fails. Returns false if its answer is "not ready".
+  // Throws Error if the call fails. Returns false if the result is "not ready".
   template <class... Arguments>
   bool operator()(Arguments... arguments) const {
     return is_done(static_cast<cudaError_t>(function_(arguments...)), name_);

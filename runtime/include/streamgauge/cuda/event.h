@@ -10,8 +10,8 @@
 
 namespace streamgauge::cuda {
 
-// A cudaEvent_t, with the contract of streamgauge::Event. CUDA is always asked first; what this
-// class remembers only serves to explain a refusal.
+// A cudaEvent_t with the contract of streamgauge::Event. Every method calls CUDA first. The state
+// in this class is only used to explain an error.
 class Event {
  public:
   explicit Event(int device, Timing timing = Timing::off, Waiting waiting = Waiting::spin);
@@ -54,8 +54,9 @@ class Event {
   bool recorded_ = false;
 };
 
-// A wait on a stream borrows its event from a pool that each device keeps until the process ends.
-// This empties the pools. Call it before cudaDeviceReset, which would leave dead events in them.
+// Stream::wait(Stream) takes its event from a per-device pool that lives until the process ends.
+// This function empties the pools. Call it before cudaDeviceReset, which would leave invalid events
+// in them. Thread-safe.
 void clear_event_pools() noexcept;
 
 inline void Stream::wait(const Event& event) const {

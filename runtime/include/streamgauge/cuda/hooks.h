@@ -16,7 +16,7 @@ struct Hooks {
   using Event = cuda::Event;
 
   static constexpr std::string_view name = "cuda";
-  static constexpr int gate_depth = 192;  // well short of where a launch blocks on a full queue
+  static constexpr int gate_depth = 192;  // far below the depth at which launches block
   static constexpr bool has_cuda_streams = true;
 
   static int device_count();
@@ -26,7 +26,7 @@ struct Hooks {
   static DeviceInfo info(int index);
   static PriorityRange priority_range(int index);
   static std::optional<std::string> lacks(int index, Capability capability);
-  // Whether the GPU drives a display, so that a kernel which runs for seconds ends the context.
+  // Whether the GPU drives a display. If so, a kernel that runs for seconds destroys the context.
   static bool has_watchdog(int index);
   static std::optional<std::string> gate_limit(int index);
 

@@ -5,12 +5,12 @@
 
 namespace streamgauge::cuda {
 
-// Clears the thread's last error, so that the next library to look does not take ours for its own.
+// Clears the thread's last error, so that another library does not mistake our error for its own.
 inline void forget(cudaError_t status) noexcept {
   if (status != cudaSuccess) static_cast<void>(cudaGetLastError());
 }
 
-// Forgets the status and throws it as an Error.
+// Clears the thread's last error, and throws the status as an Error.
 [[noreturn]] void fail(cudaError_t status, const char* call);
 
 inline void check(cudaError_t status, const char* call) {
@@ -19,7 +19,8 @@ inline void check(cudaError_t status, const char* call) {
   }
 }
 
-// A query's three outcomes. "Not ready" does not count as the last error, so it needs no clearing.
+// Interprets the status of a query: returns true if done, false if pending, and throws on an error.
+// CUDA does not store "not ready" as the last error, so there is nothing to clear.
 inline bool is_done(cudaError_t status, const char* call) {
   if (status == cudaErrorNotReady) return false;
   check(status, call);

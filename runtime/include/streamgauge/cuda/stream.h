@@ -16,13 +16,13 @@ namespace streamgauge::cuda {
 
 class Event;
 
-// A cudaStream_t, with the contract of streamgauge::Stream. On a created stream, query, wait and
-// record are one CUDA call each.
+// A cudaStream_t with the contract of streamgauge::Stream. On a stream created by this class, a
+// query, a wait for an event and a record each make exactly one CUDA call.
 class Stream {
  public:
   explicit Stream(int device, StreamOptions options = {});
   static Stream default_stream(int device);
-  // Another library's stream on that device. It must outlive this object, which won't destroy it.
+  // Wraps another library's stream without owning it. That stream must outlive this object.
   static Stream borrow(int device, cudaStream_t handle);
 
   Stream(Stream&& other) noexcept;
@@ -39,9 +39,9 @@ class Stream {
   void wait(const Event& event) const;
   void wait(const Stream& other) const;
 
-  // The closure is never destroyed in CUDA's callback, where its destructor could not call CUDA,
-  // but by this stream's next enqueue or synchronize, a device synchronize or a stream's creation.
-  // Throws Error (misuse) while the stream is being captured.
+  // A destructor cannot call CUDA inside CUDA's callback, so the closure is destroyed later: by
+  // this stream's next enqueue or synchronize, by a device synchronize, or when any stream is
+  // created. Throws Error (misuse) while the stream is being captured.
   void enqueue(Task&& function) const;
 
   void launch(probe::Empty work) const;
@@ -52,12 +52,12 @@ class Stream {
   void launch(probe::Mark work) const;
 
   int device() const noexcept { return device_; }
-  // Whether work given to the stream goes into a graph, and does not run.
+  // Whether work submitted to the stream is being captured into a graph instead of run.
   bool capturing() const;
   bool is_per_thread() const noexcept { return handle_ == cudaStreamPerThread; }
   int priority() const;
-  // CUDA invalidates a capture in which it is asked for this. A stream that was created here knows
-  // its id. Any other throws Error (misuse) while it is being captured.
+  // Asking CUDA for the id of a stream invalidates its capture, so a stream created by this class
+  // stores its id. Any other stream throws Error (misuse) while it is being captured.
   std::uint64_t id() const;
   cudaStream_t native_handle() const noexcept { return handle_; }
 
@@ -66,7 +66,8 @@ class Stream {
 
   Stream(int device, cudaStream_t handle, std::shared_ptr<TaskRunner> runner) noexcept;
 
-  // Calls `api(handle)`. CUDA's special handles mean a stream of whichever device is current.
+  // Calls `api(handle)`. CUDA's special handles refer to a stream of the current device, so for
+  // those it switches to this stream's device first.
   template <class Api>
   cudaError_t call(Api api) const {
     if (handle_ != cudaStreamLegacy && handle_ != cudaStreamPerThread) return api(handle_);
@@ -74,7 +75,7 @@ class Stream {
     return api(handle_);
   }
   void launch_kernel(const void* kernel, void* argument) const;
-  std::uint64_t ask_for_id() const;
+  std::uint64_t query_id() const;
 
   cudaStream_t handle_;
   int device_;

@@ -12,14 +12,14 @@
 
 namespace streamgauge::host {
 
-// A count on a timeline, with the contract of streamgauge::Event. Only a timed record gives the
-// worker anything to do.
+// A position on a timeline, with the contract of streamgauge::Event. Only a timed record enqueues a
+// task.
 class Event {
  public:
   explicit Event(int device, Timing timing = Timing::off, Waiting waiting = Waiting::spin);
 
   void record(const Stream& stream) {
-    if (timing_ == Timing::on || timeline_ != stream.timeline_) return record_anew(stream);
+    if (timing_ == Timing::on || timeline_ != stream.timeline_) return record_slow(stream);
     count_ = timeline_->submitted();
   }
 
@@ -29,7 +29,8 @@ class Event {
     if (timeline_) timeline_->synchronize(count_, waiting_);
   }
 
-  // For a caller that waits by polling: throws what synchronize would in a forked process.
+  // For callers that wait by polling. Throws the error that synchronize would throw in a forked
+  // process.
   void refuse_if_orphaned() const {
     if (timeline_) timeline_->refuse_if_orphaned(count_);
   }
@@ -42,13 +43,13 @@ class Event {
  private:
   friend class Stream;
 
-  // Out of line, so that an untimed record on the same stream as before saves no register.
-  void record_anew(const Stream& stream);
+  // Out of line, so that the fast path of `record` does not have to save registers.
+  void record_slow(const Stream& stream);
   EventFacts facts() const noexcept { return {device_, timing_, timeline_ != nullptr, query()}; }
 
   std::shared_ptr<Timeline> timeline_;  // null until the first record
   std::uint64_t count_ = 0;
-  // Each timed record has its own, since a record that was replaced may still be pending.
+  // Each timed record has its own timestamp, because a replaced record may still be pending.
   std::shared_ptr<std::chrono::steady_clock::time_point> time_;
   int device_;
   Timing timing_;

@@ -11,19 +11,20 @@
 
 namespace streamgauge::host {
 
-// CUDA's semantics on CPU threads. It has two devices, so that rules about two devices can run.
+// Implements CUDA's semantics on CPU threads. It has two devices, so that the rules about two
+// devices can run.
 struct Hooks : CpuHooks<Hooks> {
   using Stream = host::Stream;
   using Event = host::Event;
 
   static constexpr std::string_view name = "host";
-  static constexpr int gate_depth = 3072;  // the queue is unbounded, but this much stays in cache
+  static constexpr int gate_depth = 3072;  // the queue is unbounded, but this many fit in cache
   static constexpr bool streams_are_threads = true;
   static constexpr bool reports_waits = true;
 
   static constexpr int device_count() { return 2; }
   static DeviceInfo info(int index);
-  // Only lower priorities: raising one takes privileges.
+  // Streams can only lower their priority, because raising a thread's priority needs privileges.
   static constexpr PriorityRange priority_range(int /*index*/) { return {5, 0}; }
   static std::optional<std::string> lacks(int index, Capability capability);
 

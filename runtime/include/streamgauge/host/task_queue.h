@@ -10,8 +10,8 @@
 
 namespace streamgauge::host {
 
-// An unbounded queue for one producer and one consumer, so that a launch never blocks behind a
-// gate. It keeps no count: the owner must publish each push to the consumer.
+// A queue for one producer and one consumer. It is unbounded, so that a launch never blocks behind
+// a gate. It does not count its tasks, so the owner must publish each push to the consumer.
 class TaskQueue {
  public:
   TaskQueue() = default;
@@ -29,7 +29,8 @@ class TaskQueue {
     tail_->tasks[tail_size_++] = std::move(task);
   }
 
-  // The oldest task, which must exist. It stays in place until the next call.
+  // Returns the oldest task. The queue must not be empty. The reference is valid until the next
+  // call.
   Task& pop() noexcept {
     if (head_position_ == Chunk::size) {
       auto used = std::exchange(head_, std::move(head_->next));
@@ -50,7 +51,7 @@ class TaskQueue {
   std::size_t head_position_ = 0;
   alignas(64) Chunk* tail_ = head_.get();
   std::size_t tail_size_ = 0;
-  std::atomic<Chunk*> spare_{nullptr};  // a used chunk, so that a steady flow does not allocate
+  std::atomic<Chunk*> spare_{nullptr};  // reused, so that a steady flow does not allocate
 };
 
 }  // namespace streamgauge::host

@@ -19,14 +19,15 @@
 
 namespace streamgauge::host {
 
-// The state behind a stream: a queue, a worker thread, and counts of the tasks submitted and
-// completed. Any point in the stream is just a count, which is why an untimed record is free.
-// The worker keeps its timeline alive until it has been retired and has drained.
+// The state of a stream: a queue, a worker thread, and counts of the submitted and completed tasks.
+// A point in the stream is just a count, so an untimed record enqueues nothing. The worker keeps
+// its timeline alive until the timeline is retired and all its tasks have run. Thread-safe.
 class Timeline {
  public:
   // Creates a timeline and starts its worker. Throws Error (bad_device, native).
   static std::shared_ptr<Timeline> start(int device, int priority);
-  // Those whose workers are running, or were when this process was forked, on all devices.
+  // Returns the timelines on all devices whose workers are running. In a forked process, it
+  // includes those whose workers were running at the time of the fork.
   static std::vector<std::shared_ptr<Timeline>> all();
 
   Timeline(int device, int priority);
@@ -36,11 +37,11 @@ class Timeline {
     queue_.push(std::move(task));
     submitted_.advance_to(++count_);
   }
-  // Lets the worker end after what has been submitted. Nothing may be submitted afterwards.
+  // Lets the worker exit after the tasks submitted so far. Do not submit anything afterwards.
   void retire() noexcept;
 
   std::uint64_t submitted() const noexcept { return submitted_.value(); }
-  // How many of those are tasks: a retired timeline's last count is not.
+  // The number of submitted tasks. `retire` adds one to `submitted`, but that is not a task.
   std::uint64_t tasks() const noexcept { return std::min(submitted(), end_ - 1); }
   std::uint64_t completed() const noexcept { return completed_.value(); }
   bool reached(std::uint64_t count) const noexcept { return completed() >= count; }
@@ -49,19 +50,21 @@ class Timeline {
     awaited_.store(count, std::memory_order_relaxed);
     if (waiting == Waiting::block || !completed_.spin_until(count)) sleep_until(count);
   }
-  // Throws Error (misuse) if the count is out of reach, because a fork left the worker behind.
+  // Throws Error (misuse) if the count can never be reached, because the worker did not survive a
+  // fork.
   void refuse_if_orphaned(std::uint64_t count) const;
   bool orphaned() const noexcept { return orphaned_; }
 
-  // The two ways in which the worker stalls. Only this timeline's own tasks call them.
+  // These two block the worker. Only this timeline's own tasks call them.
   void await(Timeline& other, std::uint64_t count);
   void hold(const probe::Hold& gate);
-  // Whether the worker is idle, or stalled on something that has yet to happen.
+  // Whether the worker is idle, or is blocked on an event or a gate.
   bool at_rest() const;
 
   TaskRunner& runner() const noexcept { return *runner_; }
 
-  // If set, told of each wait on pending work just before `waiter` is given it as one task.
+  // If set, this is called for each wait on pending work, just before the wait is submitted to
+  // `waiter` as one task.
   using WaitObserver = void(const Timeline& waiter, const Timeline& other, std::uint64_t count);
   static inline std::atomic<WaitObserver*> wait_observer{nullptr};
 
@@ -73,14 +76,15 @@ class Timeline {
   static void watch_for_forks();
   void work();
   void sleep_until(std::uint64_t count);
-  void let_burst_run(std::uint64_t last, std::uint64_t backlog) const noexcept;
-  // The worker's spin. It first tries to get off the core of the thread that it waits for.
+  void pause_during_burst(std::uint64_t last, std::uint64_t backlog) const noexcept;
+  // Spins in the worker. If the worker shares a core with the thread that it waits for, it first
+  // tries to move to another core.
   bool spin_until(const Counter& counter, std::uint64_t target);
   void set_stall(std::function<bool()> still_stalled);
 
   const std::shared_ptr<TaskRunner> runner_;
-  bool orphaned_ = false;  // only set in a new process, while it has a single thread
-  // The count that stands for "retired" and has no task.
+  bool orphaned_ = false;  // only set in a forked child, while that has a single thread
+  // The count that marks the timeline as retired. It has no task.
   std::atomic<std::uint64_t> end_{std::numeric_limits<std::uint64_t>::max()};
 
   Counter submitted_;
@@ -88,12 +92,12 @@ class Timeline {
   TaskQueue queue_;
 
   std::mutex submit_mutex_;
-  std::uint64_t count_ = 0;  // submitted_, without reading the cache line that the worker polls
+  std::uint64_t count_ = 0;  // a copy of submitted_, outside the cache line that the worker polls
 
-  // The count that the host last waited for. Relaxed: only a hint, of where a burst began.
+  // The count that the host last waited for. Relaxed: it is only a hint of where a burst began.
   alignas(64) std::atomic<std::uint64_t> awaited_{0};
 
-  alignas(64) mutable std::mutex stall_mutex_;  // off the line that the host writes
+  alignas(64) mutable std::mutex stall_mutex_;  // outside the cache line of awaited_
   std::function<bool()> still_stalled_;
 };
 

@@ -11,7 +11,7 @@
 
 namespace streamgauge::immediate {
 
-// For devices without asynchronous execution.
+// A back end for devices without asynchronous execution.
 struct Hooks : CpuHooks<Hooks> {
   using Stream = immediate::Stream;
   using Event = immediate::Event;

@@ -14,8 +14,8 @@ namespace streamgauge::immediate {
 
 class Event;
 
-// A stream whose work runs in the caller, one task at a time. Whatever has been submitted is done,
-// so there is never anything to wait for. It has the contract of streamgauge::Stream.
+// A stream that runs its work on the calling thread, one task at a time. All submitted work is
+// already done, so there is never anything to wait for. It has the contract of streamgauge::Stream.
 class Stream {
  public:
   explicit Stream(int device, StreamOptions options = {});
