@@ -9,6 +9,7 @@
 #include <functional>
 #include <future>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "on_device.h"
@@ -114,14 +115,15 @@ TEST(AllocatorDeathTest, TheProcessExitsWithAStaticAllocationAndPendingFrees) {
   EXPECT_EXIT(leave(), testing::ExitedWithCode(7), "");
 }
 
-// The host back end, extended with three features of CUDA: graph capture, reused handles and
-// limited memory. It also counts event queries.
+// The host back end, extended with features of CUDA: graph capture, per-thread and reused handles,
+// and limited memory. It also counts event queries.
 // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): the adapter calls the derived ones
 struct CudaLike : host::Hooks {
   struct Stream : host::Stream {
     using host::Stream::Stream;
     static Stream default_stream(int device) { return Stream{device}; }
     bool capturing() const { return id() == captured; }
+    bool is_per_thread() const { return id() == per_thread; }
     void* native_handle() const { return same_handle ? &captured : host::Stream::native_handle(); }
   };
   struct Event : host::Event {
@@ -132,6 +134,7 @@ struct CudaLike : host::Hooks {
       host::Event::record(stream);
     }
     bool query() const {
+      EXPECT_EQ(capture_mode, relaxed);
       ++queries;
       return host::Event::query();
     }
@@ -141,6 +144,12 @@ struct CudaLike : host::Hooks {
     return host::Hooks::allocate(index, bytes, memory);
   }
 
+  static int relax_capture_mode() { return std::exchange(capture_mode, relaxed); }
+  static void restore_capture_mode(int mode) noexcept { capture_mode = mode; }
+
+  static constexpr int relaxed = 1;
+  static inline thread_local int capture_mode = 0;
+  static inline std::uint64_t per_thread = 0;
   static inline std::uint64_t captured = 0;
   static inline bool same_handle = false;
   static inline int queries = 0;
@@ -175,6 +184,7 @@ TEST_F(OnCudaLikeDevice, AnAllocationQueriesOneEventHoweverManyArePending) {
   CudaLike::queries = 0;
   allocator.allocate(1, a);
   EXPECT_EQ(CudaLike::queries, 1);
+  EXPECT_EQ(CudaLike::capture_mode, 0);
   EXPECT_EQ(allocator.stats().pending_bytes, 10'000U * 512);
 }
 
@@ -191,6 +201,13 @@ TEST_F(OnCudaLikeDevice, ACaptureDefersEventsAndPollingAndRejectsNewSegments) {
   CudaLike::captured = 0;
   allocator.allocate(1, a);
   EXPECT_EQ(allocator.stats().pending_bytes, 0U);
+}
+
+TEST_F(OnCudaLikeDevice, APerThreadStreamIsRejected) {
+  CudaLike::per_thread = b.id();
+  EXPECT_TRUE(fails(Cause::misuse, "in each thread", [&] { allocator.allocate(1, b); }));
+  EXPECT_TRUE(
+      fails(Cause::misuse, "in each thread", [&] { allocator.allocate(1, a).record_stream(b); }));
 }
 
 TEST_F(OnCudaLikeDevice, ABlockedRecordDoesNotBlockOtherThreads) {

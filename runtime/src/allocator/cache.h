@@ -95,7 +95,7 @@ class Cache {
     history_.note(action, block.data, block.requested, block.pool->stream, stack);
   }
 
-  // These take the lock.
+  // These acquire the lock themselves.
   Block& allocate_slow(std::size_t bytes, const Stream& stream, SharedStack& stack);
   Block* grow(std::size_t bytes, const Stream& stream, SharedStack& stack, int& native_code);
   [[noreturn]] void throw_out_of_memory(std::size_t bytes, const Stream& stream,

@@ -40,8 +40,7 @@ constexpr const char* not_deterministic =
 constexpr const char* queue_full =
     "The call stalled behind the gate, and so did a launch from another thread. Either the call "
     "waits while it holds a lock of the driver, as a pageable copy or a free can, or it only "
-    "filled the "
-    "launch queue. If it stalls on a small problem too, look for the synchronization.";
+    "filled the launch queue. If it stalls on a small problem too, look for the synchronization.";
 constexpr const char* shared_queue =
     " Holding an unrelated stream has the same effect, so a side stream may simply share a "
     "hardware queue with the default stream. Check that side streams are non-blocking, and set "
@@ -74,7 +73,7 @@ class Audit {
   }
 
  private:
-  void calibrate(const Experiments& /*turn*/) {
+  void calibrate(const Experiments& /*experiments*/) {
     if (!runner_.is_repeatable()) return distrust_outputs(not_deterministic);
     if (!outputs_reliable_) return;
     try {
@@ -203,8 +202,8 @@ class Audit {
     const bool corrupted = outputs_reliable_ ? confirmed(goes_wrong) : goes_wrong();
     if (!corrupted) {
       if (seen.stall == Stall::none && seen.finished) return;
-      seen =
-          experiments.call_while_holding(held, PreviousInputs::real);  // rules out brief starvation
+      // Try again, in case the stream was only starved for a moment.
+      seen = experiments.call_while_holding(held, PreviousInputs::real);
       if (seen.stall == Stall::none && seen.finished) return;
       symptom = seen.finished ? "The call did not return" : "The current stream did not finish";
     }
@@ -218,8 +217,9 @@ class Audit {
           "operation. The audit cannot tell whether it depends on the default stream.");
     }
     const std::string description = std::string{symptom} + " while the default stream was held.";
-    if (!corrupted && experiments.may_only_share_a_queue())
+    if (!corrupted && experiments.may_only_share_a_queue()) {
       return add_doubt(description + shared_queue);
+    }
     add_finding(Hazard::default_stream, description);
   }
 

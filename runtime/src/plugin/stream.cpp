@@ -106,7 +106,7 @@ void Stream::enqueue(Task&& function) {
   void* const packed = closures::pack(runner_, std::move(function));
   const auto status = table_.stream_enqueue(handle(), closures::run, packed);
   if (status == SG_OK) return;
-  // First: `discard` may call the plugin.
+  // Get the error first, because the closure's destructor may call the plugin.
   const Error error = table_.error(status, "stream_enqueue");
   closures::discard(packed);
   throw Error{error};
