@@ -97,7 +97,7 @@ CaseSpec with_connections(CaseSpec spec, int connections) {
       fmt::format("{}/connections_{}", spec.name.substr(0, spec.name.rfind('/')), connections);
   spec.description.pop_back();
   spec.description += fmt::format(", with CUDA_DEVICE_MAX_CONNECTIONS={}.", connections);
-  spec.unless = only_on("cuda");
+  spec.unless = only_on_cuda();
   spec.environment = {{"CUDA_DEVICE_MAX_CONNECTIONS", std::to_string(connections)}};
   spec.revision = 1;
   return spec;

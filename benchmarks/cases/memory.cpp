@@ -121,8 +121,8 @@ const bool added = [] {
                              (count == 1 ? " free waits" : " frees wait") + " for a gated stream.",
               .needs = {Capability::memory, Capability::gates},
               .unless = [count](Device device) -> std::optional<std::string> {
-                const bool endless_queue = device.backend().name() == "host";
-                if (endless_queue || count <= Gate::depth(device)) return std::nullopt;
+                const bool unbounded = device.backend().has_unbounded_queues();
+                if (unbounded || count <= Gate::depth(device)) return std::nullopt;
                 return "that many records might fill the queue behind a gate";
               }});
   }

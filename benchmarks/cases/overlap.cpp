@@ -71,7 +71,7 @@ void add_connections(int connections) {
   auto spec = overlap_case(
       fmt::format("connections/{}", connections),
       fmt::format("32 streams, with CUDA_DEVICE_MAX_CONNECTIONS={}", connections), on_streams(32));
-  spec.unless = only_on("cuda");
+  spec.unless = only_on_cuda();
   spec.environment = {{"CUDA_DEVICE_MAX_CONNECTIONS", std::to_string(connections)}};
   add_case(std::move(spec));
 }

@@ -53,10 +53,10 @@ std::optional<std::string> CaseSpec::skip(Device device) const {
   return std::nullopt;
 }
 
-std::function<std::optional<std::string>(Device)> only_on(std::string backend) {
-  return [backend = std::move(backend)](Device device) -> std::optional<std::string> {
-    if (device.backend().name() == backend) return std::nullopt;
-    return "it is written for the " + backend + " back end";
+std::function<std::optional<std::string>(Device)> only_on_cuda() {
+  return [](Device device) -> std::optional<std::string> {
+    if (device.backend().has_cuda_streams()) return std::nullopt;
+    return "it is written for the cuda back end";
   };
 }
 

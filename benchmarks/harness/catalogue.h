@@ -38,7 +38,7 @@ struct CaseSpec {
   std::string name;         // family/case[/variant]
   std::string description;  // what one operation is; listings, docs and reports all quote it
   std::vector<Capability> needs{};
-  // Any other reason not to run on a device, such as only_on("cuda").
+  // Any other reason not to run on a device, such as only_on_cuda().
   std::function<std::optional<std::string>(Device)> unless{};
   Counters counters{};
   // For Case::sample_calls: given at least this long, it takes enough calls for a p99, however long
@@ -57,7 +57,7 @@ struct CaseSpec {
 };
 
 // For CaseSpec::unless.
-std::function<std::optional<std::string>(Device)> only_on(std::string backend);
+std::function<std::optional<std::string>(Device)> only_on_cuda();
 
 // Returns true, so that it can initialise a static.
 bool add_case(CaseSpec spec);

@@ -32,7 +32,7 @@ STREAMGAUGE_CASE("lstm/set_stream/other",
 
 // Meant to fit behind a gate, and to leave the device room for a second.
 lstm::Shape shape_for(Device device) {
-  if (device.backend().name() == "host") return {8, 2, 64, 64, 1};
+  if (device.backend().streams_are_threads()) return {8, 2, 64, 64, 1};
   return {.steps = 32, .batch = 4, .inputs = 64, .hidden = 512, .layers = 1};
 }
 

@@ -6,16 +6,16 @@
 namespace streamgauge::lstm {
 
 std::optional<std::string> lacks_library(Device device) {
-  if (device.backend().name() == "cuda") return lacks_cudnn();
-  if (device.backend().name() == "host") return std::nullopt;
+  if (device.backend().has_cuda_streams()) return lacks_cudnn();
+  if (device.backend().streams_are_threads()) return std::nullopt;
   return "only the host and cuda back ends have an LSTM library";
 }
 
 std::unique_ptr<Library> make_library(Device device, const Shape& shape) {
   if (const auto reason = lacks_library(device)) throw Error{Cause::unsupported, *reason};
   const DeviceGuard guard{device};
-  return (device.backend().name() == "cuda" ? make_cudnn_library : make_host_library)(device,
-                                                                                      shape);
+  if (device.backend().has_cuda_streams()) return make_cudnn_library(device, shape);
+  return make_host_library(device, shape);
 }
 
 Lstm::Lstm(Device device, const Shape& shape, Fault fault)

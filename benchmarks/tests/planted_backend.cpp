@@ -170,6 +170,7 @@ struct Hooks : host::Hooks {
 
   static constexpr std::string_view name = "planted";
   static constexpr bool streams_are_threads = false;  // cases are to treat it as they do a GPU
+  static constexpr bool has_unbounded_queues = false;
 
   static std::optional<std::string> lacks(int /*index*/, Capability /*capability*/) {
     return std::nullopt;

@@ -13,7 +13,7 @@ constexpr int pairs = 16;
 STREAMGAUGE_CASE("memory/allocate_free/cuda_malloc",
                  "Host time of cudaMalloc and cudaFree of 512 bytes on an idle GPU, while another "
                  "small block is held.",
-                 .unless = only_on("cuda")) {
+                 .unless = only_on_cuda()) {
   const DeviceGuard current{c.device()};
   const Buffer neighbour{c.device(), bytes};  // as in any program, so that the page stays mapped
   c.sample(pairs, [] {

@@ -11,8 +11,6 @@
 
 namespace streamgauge::bench {
 
-inline auto only_on_cuda() { return only_on(std::string{cuda::Hooks::name}); }
-
 inline int attribute(Device device, cudaDeviceAttr which) {
   int value = 0;
   cuda::check(cudaDeviceGetAttribute(&value, which, device.index()), "cudaDeviceGetAttribute");

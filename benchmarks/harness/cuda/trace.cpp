@@ -2,8 +2,6 @@
 
 #include <nvtx3/nvToolsExt.h>
 #include <nvtx3/nvToolsExtCudaRt.h>
-#include <streamgauge/cuda/hooks.h>
-#include <streamgauge/host/hooks.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -33,11 +31,11 @@ void name_this_thread(const std::string& name) {
 }
 
 void name_stream(const Stream& stream, const std::string& name) {
-  const auto backend = stream.device().backend().name();
-  if (backend == cuda::Hooks::name) {
+  Backend& backend = stream.device().backend();
+  if (backend.has_cuda_streams()) {
     nvtxNameCudaStreamA(static_cast<cudaStream_t>(stream.native_handle()), name.c_str());
-  } else if (backend == host::Hooks::name) {
-    stream.enqueue([name] { name_this_thread(name); });  // there, a stream is a thread
+  } else if (backend.streams_are_threads()) {
+    stream.enqueue([name] { name_this_thread(name); });
     stream.synchronize();
   }
 }

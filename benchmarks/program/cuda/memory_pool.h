@@ -12,7 +12,7 @@
 namespace streamgauge::bench {
 
 inline std::optional<std::string> lacks_memory_pool(Device device) {
-  if (device.backend().name() != "cuda") return "it is about CUDA's own memory pools";
+  if (!device.backend().has_cuda_streams()) return "it is about CUDA's own memory pools";
   int supported = 0;
   cuda::check(cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, device.index()),
               "cudaDeviceGetAttribute");

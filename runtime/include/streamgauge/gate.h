@@ -21,8 +21,8 @@ class Gate {
  public:
   static constexpr std::chrono::seconds default_deadline{5};
 
-  // Throws Error (unsupported) if the device has no gates, or Error (gate_timeout) if launches
-  // block.
+  // Throws Error (unsupported) if the device has no gates, or Error (gate_timeout) if the launch of
+  // the gate blocks the host until the deadline.
   explicit Gate(const Stream& stream, std::chrono::nanoseconds deadline = default_deadline);
   // Opens the gate, and does not wait for the stream.
   ~Gate();

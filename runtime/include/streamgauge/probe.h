@@ -1,6 +1,5 @@
 // Probe work is a small set of operations that every device supports, so that cases and rules need
-// no code for a specific back end. Each is a plain struct, which is also its CUDA kernel's
-// argument.
+// no code for a specific back end. Each is a plain struct that is also a CUDA kernel's argument.
 #pragma once
 
 #include <cstddef>

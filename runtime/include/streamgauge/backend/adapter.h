@@ -10,6 +10,7 @@
 #include <streamgauge/event.h>
 #include <streamgauge/stream.h>
 
+#include <concepts>
 #include <memory>
 #include <utility>
 #include <variant>
@@ -94,6 +95,10 @@ class BackendAdapter final : public Backend {
     if constexpr (requires { Hooks::streams_are_threads; }) return Hooks::streams_are_threads;
     return false;
   }
+  bool has_unbounded_queues() override {
+    if constexpr (requires { Hooks::has_unbounded_queues; }) return Hooks::has_unbounded_queues;
+    return false;
+  }
   bool reports_waits() override {
     if constexpr (requires { Hooks::reports_waits; }) return Hooks::reports_waits;
     return false;
@@ -126,7 +131,10 @@ class BackendAdapter final : public Backend {
                                                   Hooks::Stream::default_stream(device.index()));
   }
   std::shared_ptr<StreamInterface> borrow_stream(Device device, void* handle) override {
-    if constexpr (requires { Hooks::borrow_stream(device.index(), handle); }) {
+    // Hooks that derive from another back end's can inherit a function with the wrong stream type.
+    if constexpr (requires {
+                    { Hooks::borrow_stream(0, handle) } -> std::same_as<typename Hooks::Stream>;
+                  }) {
       return std::make_shared<StreamAdapter<Hooks>>(device,
                                                     Hooks::borrow_stream(device.index(), handle));
     }

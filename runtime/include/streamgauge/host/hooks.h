@@ -18,8 +18,9 @@ struct Hooks : CpuHooks<Hooks> {
   using Event = host::Event;
 
   static constexpr std::string_view name = "host";
-  static constexpr int gate_depth = 3072;  // the queue is unbounded, but this many fit in cache
+  static constexpr int gate_depth = 3072;  // this many tasks fit in the cache
   static constexpr bool streams_are_threads = true;
+  static constexpr bool has_unbounded_queues = true;
   static constexpr bool reports_waits = true;
 
   static constexpr int device_count() { return 2; }
