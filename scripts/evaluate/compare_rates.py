@@ -19,7 +19,7 @@ import plant
 
 from streamgauge.analysis.compare.comparison import Comparison
 from streamgauge.analysis.compare.stored import compare
-from streamgauge.measure.pace import CORE
+from streamgauge.results.legacy_names import CORE_PATTERN
 from streamgauge.results.model import Result
 from streamgauge.results.read import load, result_files
 
@@ -92,7 +92,9 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=8, help="Runs of the unchanged binary.")
     parser.add_argument("--planted", type=int, default=3, help="Runs of the slowed binary.")
     parser.add_argument("--device", default="host:0")
-    parser.add_argument("--filter", default=CORE, help="Cases to measure. Default: the core cases.")
+    parser.add_argument(
+        "--filter", default=CORE_PATTERN, help="Cases to measure. Default: the core cases."
+    )
     parser.add_argument("--build-only", action="store_true")
     options = parser.parse_args()
     binaries = plant.binary(options.scratch), plant.binary(options.scratch, list(plant.PLANTS), 25)

@@ -16,7 +16,8 @@ import numpy as np
 
 from streamgauge.analysis.statistics.intervals import paired
 from streamgauge.measure import binaries
-from streamgauge.measure.serve import Reply, Server
+from streamgauge.measure.benchmark import Reply
+from streamgauge.measure.serve import Server
 from streamgauge.render.numbers import duration, number
 
 SLICES = 6

@@ -1,36 +1,38 @@
-"""A child process that is read with a time limit and never outlives us."""
+"""Child processes that are read with a timeout and never outlive this process."""
 
 import contextlib
 import ctypes
 import os
 import select
+import shlex
 import signal
 import subprocess
 import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NoReturn
 
 from streamgauge.errors import StreamgaugeError
 
-Environment = tuple[tuple[str, str], ...]  # variables that are set on top of ours
+Environment = tuple[tuple[str, str], ...]  # Variables to add to this process's environment.
 
 _prctl = ctypes.CDLL(None).prctl
 _PR_SET_PDEATHSIG = 1
-_EXIT_LIMIT = 10.0  # seconds; a GPU context takes a while to come down
-# Waits for the end of its input, which comes when we die, and then kills the group.
+_EXIT_TIMEOUT = 10.0  # seconds; destroying a GPU context can be slow
+# The guard's input ends when this process dies. The guard then kills the child's process group.
 _GUARD = 'read -r _; kill -s KILL -- "-$0"'
 
 
 @dataclass(frozen=True, slots=True)
-class Ending:
-    """How a child ended."""
+class Exit:
+    """How a child process ended."""
 
-    status: int  # negative for a signal
+    status: int  # Negative if a signal ended the process.
     stderr: str
 
     @property
-    def last_words(self) -> str:
+    def last_line(self) -> str:
         return self.stderr.strip().rpartition("\n")[2].strip()[:500]
 
     def __str__(self) -> str:
@@ -39,23 +41,23 @@ class Ending:
             if self.status < 0
             else f"exited with status {self.status}"
         )
-        return f"{how}: {self.last_words}" if self.last_words else how
+        return f"{how}: {self.last_line}" if self.last_line else how
 
     def as_error(self, program: str) -> StreamgaugeError:
-        """Our programs refuse with one line of their own, which needs no introduction."""
-        speaker, _, message = self.last_words.partition(": ")
-        if self.status == 2 and speaker.startswith("streamgauge-") and message:
+        """A usage error from one of streamgauge's own programs is passed on without a prefix."""
+        source, _, message = self.last_line.partition(": ")
+        if self.status == 2 and source.startswith("streamgauge-") and message:
             return StreamgaugeError(message)
         return StreamgaugeError(f"{program} {self}")
 
 
 class Child:
-    """Runs `command` in a process group of its own, which `kill` ends as a whole."""
+    """Runs `command` in a new process group. `kill` ends the whole group."""
 
     def __init__(self, command: Sequence[str], environment: Environment = ()) -> None:
         self._unread = b""
-        self._ending: Ending | None = None
-        # A file, because a pipe that nobody drains would stall a talkative child.
+        self._exit: Exit | None = None
+        # With a pipe that nobody reads, a child that prints a lot would block.
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
         try:
             self._process = subprocess.Popen(
@@ -66,7 +68,7 @@ class Child:
                 stdout=subprocess.PIPE,
                 stderr=self._stderr,
                 start_new_session=True,
-                # For a SIGKILL that reaches us before the guard stands.
+                # In case this process gets SIGKILL before the guard has started.
                 preexec_fn=lambda: _prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL)),
             )
         except OSError as error:
@@ -84,11 +86,11 @@ class Child:
         self._stdin, self._stdout = self._process.stdin, self._process.stdout
 
     def send(self, line: str) -> None:
-        with contextlib.suppress(BrokenPipeError):  # the next read tells how it died
+        with contextlib.suppress(BrokenPipeError):  # The next read reports how the child died.
             self._stdin.write(f"{line}\n".encode())
 
     def read_line(self, deadline: float) -> str:
-        """The next line, or "" after the last. Raises TimeoutError at the monotonic `deadline`."""
+        """Returns "" at the end of the output. Raises TimeoutError at the monotonic `deadline`."""
         while b"\n" not in self._unread:
             left = deadline - time.monotonic()
             if not select.select([self._stdout], [], [], max(left, 0))[0]:
@@ -96,7 +98,7 @@ class Child:
             if not (chunk := self._stdout.read(1 << 16)):
                 break
             self._unread += chunk
-            if left < -1:  # it talks without end
+            if left < -1:  # The child keeps printing without ever ending the line.
                 raise TimeoutError
         line, newline, self._unread = self._unread.partition(b"\n")
         return (line + newline).decode(errors="replace")
@@ -104,43 +106,62 @@ class Child:
     def close_input(self) -> None:
         self._stdin.close()
 
-    def finish(self) -> Ending:
-        """Lets it exit by itself at the end of its input, and kills whatever then remains."""
+    def finish(self) -> Exit:
+        """Closes the child's input, waits for it to exit, and kills any process that remains."""
         try:
             self.close_input()
             with contextlib.suppress(subprocess.TimeoutExpired):
-                self._process.wait(_EXIT_LIMIT)
+                self._process.wait(_EXIT_TIMEOUT)
         finally:
-            ending = self.kill()
-        return ending
+            exited = self.kill()
+        return exited
 
-    def kill(self) -> Ending:
-        if self._ending is None:
+    def kill(self) -> Exit:
+        if self._exit is None:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self._process.pid, signal.SIGKILL)
             with self._guard:
                 self._guard.kill()
             try:
-                status = self._process.wait(_EXIT_LIMIT)
-            except subprocess.TimeoutExpired:  # stuck inside a driver, where no signal reaches
+                status = self._process.wait(_EXIT_TIMEOUT)
+            except subprocess.TimeoutExpired:  # It is stuck in a driver and cannot be killed.
                 status = -signal.SIGKILL
             self._stderr.seek(max(self._stderr.seek(0, os.SEEK_END) - 65536, 0))
-            self._ending = Ending(status, self._stderr.read().decode(errors="replace"))
+            self._exit = Exit(status, self._stderr.read().decode(errors="replace"))
             for file in (self._stdin, self._stdout, self._stderr):
                 file.close()
-        return self._ending
+        return self._exit
 
 
 def capture(
-    command: Sequence[str], limit: float, environment: Environment = ()
-) -> tuple[str, Ending]:
-    """Runs `command` to its end, within `limit` seconds; gives its standard output too."""
-    deadline = time.monotonic() + limit
+    command: Sequence[str], timeout: float, environment: Environment = ()
+) -> tuple[str, Exit]:
+    """Runs `command` for at most `timeout` seconds. Returns its standard output and its exit."""
+    deadline = time.monotonic() + timeout
     child = Child(command, environment)
     try:
         child.close_input()
         return "".join(iter(lambda: child.read_line(deadline), "")), child.finish()
     except TimeoutError:
-        raise StreamgaugeError(f"{command[0]} hung: not finished after {limit:.3g} s") from None
+        raise StreamgaugeError(f"{command[0]} hung: not finished after {timeout:.3g} s") from None
     finally:
         child.kill()
+
+
+def replace_process(command: Sequence[str]) -> NoReturn:
+    """Executes `command` in this process, so its output, signals and exit status are unchanged."""
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and exec inherits that.
+        signal.signal(number, signal.SIG_DFL)
+    os.execv(command[0], list(command))
+
+
+def split_command(command: str) -> list[str]:
+    """Splits a command as a shell would. `X=1 program` becomes `env X=1 program`."""
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise StreamgaugeError(f"cannot split the command {command!r}: {error}") from None
+    if not words:
+        raise StreamgaugeError("a command is empty; give a benchmark binary and its flags")
+    name, equals, _ = words[0].partition("=")
+    return ["env", *words] if equals and name.isidentifier() else words

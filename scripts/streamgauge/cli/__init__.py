@@ -1,4 +1,4 @@
-"""The command line. A command imports what is slow to load only once it runs."""
+"""The command line. Commands import slow modules only when they run, to keep --help fast."""
 
 import codecs
 import contextlib
@@ -27,7 +27,7 @@ from streamgauge.cli import (
     run,
     track,
 )
-from streamgauge.cli.signals import Signalled, unwinding
+from streamgauge.cli.signals import Signalled, signals_as_exceptions
 from streamgauge.errors import StreamgaugeError
 from streamgauge.render.terminal import note
 from streamgauge.version import VERSION
@@ -36,8 +36,8 @@ EXAMPLE = "streamgauge run --quick"
 
 
 @contextlib.contextmanager
-def _endings() -> Iterator[None]:
-    """Turns each way in which a command can end early into one line and an exit status."""
+def _exit_on_error() -> Iterator[None]:
+    """Turns an error or an interruption into a one-line message and an exit status."""
     try:
         try:
             yield
@@ -49,7 +49,7 @@ def _endings() -> Iterator[None]:
         note(f"streamgauge: {error}")
         raise typer.Exit(2) from None
     except OSError as error:
-        # Every file that we write names itself, so one without a name is standard output.
+        # Errors from writing files carry a file name, so one without it is from standard output.
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) and not error.filename
         note(f"streamgauge: {f'cannot write the output: {error.strerror}' if full else error}")
         raise typer.Exit(2) from None
@@ -61,11 +61,11 @@ def _endings() -> Iterator[None]:
 
 class Commands(TyperGroup):
     def make_context(self, *arguments: Any, **options: Any) -> Any:
-        with _endings():  # --help and --version print from here
+        with _exit_on_error():  # --help and --version print their output during this call.
             return super().make_context(*arguments, **options)
 
     def invoke(self, ctx: Any) -> None:
-        with _endings(), unwinding():
+        with _exit_on_error(), signals_as_exceptions():
             super().invoke(ctx)
 
 
@@ -103,11 +103,11 @@ def _options(
         ),
     ] = False,
 ) -> None:
-    """What GPU streams and events cost, whether they behave, and whether that changed."""
+    """Measure what GPU streams and events cost, check their behaviour, and find regressions."""
 
 
 def _unencodable(error: UnicodeError) -> tuple[str | bytes, int]:
-    """A path goes out as the bytes that it came in as, and anything else as an escape."""
+    """Writes a path as its original bytes, and any other unencodable text as an escape."""
     assert isinstance(error, UnicodeEncodeError)
     try:
         return codecs.lookup_error("surrogateescape")(error)
@@ -116,7 +116,7 @@ def _unencodable(error: UnicodeError) -> tuple[str | bytes, int]:
 
 
 def main() -> None:
-    # A stream that was closed is None to Python, and its number would go to the next file opened.
+    # Python sets a closed standard stream to None, and the next open file would get its descriptor.
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
@@ -125,11 +125,11 @@ def main() -> None:
     sys.stdout.reconfigure(errors="unencodable")  # type: ignore[union-attr]
     try:
         app(prog_name="streamgauge")
-    except Exception:  # Python would exit with 1, which here means a finding
+    except Exception:  # Python would exit with 1, which means a regression or a failed rule here.
         with contextlib.suppress(OSError):
             traceback.print_exc()
         sys.exit(2)
     finally:
         for stream in (sys.stdout, sys.stderr):
-            with contextlib.suppress(OSError):  # or Python would flush again, and exit with 120
+            with contextlib.suppress(OSError):  # Otherwise Python flushes again and exits with 120.
                 stream.close()

@@ -1,44 +1,54 @@
 """`streamgauge check`."""
 
-import enum
 from typing import Annotated
 
 import typer
 
-from streamgauge.cli import programs
-from streamgauge.cli.devices import ALL, chosen_devices
+from streamgauge.child import replace_process
+from streamgauge.cli import options
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure import binaries
+from streamgauge.measure.device_choice import ALL, choose_devices
+from streamgauge.render.report.notices import no_gpu
+from streamgauge.render.terminal import note
 
 EXAMPLE = "streamgauge check --device cuda:0 --filter order"
 
 
-class Format(str, enum.Enum):
-    text = "text"
-    json = "json"
-
-
 def check(
     device: Annotated[
-        str | None, typer.Option(metavar="D", help="Such as cuda:0. Default: a GPU, else host:0.")
+        str | None,
+        typer.Option(
+            metavar="D", help="Device to check, such as cuda:0. Default: a GPU, or else host:0."
+        ),
     ] = None,
-    plugins: programs.Plugins = None,
-    form: Annotated[Format, typer.Option("--format", help="Of standard output.")] = Format.text,
+    plugins: options.Plugins = None,
+    form: options.Format = options.TextOrJson.text,
     pattern: Annotated[
-        str | None, typer.Option("--filter", metavar="RE", help="Only rules whose id matches.")
+        str | None,
+        typer.Option(
+            "--filter", metavar="RE", help="Check only rules that match this regular expression."
+        ),
     ] = None,
     seed: Annotated[
-        int | None, typer.Option(metavar="N", min=0, help="Of the random program, to repeat it.")
+        int | None,
+        typer.Option(metavar="N", min=0, help="Seed of the random program, to reproduce a result."),
     ] = None,
     allow_faults: Annotated[
-        bool, typer.Option("--allow-faults", help="Also run rules that fault the GPU on purpose.")
+        bool,
+        typer.Option("--allow-faults", help="Also run rules that cause GPU faults on purpose."),
     ] = False,
 ) -> None:
-    """Check that streams and events behave. Exits with 1 if a rule fails."""
+    """Check that streams and events behave correctly.
+
+    A rule is one test of their semantics. The exit status is 1 if a rule fails.
+    """
     if device == ALL:
-        raise StreamgaugeError("check takes one device; `run --device all` checks every one")
-    checker, loading = binaries.find(binaries.CHECK), programs.plugin_flags(plugins)
-    (device,), _ = chosen_devices([] if device is None else [device], loading)
-    options = {"device": device, "format": form.value, "filter": pattern, "seed": seed}
-    flags = [f"--{name}={value}" for name, value in options.items() if value not in (None, "")]
-    programs.become([checker, *loading, *flags, *(["--allow-faults"] if allow_faults else [])])
+        raise StreamgaugeError("check takes one device; use `run --device all` to check them all")
+    checker, plugin_flags = binaries.find(binaries.CHECK), options.plugin_flags(plugins)
+    choice = choose_devices([] if device is None else [device], plugin_flags)
+    if choice.why_no_gpu:
+        note(no_gpu(choice.names[0], choice.why_no_gpu))
+    values = {"device": choice.names[0], "format": form.value, "filter": pattern, "seed": seed}
+    flags = [f"--{name}={value}" for name, value in values.items() if value not in (None, "")]
+    replace_process([checker, *plugin_flags, *flags, *(["--allow-faults"] if allow_faults else [])])

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from streamgauge.measure.run import default_folder
+from streamgauge.measure.suite import default_folder
 from streamgauge.render.report import notices
 from streamgauge.render.report.subject import check_room, subjects
 from streamgauge.render.terminal import note

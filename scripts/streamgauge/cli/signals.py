@@ -1,4 +1,4 @@
-"""Requests to stop, which all unwind as Ctrl-C does, so results are saved and children ended."""
+"""Handles stop signals like Ctrl-C, so that results are saved and child processes are ended."""
 
 import contextlib
 import math
@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Iterator
 
-_GRACE = 3.0  # seconds in which an impatient second request does not cut the clean-up short
+_GRACE_SECONDS = 3.0  # Further signals are ignored for this long, so that the clean-up can finish.
 
 
 class Signalled(KeyboardInterrupt):
@@ -18,19 +18,19 @@ class Signalled(KeyboardInterrupt):
 
 
 @contextlib.contextmanager
-def unwinding() -> Iterator[None]:
-    """Inside this, SIGINT, SIGTERM and SIGHUP raise Signalled, unless nohup or the like is on."""
+def signals_as_exceptions() -> Iterator[None]:
+    """Makes SIGINT, SIGTERM and SIGHUP raise Signalled, unless they are ignored, as by nohup."""
     last, received = -math.inf, 0
     repeats: list[threading.Timer] = []
 
-    def unwind(number: int, _frame: object) -> None:
+    def handle(number: int, _frame: object) -> None:
         nonlocal last, received
-        if time.monotonic() - last > _GRACE:
+        if time.monotonic() - last > _GRACE_SECONDS:
             last, received = time.monotonic(), number
             raise Signalled(number)
 
     def repeat_if_dropped(dropped: "sys.UnraisableHookArgs") -> None:
-        """Python drops what is raised inside a finalizer, and the run would go on."""
+        """Python discards an exception raised inside a finalizer, so send the signal again."""
         nonlocal last
         if isinstance(dropped.exc_value, Signalled):
             last = -math.inf
@@ -41,7 +41,7 @@ def unwinding() -> Iterator[None]:
 
     hook, sys.unraisablehook = sys.unraisablehook, repeat_if_dropped
     before = {
-        number: signal.signal(number, unwind)
+        number: signal.signal(number, handle)
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
         if signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler)
     }
@@ -53,5 +53,5 @@ def unwinding() -> Iterator[None]:
         sys.unraisablehook = hook
         for number, handler in before.items():
             signal.signal(number, handler)
-        if received:  # an extension module that was loading makes an ImportError of it
+        if received:  # An extension module that is loading turns the exception into ImportError.
             raise Signalled(received)

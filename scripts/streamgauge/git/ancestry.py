@@ -1,4 +1,4 @@
-"""A repository's first-parent history. Nothing here writes to the repository."""
+"""Reads a repository's first-parent history, for ordering results by commit."""
 
 import re
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from pathlib import Path
 from streamgauge.errors import StreamgaugeError
 from streamgauge.git.command import git
 
-# Leaves out the user and password, which a CI job's remote may hold and a page must not.
+# A CI job's remote URL may contain a user name and password, which must not reach a report.
 _REMOTE = re.compile(
     r"(?:https?://(?:[^/]*@)?(?P<web>[\w.-]+(?::\d+)?)/"
     r"|ssh://(?:[^/]*@)?(?P<ssh>[\w.-]+)(?::\d+)?/"
@@ -18,10 +18,10 @@ _REMOTE = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Ancestry:
-    tip: str  # as the user named it
-    subjects: dict[str, str]  # by commit, oldest first
+    tip: str  # The revision as the user wrote it.
+    subjects: dict[str, str]  # Each commit's subject by SHA, oldest first.
     is_shallow: bool = False
-    commit_url: str = ""  # with {commit} in it
+    commit_url: str = ""  # A pattern that contains {commit}.
 
 
 def first_parents(repo: Path, tip: str = "HEAD") -> Ancestry:
@@ -42,7 +42,7 @@ def first_parents(repo: Path, tip: str = "HEAD") -> Ancestry:
 
 
 def commit_url(remote: str) -> str:
-    """Where GitHub, GitLab, Gitea and their like show a commit; empty for a local remote."""
+    """Returns the URL pattern that GitHub, GitLab and Gitea use, or "" for a local remote."""
     found = _REMOTE.fullmatch(remote)
     if not found:
         return ""

@@ -1,4 +1,4 @@
-"""A commit that is built and measured."""
+"""A Git commit."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Commit:
     sha: str
     parents: tuple[str, ...]
-    date: str  # the committer's, in ISO 8601
+    date: str  # The committer date, in ISO 8601.
     subject: str
 
     def __str__(self) -> str:

@@ -1,4 +1,4 @@
-"""Where the compiled programs are."""
+"""Finds the compiled programs."""
 
 import os
 import shutil
@@ -13,9 +13,9 @@ CHECK = "streamgauge-check"
 
 
 def find(name: str) -> str:
-    """The path of one of our programs: in $STREAMGAUGE_BIN, a wheel, build or bundle, or PATH."""
+    """Looks in $STREAMGAUGE_BIN if it is set, or else in a wheel, build, bundle and PATH."""
     if chosen := os.environ.get("STREAMGAUGE_BIN"):
-        # No fallback from here: measuring another build than the one asked for misleads.
+        # Do not fall back to another build, whose results would be misleading.
         if found := shutil.which(Path(chosen).absolute() / name):
             return os.fspath(found)
         raise StreamgaugeError(f"no {name} in STREAMGAUGE_BIN ({chosen}); correct or unset it")

@@ -1,4 +1,4 @@
-"""Which devices the benchmark binary can use on this machine."""
+"""Lists the devices that the benchmark binary can use on this machine."""
 
 import json
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from streamgauge.child import capture
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure import binaries
-from streamgauge.measure.serve import START_LIMIT
+from streamgauge.measure.benchmark import START_TIMEOUT
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +20,7 @@ class DeviceInfo:
 @dataclass(frozen=True, slots=True)
 class Inventory:
     devices: tuple[DeviceInfo, ...]
-    unavailable: tuple[str, ...]  # "cuda: no driver found"
+    unavailable: tuple[str, ...]  # Back ends with reasons, such as "cuda: no driver found".
     default: str
 
     @property
@@ -29,19 +29,19 @@ class Inventory:
 
     @property
     def why_no_gpu(self) -> str | None:
-        """Why the default device is not a GPU; None if it is one."""
+        """Why the default device is not a GPU, or None if it is one."""
         if self.default in self.gpus:
             return None
-        # What follows a reason's semicolon is advice to use the CPU, which is being followed.
+        # Drop the advice after the semicolon. It says to use the CPU, which is already happening.
         causes = (line.partition("; ")[0] for line in self.unavailable)
         return "; ".join(causes) or "this build has no GPU back end"
 
 
 def list_devices(plugin_flags: Sequence[str] = ()) -> Inventory:
     bench = binaries.find(binaries.BENCH)
-    output, ending = capture([bench, *plugin_flags, "--list-devices"], START_LIMIT)
-    if ending.status:
-        raise ending.as_error(bench)
+    output, exited = capture([bench, *plugin_flags, "--list-devices"], START_TIMEOUT)
+    if exited.status:
+        raise exited.as_error(bench)
     try:
         listing = json.loads(output)
         return Inventory(
@@ -52,4 +52,4 @@ def list_devices(plugin_flags: Sequence[str] = ()) -> Inventory:
             listing["default"],
         )
     except (ValueError, KeyError, TypeError):
-        raise StreamgaugeError(f"{bench} gave no list of devices; build it again") from None
+        raise StreamgaugeError(f"{bench} did not list its devices; rebuild it") from None

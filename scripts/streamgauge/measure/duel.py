@@ -1,118 +1,115 @@
-"""Measures two commands against each other, so close in time that drift hits both alike."""
+"""Measures two commands in alternation, so that changes in machine conditions affect both alike."""
 
 import contextlib
+import math
 import random
-import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from streamgauge.errors import StreamgaugeError
-from streamgauge.measure.listing import compile_filter
-from streamgauge.measure.pace import is_core
-from streamgauge.measure.rivals import NOT_A_CASE, Live, OneShot, Rival, needed_by, serves
-from streamgauge.measure.schedule import Costs, schedule
+from streamgauge.measure.benchmark import Benchmark, compile_filter, environment_of
+from streamgauge.measure.duel_schedule import Costs, schedule
+from streamgauge.measure.one_shot import OneShotBenchmark
+from streamgauge.measure.served import ServedBenchmark, can_serve
 from streamgauge.results.duel import Duel, Mode, min_pairs
-from streamgauge.results.model import Better, Context, Result
+from streamgauge.results.google_benchmark import to_result
+from streamgauge.results.model import Better, Case, Context, Result
 
-# One measurement. The closer in time the two sides are, the less the machine changes between them.
+# The length of one measurement. Shorter ones leave the machine less time to change between sides.
 _SECONDS: Mapping[Mode, float] = {"slices": 0.00025, "processes": 0.001, "cases": 0.002}
-_LONGEST = 0.1
+_MAX_SECONDS = 0.1
+_PROGRESS_SECONDS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class DuelOptions:
+    """The constructor validates the options, so that a mistake is reported before a long build."""
+
+    pattern: str = ""  # Searched for in each case's name.
+    mode: Mode | None = None
+    pairs: int | None = None
+    budget: float | None = None  # Seconds for the whole duel.
+    min_time: float | None = None  # Seconds for one measurement.
+    directions: Mapping[str, Better] = field(default_factory=dict)  # Extra counters to judge.
+
+    def __post_init__(self) -> None:
+        for flag, seconds in (("--budget", self.budget), ("--min-time", self.min_time)):
+            if seconds is not None and not 1e-6 <= seconds < math.inf:
+                raise StreamgaugeError(
+                    f"{flag} {seconds:g} is not a valid duration; give a positive number of seconds"
+                )
+        compile_filter(self.pattern)
 
 
 def duel(
     base: Sequence[str],
     new: Sequence[str],
-    *,
-    mode: Mode | None = None,
-    pattern: str = "",
-    pairs: int | None = None,
-    budget: float | None = None,
-    min_time: float | None = None,
-    directions: Mapping[str, Better] | None = None,
-    say: Callable[[str], None] = lambda _: None,
+    options: DuelOptions,
+    log: Callable[[str], None] = lambda _: None,
 ) -> Duel:
-    """Duel two commands, each a list of arguments. `analysis.duel.decide` gives the verdicts.
+    """Measures two commands. `analysis.duel` turns the samples into verdicts."""
+    began, budget = time.monotonic(), options.budget
+    benchmarks, mode = _open_benchmarks((base, new), options.pattern, options.mode)
+    if not any(benchmark.cases for benchmark in benchmarks):
+        raise StreamgaugeError(f"--filter {options.pattern!r} matches no case of either command")
 
-    `pattern` is searched in each case's name, `budget` is in seconds, `min_time` is the length of
-    one measurement, and `directions` names the counters that will be judged besides the declared.
-    """
-    began = time.monotonic()
-    wanted = compile_filter(pattern)
-    rivals, mode = _rivals((base, new), pattern, mode)
-    bout = _Bout(rivals, mode, min_time or _SECONDS[mode], wanted)
-    if not any(bout.cases):
-        raise StreamgaugeError(f"--filter {pattern!r} matches no case of either command")
-
-    bout.try_unrivalled()
-    costs = bout.warm_up()
-    if mode != "slices" and not min_time and bout.running:
-        # Beside a slow start, as a GPU's is, a longer measurement is nearly free.
-        each = (costs.start_up + sum(costs.rounds.values())) / (2 * len(bout.running))
-        if (longer := min(each / 4, _LONGEST)) > 3 * bout.seconds:
-            extra = 2 * (longer - bout.seconds)
-            costs = replace(costs, rounds={n: cost + extra for n, cost in costs.rounds.items()})
-            bout.seconds = longer
+    sampler = _PairSampler(benchmarks, mode, options.min_time or _SECONDS[mode])
+    sampler.measure_unpaired()
+    costs = sampler.warm_up()
     done = 0
-    if bout.running:
-        comparisons = bout.comparisons(directions or {})
+    if sampler.active:
+        if mode != "slices" and not options.min_time:
+            costs = sampler.lengthen_measurements(costs)
+        comparisons = sampler.count_comparisons(options.directions)
         spent = time.monotonic() - began
-        plan = schedule(costs, comparisons, mode, pairs=pairs, budget=budget, spent=spent)
-        say(f"mode {mode}: {plan.pairs} pairs, about {max(plan.seconds, 1):.0f} s")
-        bout.forget_samples()
+        plan = schedule(costs, comparisons, mode, pairs=options.pairs, budget=budget, spent=spent)
+        log(f"mode {mode}: {plan.pairs} pairs, about {max(plan.seconds, 1):.0f} s")
+        sampler.discard_samples()
         reported = time.monotonic()
-        while done < plan.pairs and bout.running:
-            bout.pair(plan.rounds)
+        while done < plan.pairs and sampler.active:
+            sampler.measure_pair(plan.rounds)
             done += 1
             now = time.monotonic()
             if budget and now - began > budget and min_pairs(comparisons) <= done < plan.pairs:
-                say(f"the budget ran out after {done} pairs")
+                log(f"the budget ran out after {done} pairs")
                 break
-            if now - reported > 5:
-                say(f"pair {done} of {plan.pairs}")
+            if now - reported > _PROGRESS_SECONDS:
+                log(f"pair {done} of {plan.pairs}")
                 reported = now
-    sides = [
-        Result(
-            rival.label,
-            Context(rival.context),
-            {n: c for n, c in cases.items() if c.skip != NOT_A_CASE},
-        )
-        for rival, cases in zip(rivals, bout.cases, strict=True)
-    ]
-    return Duel(sides[0], sides[1], mode, done, time.monotonic() - began)
+    return Duel(sampler.result(0), sampler.result(1), mode, done, time.monotonic() - began)
 
 
-def _rivals(
+def _open_benchmarks(
     commands: Sequence[Sequence[str]], pattern: str, mode: Mode | None
-) -> tuple[Sequence[Rival], Mode]:
-    if not all(map(serves, commands)):
+) -> tuple[Sequence[Benchmark], Mode]:
+    if not all(map(can_serve, commands)):
         if mode in (None, "cases"):
-            return [OneShot(command) for command in commands], "cases"
+            return [OneShotBenchmark(command, pattern) for command in commands], "cases"
         raise StreamgaugeError(
             f"--mode {mode} needs streamgauge-bench on both sides; use --mode cases"
         )
-    rivals = [Live(command, pattern) for command in commands]
+    served = [ServedBenchmark(command, pattern) for command in commands]
     if mode == "cases":
-        needs = (map(needed_by, rival.cases.values()) for rival in rivals)
-        return list(map(OneShot, commands, needs)), mode
-    # A GPU switches context between two live processes, which no hardware has shown harmless.
-    on_gpu = any(rival.context["device_kind"] != "cpu" for rival in rivals)
-    return rivals, mode or ("processes" if on_gpu else "slices")
+        sides = zip(commands, served, strict=True)
+        return [OneShotBenchmark(command, pattern, side.cases) for command, side in sides], mode
+    # Two live processes make a GPU switch contexts, which has not been shown to be harmless.
+    on_gpu = any(side.device_kind != "cpu" for side in served)
+    return served, mode or ("processes" if on_gpu else "slices")
 
 
-class _Bout:
-    """Both sides' cases as they gather samples. A case that fails on either side drops out."""
+class _PairSampler:
+    """Collects the samples of side 0 (base) and side 1 (new)."""
 
-    def __init__(
-        self, rivals: Sequence[Rival], mode: Mode, seconds: float, wanted: re.Pattern[str]
-    ) -> None:
-        self._rivals, self._mode, self.seconds = rivals, mode, seconds
-        self._took: dict[tuple[str, int], float] = {}
-        self.cases = [{n: c for n, c in r.cases.items() if wanted.search(n)} for r in rivals]
+    def __init__(self, benchmarks: Sequence[Benchmark], mode: Mode, seconds: float) -> None:
+        self._benchmarks, self._mode, self._seconds = benchmarks, mode, seconds
+        self._cases = [dict(benchmark.cases) for benchmark in benchmarks]
+        self._last_seconds: dict[tuple[str, int], float] = {}
 
     @property
-    def running(self) -> list[str]:
-        base, new = self.cases
+    def active(self) -> list[str]:
+        """The cases that both sides have in the same revision, and that neither fails or skips."""
+        base, new = self._cases
         return [
             name
             for name, case in base.items()
@@ -121,84 +118,108 @@ class _Bout:
             and case.revision == new[name].revision
         ]
 
-    def comparisons(self, directions: Mapping[str, Better]) -> int:
-        """How many rows will share the chance of a false alarm."""
+    def result(self, side: int) -> Result:
+        benchmark = self._benchmarks[side]
+        return Result(benchmark.label, Context(benchmark.context), self._cases[side])
+
+    def count_comparisons(self, directions: Mapping[str, Better]) -> int:
+        """Counts the times and counters that will share the false alarm rate."""
         count = 0
-        for case in (self.cases[1][name] for name in self.running):
+        for case in (self._cases[1][name] for name in self.active):
             better = {counter.name: counter.better for counter in case.counters} | dict(directions)
             count += 1 + sum(
                 better.get(c, "neither") != "neither" for c in case.samples[0].counters
             )
         return count
 
-    def try_unrivalled(self) -> None:
-        """Measure once each case that has no rival: it may be new, and failing."""
-        running = set(self.running)
-        for side, cases in enumerate(self.cases):
-            alone = [name for name, case in cases.items() if not case.skip and name not in running]
-            for names in self._housemates(alone):
-                self._in_one_process(side, names)
+    def measure_unpaired(self) -> None:
+        """Measures once each case that cannot be compared, to find out whether it fails."""
+        active = set(self.active)
+        for side, cases in enumerate(self._cases):
+            unpaired = [n for n, case in cases.items() if not case.skip and n not in active]
+            for names in self._group_by_environment(unpaired):
+                self._measure_one_side(side, names)
 
     def warm_up(self) -> Costs:
-        """A pair that fills the caches and shows what a pair costs."""
-        names, count = self.running, 2 if self._mode == "slices" else 1
+        """Measures one pair, to fill the caches and to learn how long a pair takes."""
+        names, count = self.active, 2 if self._mode == "slices" else 1
         began = time.monotonic()
-        self.pair(dict.fromkeys(names, count))
-        rounds = {name: self._took[name, 0] + self._took[name, 1] for name in names}
+        self.measure_pair(dict.fromkeys(names, count))
+        rounds = {n: self._last_seconds[n, 0] + self._last_seconds[n, 1] for n in names}
         start_up = max(time.monotonic() - began - count * sum(rounds.values()), 0)
-        return Costs(start_up, {name: rounds[name] for name in self.running})
+        return Costs(start_up, {name: rounds[name] for name in self.active})
 
-    def forget_samples(self) -> None:
-        for name in self.running:
-            for cases in self.cases:
+    def lengthen_measurements(self, costs: Costs) -> Costs:
+        """If processes start slowly, as on a GPU, a longer measurement costs almost nothing."""
+        each = (costs.start_up + sum(costs.rounds.values())) / (2 * len(self.active))
+        longer = min(each / 4, _MAX_SECONDS)
+        if longer <= 3 * self._seconds:
+            return costs
+        extra = 2 * (longer - self._seconds)
+        self._seconds = longer
+        return replace(costs, rounds={name: cost + extra for name, cost in costs.rounds.items()})
+
+    def discard_samples(self) -> None:
+        for name in self.active:
+            for cases in self._cases:
                 cases[name] = replace(cases[name], samples=())
 
-    def pair(self, rounds: Mapping[str, int]) -> None:
-        """One sample of each case. The random order is what makes the sign test valid."""
-        for names in self._housemates(self.running):
+    def measure_pair(self, rounds: Mapping[str, int]) -> None:
+        """Measures every active case. The sign test is valid only because the order is random."""
+        for names in self._group_by_environment(self.active):
             if self._mode == "processes":
-                for side in _either_order():
-                    self._in_one_process(side, names)
+                for side in _random_order():
+                    self._measure_one_side(side, names)
             else:
-                self._in_turns(names, rounds)
+                self._measure_interleaved(names, rounds)
 
-    def _housemates(self, names: Sequence[str]) -> list[list[str]]:
-        """The cases that can share a process on each side, since they need one environment."""
+    def _group_by_environment(self, names: Sequence[str]) -> list[list[str]]:
+        """Each group shares a process. Core cases go first, before others can affect it."""
+        declared = {n: [b.cases[n] for b in self._benchmarks if n in b.cases] for n in names}
         groups: dict[object, list[str]] = {}
-        for name in sorted(names, key=is_core, reverse=True):  # first, before others leave traces
-            needs = tuple(needed_by(r.cases[name]) for r in self._rivals if name in r.cases)
-            groups.setdefault(needs, []).append(name)
+        for name in sorted(names, key=lambda n: not any(case.core for case in declared[n])):
+            groups.setdefault(tuple(map(environment_of, declared[name])), []).append(name)
         return list(groups.values())
 
-    def _in_one_process(self, side: int, names: Sequence[str]) -> None:
-        with self._alive([side], names):
+    def _measure_one_side(self, side: int, names: Sequence[str]) -> None:
+        with self._started([side], names):
             for name in names:
                 self._measure(side, name)
 
-    def _in_turns(self, names: Sequence[str], rounds: Mapping[str, int]) -> None:
-        with self._alive(_either_order(), names):
+    def _measure_interleaved(self, names: Sequence[str], rounds: Mapping[str, int]) -> None:
+        with self._started(_random_order(), names):
             for name in names:
                 for _ in range(rounds[name]):
-                    first, second = (self._measure(side, name) for side in _either_order())
+                    first, second = (self._measure(side, name) for side in _random_order())
                     if not (first and second):
                         break
 
     def _measure(self, side: int, name: str) -> bool:
+        """Returns whether the case produced a sample."""
+        benchmark, cases = self._benchmarks[side], self._cases[side]
         began = time.monotonic()
-        case = self._rivals[side].measure(name, self.seconds)
-        self._took[name, side] = time.monotonic() - began
-        self.cases[side][name] = replace(
-            case, samples=self.cases[side][name].samples + case.samples
+        reply = benchmark.measure(name, self._seconds)
+        if reply.error is not None:  # The failure may have left the device in a bad state.
+            benchmark.stop()
+        measured = to_result({"benchmarks": list(reply.rows)}, benchmark.label).cases
+        self._last_seconds[name, side] = time.monotonic() - began
+        if not reply.rows:
+            cases.pop(name, None)
+            return False
+        case = next(iter(measured.values()), Case(name, errors=("returned no measurement",)))
+        samples = cases[name].samples + case.samples
+        cases[name] = replace(
+            benchmark.cases[name], samples=samples, errors=case.errors, skip=case.skip
         )
         return bool(case.samples)
 
     @contextlib.contextmanager
-    def _alive(self, sides: Sequence[int], names: Sequence[str]) -> Iterator[None]:
+    def _started(self, sides: Sequence[int], names: Sequence[str]) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
-            for rival in (self._rivals[side] for side in sides):
-                stack.enter_context(rival.alive(needed_by(rival.cases[names[0]])))
+            for benchmark in (self._benchmarks[side] for side in sides):
+                stack.enter_context(benchmark.start(environment_of(benchmark.cases[names[0]])))
             yield
 
 
-def _either_order() -> list[int]:
+def _random_order() -> list[int]:
     return random.sample((0, 1), 2)

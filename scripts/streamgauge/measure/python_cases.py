@@ -1,4 +1,4 @@
-"""What a call costs from Python: through our bindings, and through PyTorch's two interfaces.
+"""Cases that time a call from Python, through streamgauge's bindings and PyTorch's two APIs.
 
 Every layer runs the same statement on objects in the same state, so only the layer differs.
 """
@@ -14,21 +14,21 @@ from typing import Any
 
 import streamgauge
 
-BATCH = 256  # calls between two readings of the clock, as in the layers that C++ measures
-WARM_UP_SHARE = 0.2
-FEWEST_SAMPLES = 5
-OLDEST_TORCH = "2.7"  # whose torch.Stream can be made current
+BATCH = 256  # Calls between two clock readings, as in the C++ cases of the layer family.
+WARM_UP_FRACTION = 0.2
+MIN_SAMPLES = 5
+OLDEST_TORCH = "2.7"  # The first version in which a torch.Stream can be made current.
 
 
 @dataclass(frozen=True, slots=True)
 class Interface:
-    """One way to reach streams and events, on the current device."""
+    """One API's streams and events on the current device."""
 
     stream: Callable[[], Any]
     event: Callable[[], Any]
     current_stream: Callable[[], Any]
     make_current: Callable[[Any], AbstractContextManager[object]]
-    launch: Callable[[], object]  # on the current stream
+    launch: Callable[[], object]  # Launches on the current stream.
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +49,7 @@ class Operation:
 @dataclass(frozen=True, slots=True)
 class Cost:
     call_ns: float
-    loop_ns: float  # for each turn of an empty loop; `call_ns` is without it
+    loop_ns: float  # One iteration of an empty loop. It has been subtracted from `call_ns`.
     calls: int
 
 
@@ -61,7 +61,7 @@ def why_no_runtime(_device: str = "") -> str | None:
     return None
 
 
-def _ours(device: str) -> Interface:
+def _streamgauge(device: str) -> Interface:
     streamgauge.set_device(device)
     return Interface(
         streamgauge.Stream,
@@ -74,14 +74,14 @@ def _ours(device: str) -> Interface:
 
 def _why_no_torch(device: str) -> str | None:
     if not device.startswith("cuda:"):
-        return f"PyTorch has no streams on {device}; those of its CPU do nothing"
+        return f"PyTorch has no streams on {device}; its CPU streams do nothing"
     try:
         import torch
     except ModuleNotFoundError as error:
         return f"PyTorch is not installed ({error}); pip install 'streamgauge[torch]'"
     except (ImportError, OSError) as error:
         return f"PyTorch does not load: {error}"
-    if torch.__version__ < OLDEST_TORCH:  # its class compares as versions do
+    if torch.__version__ < OLDEST_TORCH:  # TorchVersion compares as a version, not as text.
         return f"PyTorch {torch.__version__} is too old; use {OLDEST_TORCH} or later"
     if torch.version.cuda is None:
         return f"PyTorch {torch.__version__} was built without CUDA"
@@ -109,7 +109,7 @@ def _torch_generic(device: str) -> Interface:
     torch.get_device_module(device).set_device(device)
     return Interface(
         lambda: torch.Stream(device),
-        lambda: torch.Event(device, enable_timing=False),  # timed by default in PyTorch 2.7
+        lambda: torch.Event(device, enable_timing=False),  # PyTorch 2.7 enables it by default.
         torch.accelerator.current_stream,
         lambda stream: stream,
         lambda: torch.zeros(1, device=device),
@@ -117,33 +117,40 @@ def _torch_generic(device: str) -> Interface:
 
 
 LAYERS = (
-    Layer("python", "streamgauge's Python module", why_no_runtime, _ours),
+    Layer("python", "streamgauge's Python module", why_no_runtime, _streamgauge),
     Layer("torch_cuda", "torch.cuda", _why_no_torch, _torch_cuda),
     Layer("torch_generic", "torch.Stream and torch.Event", _why_no_torch, _torch_generic),
 )
 OPERATIONS = (
-    Operation("query", "stream.query()", "A query of a used, drained stream"),
-    Operation("record", "event.record(stream)", "An untimed record on a used, drained stream"),
-    Operation("wait", "stream.wait_event(event)", "A wait on another stream's complete event"),
-    Operation("synchronize", "stream.synchronize()", "A synchronize of a used, drained stream"),
-    Operation("current_stream", "current_stream()", "Asking for the current stream, inside `with`"),
+    Operation("query", "stream.query()", "Query an idle stream that has run work"),
+    Operation(
+        "record",
+        "event.record(stream)",
+        "Record an untimed event on an idle stream that has run work",
+    ),
+    Operation("wait", "stream.wait_event(event)", "Wait for another stream's completed event"),
+    Operation(
+        "synchronize", "stream.synchronize()", "Synchronize an idle stream that has run work"
+    ),
+    Operation("current_stream", "current_stream()", "Get the current stream inside a `with` block"),
 )
-CASES = {f"layer/{what.name}/{how.name}": (what, how) for what in OPERATIONS for how in LAYERS}
-REVISED = ("layer/record/torch_generic", "layer/wait/torch_generic")  # 1 could use a timed event
+CASES = {f"layer/{op.name}/{layer.name}": (op, layer) for op in OPERATIONS for layer in LAYERS}
+# These cases are at revision 2, because revision 1 could use a timed event.
+REVISED = ("layer/record/torch_generic", "layer/wait/torch_generic")
 
 
 def measure(statement: str, interface: Interface, seconds: float) -> Cost:
-    """The median over batches, each less an empty loop that was timed just before it."""
+    """Returns the median over batches, after subtracting an empty loop timed before each one."""
     stream, other, event = interface.stream(), interface.stream(), interface.event()
     for used in stream, other:
         with interface.make_current(used):
             interface.launch()
     if "event" in statement:
-        event.record(other)  # PyTorch creates an event at its first record, and not before
+        event.record(other)  # PyTorch creates the event only when it is first recorded.
     stream.synchronize()
     other.synchronize()
 
-    # As locals, so that the statement looks up no global.
+    # Local variables keep global lookups out of the timed statement.
     setup = "stream, event, current_stream = objects"
     scope = {"objects": (stream, event, interface.current_stream)}
     calls, loop = (timeit.Timer(s, setup, time.perf_counter_ns, scope) for s in (statement, "pass"))
@@ -151,16 +158,16 @@ def measure(statement: str, interface: Interface, seconds: float) -> Cost:
     def sample_for(duration: float) -> list[tuple[float, float]]:
         samples: list[tuple[float, float]] = []
         end = time.perf_counter() + duration
-        while len(samples) < FEWEST_SAMPLES or time.perf_counter() < end:
+        while len(samples) < MIN_SAMPLES or time.perf_counter() < end:
             calls.timeit(1)
             samples.append((loop.timeit(BATCH) / BATCH, calls.timeit(BATCH) / BATCH))
             stream.synchronize()
         return samples
 
     with interface.make_current(stream):
-        sample_for(seconds * WARM_UP_SHARE)
-        samples = sample_for(seconds * (1 - WARM_UP_SHARE))
+        sample_for(seconds * WARM_UP_FRACTION)
+        samples = sample_for(seconds * (1 - WARM_UP_FRACTION))
     call_ns = statistics.median(full - empty for empty, full in samples)
     if call_ns <= 0:
-        raise RuntimeError("the cost does not stand out from that of an empty loop")
+        raise RuntimeError("the call cannot be distinguished from an empty loop")
     return Cost(call_ns, statistics.median(empty for empty, _ in samples), len(samples) * BATCH)

@@ -1,4 +1,4 @@
-"""Serves the cases of python_cases.py as `streamgauge-bench --serve` serves its own."""
+"""Serves the cases of python_cases.py with the protocol of `streamgauge-bench --serve`."""
 
 import argparse
 import json
@@ -8,14 +8,16 @@ import time
 
 import streamgauge
 from streamgauge.measure.python_cases import CASES, REVISED, measure, why_no_runtime
-from streamgauge.measure.serve import PROTOCOL, Json
+from streamgauge.measure.rows import Json, error_row, sample_row
+from streamgauge.measure.serve import PROTOCOL
+from streamgauge.results.model import Sample
 
 PROGRAM = "streamgauge-python"
 
 
 def find_device(name: str, plugins: list[str]) -> tuple[str, bool]:
-    """Its full name, and whether it is a GPU."""
-    if why_no_runtime():  # as in a bundle, where PyTorch's cases can still run
+    """Returns the device's full name, and whether it is a GPU."""
+    if why_no_runtime():  # A bundle has no compiled module, but can still run PyTorch's cases.
         return name, name.startswith("cuda")
     for plugin in plugins:
         streamgauge.load_plugin(plugin)
@@ -31,6 +33,9 @@ def greeting(device: str, is_gpu: bool) -> Json:
         "cases": [
             {
                 "name": name,
+                "core": False,
+                "template": name,
+                "axes": [],
                 "revision": 2 if name in REVISED else 1,
                 "description": f"{operation.description}, through {layer.through}.",
                 "counters": [{"name": "loop_ns", "unit": "ns", "better": "neither"}],
@@ -43,20 +48,19 @@ def greeting(device: str, is_gpu: bool) -> Json:
 
 def answer(name: str, seconds: float, device: str) -> Json:
     operation, layer = CASES[name]
-    row: Json = {"name": name, "run_name": name, "run_type": "iteration", "threads": 1}
     try:
         interface = layer.open(device)
         started = time.thread_time_ns()
         cost = measure(operation.statement, interface, seconds)
-        row |= {"iterations": cost.calls, "real_time": cost.call_ns, "loop_ns": cost.loop_ns}
-        row |= {"cpu_time": (time.thread_time_ns() - started) / cost.calls}
-    except Exception as error:  # whatever PyTorch raises fails this case and no other
-        row |= {"iterations": 0, "real_time": 0.0, "cpu_time": 0.0}
-        row |= {"error_occurred": True, "error_message": f"{type(error).__name__}: {error}"}
+        cpu_ns = (time.thread_time_ns() - started) / cost.calls
+        sample = Sample(cost.call_ns, cpu_ns, {"loop_ns": cost.loop_ns})
+        row = sample_row(name, sample, threads=1, iterations=cost.calls)
+    except Exception as error:  # Any exception from PyTorch fails only this case.
+        row = error_row(name, f"{type(error).__name__}: {error}")
     context = {"python_version": platform.python_version()}
     if torch := sys.modules.get("torch"):
         context["torch_version"] = str(torch.__version__)
-    return {"context": context, "benchmarks": [row | {"time_unit": "ns"}]}
+    return {"context": context, "benchmarks": [row]}
 
 
 def serve(device: str, is_gpu: bool) -> None:

@@ -1,4 +1,4 @@
-"""What Slurm gave this task, and a name that no other task has."""
+"""The current Slurm task: its GPUs, and a unique name for its files."""
 
 import os
 import re
@@ -18,38 +18,38 @@ class Task:
     id: str  # JOB.STEP.RANK
     local_rank: int
     local_tasks: int
-    node_gpus: int  # of the step, for all of its tasks on this node
+    node_gpus: int  # The number of GPUs that the step's tasks on this node share.
 
     @property
     def name(self) -> str:
         return f"{slug(self.node)}-{slug(self.id)}"
 
     @property
-    def facts(self) -> dict[str, str]:
+    def context(self) -> dict[str, str]:
         return {"host_name": self.node, "slurm_task": self.id}
 
     def gpus(self, inventory: Inventory) -> list[str]:
-        """This task's own. Without device cgroups, a task also sees GPUs that are not its job's."""
+        """Returns this task's GPUs. Without device cgroups, it can also see other jobs' GPUs."""
         if not self.node_gpus:
             return []
-        visible = _cards(inventory)
+        visible = _physical_gpus(inventory)
         if not visible:
             raise StreamgaugeError(
                 f"Slurm gave {self.node} a GPU, but none is usable ({inventory.why_no_gpu}); "
                 "check the node's driver, or give --device host"
             )
-        if len(visible) < self.node_gpus:  # Slurm has bound each task to its own
+        if len(visible) < self.node_gpus:  # Slurm has bound each task to its own GPUs.
             return visible
         if own := visible[self.local_rank :: self.local_tasks]:
             return own
         raise StreamgaugeError(
-            f"{self.node} has more tasks ({self.local_tasks}) than GPUs ({len(visible)}), and two "
-            "on one GPU would slow each other; start them with --gpus-per-task=1"
+            f"{self.node} has more tasks ({self.local_tasks}) than GPUs ({len(visible)}), and "
+            "tasks that share a GPU slow each other down; start them with --gpus-per-task=1"
         )
 
-    def refuse_others(self, devices: Sequence[str], inventory: Inventory) -> None:
-        """Raises if one of `devices` is a GPU that a neighbouring task is measuring."""
-        named = set(_cards(inventory)).intersection(devices)
+    def require_own_gpus(self, devices: Sequence[str], inventory: Inventory) -> None:
+        """Raises StreamgaugeError if `devices` includes a GPU of another task on this node."""
+        named = set(_physical_gpus(inventory)).intersection(devices)
         if self.node_gpus and named and (taken := named.difference(self.gpus(inventory))):
             raise StreamgaugeError(
                 f"{min(taken)} belongs to another task on {self.node}; leave out --device, "
@@ -57,13 +57,13 @@ class Task:
             )
 
 
-def _cards(inventory: Inventory) -> list[str]:
-    """Each GPU once, though OpenCL lists the cards that CUDA does."""
+def _physical_gpus(inventory: Inventory) -> list[str]:
+    """OpenCL also lists the GPUs that CUDA lists, and each must count only once."""
     return [gpu for gpu in inventory.gpus if gpu.startswith("cuda:")] or inventory.gpus
 
 
 def current_task(environment: Mapping[str, str] = os.environ) -> Task | None:
-    """The task of `srun` or of a job array that this is. A shell under `srun --pty` is none."""
+    """Returns the `srun` or job array task, if any. A shell under `srun --pty` does not count."""
     step = environment.get("SLURM_STEP_ID")
     if "SLURM_PTY_PORT" in environment or not (step or "SLURM_ARRAY_TASK_ID" in environment):
         return None
@@ -72,7 +72,7 @@ def current_task(environment: Mapping[str, str] = os.environ) -> Task | None:
         value = environment.get(f"SLURM_{name}", "")
         return int(value) if value.isdecimal() else 0
 
-    # "2(x3),1": three nodes with two tasks each, and then a node with one.
+    # "2(x3),1" means three nodes with two tasks each, and then a node with one task.
     runs = re.findall(r"(\d+)(?:\(x(\d+)\))?", environment.get("SLURM_STEP_TASKS_PER_NODE", ""))
     tasks = [int(each) for each, nodes in runs for _ in range(int(nodes or 1))]
     return Task(

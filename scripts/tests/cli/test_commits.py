@@ -13,8 +13,8 @@ from staged_binaries import Stage
 from typer.testing import CliRunner
 
 from streamgauge.cli import app
-from streamgauge.git import builds
 from streamgauge.git.repository import Repository
+from streamgauge.measure import commits
 from streamgauge.measure.backfill import scattered
 from streamgauge.results.read import load
 
@@ -124,7 +124,7 @@ def test_only_the_same_work_counts_as_done(repo, tmp_path):
 def test_our_own_commits_need_no_commands_and_bring_their_own_rules(repo, tmp_path, monkeypatch):
     stage = Stage(tmp_path / "bin", faults={"start": ["refuse", 7]})
     copy = f"mkdir -p build/bin; ln -s {stage.folder}/* build/bin"
-    monkeypatch.setattr(builds, "our_build", lambda *_, **__: copy)
+    monkeypatch.setattr(commits, "default_build", lambda *_, **__: copy)
     (repo.root / "CMakeLists.txt").write_text("project(streamgauge VERSION 1)")
     repo.git("add", "CMakeLists.txt")
     repo.commit(1), repo.commit(1)
@@ -186,10 +186,10 @@ def test_neighbours_are_measured_far_apart():
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("backfill nowhere", "'nowhere' is no commit"),
-        ("backfill main..main~1", "holds no commit"),
-        ("backfill main~1...main", "has two tips"),
-        ("backfill main --filter=(", "no regular expression"),
+        ("backfill nowhere", "'nowhere' is not a commit"),
+        ("backfill main..main~1", "contains no commit"),
+        ("backfill main~1...main", "has three dots"),
+        ("backfill main --filter=(", "not a valid regular expression"),
         ("backfill main --filter=zzz", "no commit could be measured"),
         ("backfill main --check", "leave out --bench"),
         ("backfill main --repo=/", "name the repository with --repo"),
@@ -215,6 +215,6 @@ def test_refusals(repo, arguments, cause):
 def test_another_project_must_name_its_commands_and_is_warned_off_its_own_tree(repo):
     repo.commit(1)
     done = invoke(repo, "backfill", "main", f"--bench=sh '{repo.root}/bench.sh'", "--quick")
-    assert "warning: --bench names your own tree" in done.stderr
+    assert "warning: --bench refers to your working tree" in done.stderr
     repo.flags = repo.flags[:4]
     assert "give both --build and --bench" in invoke(repo, "backfill", "main").stderr

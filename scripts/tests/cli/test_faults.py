@@ -60,7 +60,7 @@ def fill_disk(tmp_path, monkeypatch):
 @pytest.mark.parametrize("seed", range(12))
 def test_sigterm_at_any_moment_of_a_run(stage, tmp_path, monkeypatch, seed):
     staged = stage()
-    monkeypatch.setattr(run_command, "_conclude", lambda *_: signal.raise_signal(signal.SIGTERM))
+    monkeypatch.setattr(run_command, "_report", lambda *_: signal.raise_signal(signal.SIGTERM))
     steps, fatal = itertools.count(), random.Random(seed).randrange(2500)
 
     def count(frame, *_):
@@ -85,7 +85,7 @@ def test_a_second_signal_lets_the_clean_up_finish():
     cleaned = []
 
     def stopped_twice():
-        with signals.unwinding():
+        with signals.signals_as_exceptions():
             try:
                 signal.raise_signal(signal.SIGTERM)
             finally:
@@ -104,7 +104,7 @@ def test_a_signal_inside_a_finalizer_is_not_lost():
             signal.raise_signal(signal.SIGTERM)
 
     went_on = []
-    with contextlib.suppress(signals.Signalled), signals.unwinding():
+    with contextlib.suppress(signals.Signalled), signals.signals_as_exceptions():
         Fatal()
         went_on.append(threading.Event().wait(60))
     assert not went_on

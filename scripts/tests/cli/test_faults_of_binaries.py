@@ -11,8 +11,8 @@ from built import BUILD, needs_cuda_build, run
 from invented_histories import invoke
 from staged_binaries import has_ended
 
-from streamgauge.measure.pace import QUICK
 from streamgauge.measure.run import Run
+from streamgauge.measure.run_schedule import QUICK
 from streamgauge.results.read import load
 
 BENCH, CHECK = (BUILD / "bin" / f"streamgauge-{name}" for name in ("bench", "check"))
@@ -89,7 +89,7 @@ class TestCudaError:
     def test_costs_a_run_only_the_case_that_met_it(self, tmp_path):
         each = Run("cuda", QUICK, programs=[self.FAILING], pattern=self.CASES)
         list(each.measure(tmp_path))
-        cases = load(each.record.path).cases
+        cases = load(each.file.path).cases
         assert len(cases["query/stream/idle"].samples) == 3
         assert not cases["query/event/complete"].samples
         assert "cudaEventQuery failed" in cases["query/event/complete"].errors[0]

@@ -13,8 +13,9 @@ from typer.testing import CliRunner
 
 from streamgauge.cli import app
 from streamgauge.measure import binaries
-from streamgauge.measure.pace import QUICK
-from streamgauge.measure.run import Run, default_folder
+from streamgauge.measure.run import Run
+from streamgauge.measure.run_schedule import QUICK
+from streamgauge.measure.suite import default_folder
 from streamgauge.results.read import load
 
 
@@ -53,11 +54,11 @@ def test_each_sample_is_a_fresh_process_with_its_own_order(stage, tmp_path):
     staged = stage(cases=names)
     each = Run("host", QUICK, processes=3)
     assert len(list(each.measure(tmp_path))) == 60
-    for case in load(each.record.path).cases.values():
+    for case in load(each.file.path).cases.values():
         assert len({sample.counters["pid"] for sample in case.samples}) == 3
     asked = [what for _, what in staged.log if what != "start"]
     assert len({tuple(asked[i : i + 20]) for i in (0, 20, 40)} | {tuple(names)}) == 4
-    document = json.loads(each.record.path.read_text())
+    document = json.loads(each.file.path.read_text())
     rows = document["benchmarks"][:3]
     assert [(r["repetitions"], r["repetition_index"]) for r in rows] == [(3, 0), (3, 1), (3, 2)]
     clocks = [(document["context"] | drift)["clock"] for drift in document["processes"]]

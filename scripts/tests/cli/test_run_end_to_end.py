@@ -10,9 +10,9 @@ from built import BUILD, needs_cuda_build
 from staged_binaries import COMMAND
 
 from streamgauge.measure import binaries
-from streamgauge.measure.duel import duel
-from streamgauge.measure.pace import QUICK
+from streamgauge.measure.duel import DuelOptions, duel
 from streamgauge.measure.run import Run
+from streamgauge.measure.run_schedule import QUICK
 from streamgauge.render.numbers import glued
 from streamgauge.render.report.families import QUESTIONS
 from streamgauge.render.report.subject import subjects
@@ -58,11 +58,13 @@ def test_cases_with_an_environment_are_measured(tmp_path):
     program, case = [str(BUILD / "testing/stand-in-bench")], "overlap/connections/8"
     each = Run("cuda", QUICK, programs=[program], processes=1, pattern=f"{case}|atomic_load")
     list(each.measure(tmp_path))
-    result = load(each.record.path)
+    result = load(each.file.path)
     assert result.cases[case].samples
     assert result.cases[case].environment == {"CUDA_DEVICE_MAX_CONNECTIONS": "8"}
     assert result.context["CUDA_DEVICE_MAX_CONNECTIONS"] == "unset"
-    duelled = duel(program, program, mode="cases", pattern=case, pairs=9, min_time=0.001)
+    duelled = duel(
+        program, program, DuelOptions(mode="cases", pattern=case, pairs=9, min_time=0.001)
+    )
     assert len(duelled.new.cases[case].samples) == 9
 
 

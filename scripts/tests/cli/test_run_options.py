@@ -8,10 +8,10 @@ from invented_histories import invoke
 from staged_binaries import COMMAND, Stage
 
 from streamgauge.analysis.duel.decision import decide
-from streamgauge.cli import run as run_command
-from streamgauge.measure.duel import duel
-from streamgauge.measure.pace import QUICK
+from streamgauge.measure import suite
+from streamgauge.measure.duel import DuelOptions, duel
 from streamgauge.measure.run import Run
+from streamgauge.measure.run_schedule import QUICK
 from streamgauge.render.report import charts
 from streamgauge.results.read import load
 
@@ -95,23 +95,23 @@ def test_a_case_gets_its_environment_and_no_other_does(stage, tmp_path, pattern,
     stage(environments=SETTINGS)
     each = Run("host", QUICK, processes=2, pattern=pattern)
     list(each.measure(tmp_path))
-    result = load(each.record.path)
+    result = load(each.file.path)
     assert queues(result) == {"a/one": {1}, "a/two": {8}} | ({} if pattern else {"a/three": {0}})
     assert result.cases["a/two"].environment == {"QUEUES": "8"}
     assert result.context.get("QUEUES") == recorded
-    processes = json.loads(each.record.path.read_text())["processes"]
+    processes = json.loads(each.file.path.read_text())["processes"]
     assert [p["environment"] for p in processes if "environment" in p] == [*SETTINGS.values()] * 2
 
 
 def test_a_case_that_its_own_process_skips_has_that_reason(stage):
     stage(environments=SETTINGS, skip={"a/one": "no gates"})
-    assert Run("host").cases["a/one"]["skip"] == "no gates"
+    assert Run("host").cases["a/one"].skip == "no gates"
 
 
 @pytest.mark.parametrize("mode", ["slices", pytest.param("processes", marks=pytest.mark.slow)])
 def test_a_duel_gives_both_sides_a_case_s_environment(stage, mode):
     bench = stage(environments=SETTINGS).bench
-    measured = duel([bench], ["env", "FAKE_NS=200", bench], mode=mode, pairs=10)
+    measured = duel([bench], ["env", "FAKE_NS=200", bench], DuelOptions(mode=mode, pairs=10))
     for side in (measured.base, measured.new):
         assert queues(side) == {"a/one": {1}, "a/two": {8}, "a/three": {0}}
         assert side.context["QUEUES"] == "unset"
@@ -122,7 +122,7 @@ def test_a_duel_gives_both_sides_a_case_s_environment(stage, mode):
 def python(tmp_path, monkeypatch):
     def place(**script):
         program = Stage(tmp_path / "python", cases=["layer/query/python"], **script)
-        monkeypatch.setattr(run_command, "PYTHON_CASES", [program.bench])
+        monkeypatch.setattr(suite, "PYTHON_CASES", [program.bench])
 
     return place
 

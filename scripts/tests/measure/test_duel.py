@@ -14,8 +14,8 @@ from typer.testing import CliRunner
 from streamgauge.analysis.duel.decision import decide
 from streamgauge.cli import app
 from streamgauge.errors import StreamgaugeError
-from streamgauge.measure.duel import duel
-from streamgauge.measure.schedule import Costs, schedule
+from streamgauge.measure.duel import DuelOptions, duel
+from streamgauge.measure.duel_schedule import Costs, schedule
 from streamgauge.results.duel import Duel, min_pairs
 from streamgauge.results.model import Case, Context, Result, Sample
 
@@ -47,7 +47,7 @@ def test_the_mode_follows_the_binaries(rival, kinds, mode, most_alive):
         rival(side, {"a": 1, "f<(x)[1]>+": time}, **({"kind": kind} if kind else {}))
         for side, time, kind in zip("AB", (1, 1.05), kinds, strict=True)
     )
-    measured = duel(base, new, pairs=9)
+    measured = duel(base, new, DuelOptions(pairs=9))
     assert (measured.mode, measured.pairs) == (mode, 9)
     assert outcomes(measured) == {"a": "same", "f<(x)[1]>+": "slower"}
     log = rival.log()
@@ -59,7 +59,7 @@ def test_the_mode_follows_the_binaries(rival, kinds, mode, most_alive):
 
 
 def test_slices_come_in_pairs_in_either_order(rival):
-    duel(rival("A", {"a": 1}, kind="cpu"), rival("B", {"a": 1}, kind="cpu"), pairs=8)
+    duel(rival("A", {"a": 1}, kind="cpu"), rival("B", {"a": 1}, kind="cpu"), DuelOptions(pairs=8))
     order = "".join(side for side, _, what in rival.log() if what == "measure")
     assert {order[i : i + 2] for i in range(0, len(order), 2)} == {"AB", "BA"}
 
@@ -68,7 +68,7 @@ def test_slices_come_in_pairs_in_either_order(rival):
 def test_a_failing_case_is_named_and_the_rest_go_on(rival, mode):
     base = rival("A", {"crashes": 1, "mended": "error", "gone": 1, "fine": 1}, kind="cpu")
     new = rival("B", {"crashes": "crash", "mended": 1, "fine": 1, "born": "error"}, kind="cpu")
-    assert outcomes(duel(base, new, mode=mode, pairs=8)) == {
+    assert outcomes(duel(base, new, DuelOptions(mode=mode, pairs=8))) == {
         "crashes": "newly fails",
         "born": "newly fails",
         "mended": "no longer fails",
@@ -79,7 +79,7 @@ def test_a_failing_case_is_named_and_the_rest_go_on(rival, mode):
 
 def test_different_revisions_are_not_duelled(rival):
     new = rival("B", {"a": 2}, kind="cpu", revised={"a": 2})
-    measured = duel(rival("A", {"a": 1}, kind="cpu"), new)
+    measured = duel(rival("A", {"a": 1}, kind="cpu"), new, DuelOptions())
     assert (outcomes(measured), measured.pairs) == ({"a": "not comparable"}, 0)
     assert decide(measured).regressions == ["no case could be compared"]
 
@@ -108,10 +108,10 @@ def test_one_binary_under_two_environments(rival):
         ("false", "--pairs=9", "exited with status 1"),
         (None, "--mode=slices", "needs streamgauge-bench"),
         (None, "--filter=zzz", "matches no case"),
-        (None, "--filter=(", "no regular expression"),
+        (None, "--filter=(", "not a valid regular expression"),
         (None, "--pairs=3", "give --pairs 8"),
         (None, "--budget=0.001", "give --budget"),
-        (None, "--budget=nan", "no length of time"),
+        (None, "--budget=nan", "not a valid duration"),
     ],
 )
 def test_refusals(rival, other, flag, cause):

@@ -34,7 +34,7 @@ def test_passes_over_what_a_profiler_prints(tmp_path):
 )
 def test_names_the_case_that_was_lost(tmp_path, fault, limit, message):
     stage = Stage(tmp_path / "bin", faults={"a/two": [fault, 1]})
-    with Server([stage.bench], case_limit=limit) as server:
+    with Server([stage.bench], case_timeout=limit) as server:
         with pytest.raises(CaseLostError, match=message):
             server.measure("a/two", 0.001)
         assert not stage.survivors()
@@ -46,13 +46,13 @@ def test_names_the_case_that_was_lost(tmp_path, fault, limit, message):
         ({"faults": {"start": ["refuse", 1]}}, 60, "^the driver is gone$"),
         ({"faults": {"start": ["crash", 1]}}, 60, "streamgauge-bench crashed"),
         ({"faults": {"start": ["hang", 1]}}, 0.3, "hung: not ready after 0.3 s"),
-        ({"protocol": 2}, 60, "speaks protocol 2, not 1"),
+        ({"protocol": 2}, 60, "uses protocol 2, not 1"),
     ],
 )
 def test_a_failed_start_is_explained(tmp_path, script, limit, message):
     stage = Stage(tmp_path / "bin", **script)
     with pytest.raises(StreamgaugeError, match=message):
-        Server([stage.bench], start_limit=limit)
+        Server([stage.bench], start_timeout=limit)
     assert not stage.survivors()
 
 

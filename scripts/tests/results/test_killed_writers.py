@@ -11,8 +11,8 @@ import sys
 
 from staged_binaries import CASES, Stage
 
-from streamgauge.measure.pace import QUICK
 from streamgauge.measure.run import Run
+from streamgauge.measure.run_schedule import QUICK
 from streamgauge.results import write
 from streamgauge.results.read import load
 

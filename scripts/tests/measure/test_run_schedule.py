@@ -6,37 +6,37 @@ from dataclasses import replace
 import pytest
 from staged_binaries import Stage
 
-from streamgauge.measure.pace import DEFAULT, HISTORY, QUICK, Pace
 from streamgauge.measure.run import Run
+from streamgauge.measure.run_schedule import DEFAULT, HISTORY, QUICK, RunSchedule
 from streamgauge.results.read import load
 
-PACES = [QUICK, HISTORY, *DEFAULT.values()]
+SCHEDULES = [QUICK, HISTORY, *DEFAULT.values()]
 
 
-def turns(pace, cost, share):
+def turns(schedule, cost, share):
     """The rounds that a case takes part in, if each sample costs so many seconds."""
     rounds = []
-    for number in range(1, pace.rounds + 1):
-        if pace.is_due(number, len(rounds), len(rounds) * cost, share):
+    for number in range(1, schedule.rounds + 1):
+        if schedule.is_due(number, len(rounds), len(rounds) * cost, share):
             rounds.append(number)
     return rounds
 
 
-def measured(tmp_path, pace, pattern="", **script):
+def measured(tmp_path, schedule, pattern="", **script):
     stage = Stage(tmp_path / "bin", **script)
-    run = Run("host", pace, programs=[[stage.bench]], pattern=pattern)
+    run = Run("host", schedule, programs=[[stage.bench]], pattern=pattern)
     steps = list(run.measure(tmp_path))
-    return load(run.record.path).cases, steps
+    return load(run.file.path).cases, steps
 
 
-@pytest.mark.parametrize("pace", PACES)
+@pytest.mark.parametrize("schedule", SCHEDULES)
 @pytest.mark.parametrize("cases", [1, 200, 1000])
 @pytest.mark.parametrize("cost", [0.001, 0.02, 0.15, 60])
-def test_a_case_keeps_to_its_share_but_gets_the_fewest_samples(pace, cases, cost):
-    affordable = int(pace.budget / cases / cost + 1e-9)
-    expected = min(max(affordable, pace.fewest), pace.rounds)
-    assert len(turns(pace, cost, 1 / cases)) == pytest.approx(expected, abs=1)
-    assert len(turns(pace, cost, 1 / cases)) >= pace.fewest
+def test_a_case_keeps_to_its_share_but_gets_the_fewest_samples(schedule, cases, cost):
+    affordable = int(schedule.budget / cases / cost + 1e-9)
+    expected = min(max(affordable, schedule.min_samples), schedule.rounds)
+    assert len(turns(schedule, cost, 1 / cases)) == pytest.approx(expected, abs=1)
+    assert len(turns(schedule, cost, 1 / cases)) >= schedule.min_samples
 
 
 @pytest.mark.parametrize("cost", [0.005, 0.02, 5])
@@ -46,15 +46,15 @@ def test_samples_are_spread_over_the_whole_run(cost):
     assert max(gaps) <= 2 * 100 / len(rounds)
 
 
-@pytest.mark.parametrize("pace", PACES)
-def test_a_number_of_processes_holds_for_the_dearest_case(pace):
-    assert turns(pace.with_samples(7), 60, 1 / 200) == [1, 2, 3, 4, 5, 6, 7]
+@pytest.mark.parametrize("schedule", SCHEDULES)
+def test_a_number_of_processes_holds_for_the_dearest_case(schedule):
+    assert turns(schedule.with_samples(7), 60, 1 / 200) == [1, 2, 3, 4, 5, 6, 7]
 
 
 def test_the_core_is_first_in_every_process_and_the_others_take_turns(tmp_path):
     core, others = ["query/a", "sync/round_trip"], ["poll/a", "sync/crowded"]
-    pace = Pace(rounds=6, seconds=0.07, fewest=2, budget=0.0)
-    cases, steps = measured(tmp_path, pace, cases=[*others, *core])
+    schedule = RunSchedule(rounds=6, seconds=0.07, min_samples=2, budget=0.0)
+    cases, steps = measured(tmp_path, schedule, cases=[*others, *core])
     assert [len(cases[name].samples) for name in (*core, *others)] == [6, 6, 2, 2]
     assert [cases[n].samples[0].counters["seconds"] for n in ("query/a", "poll/a")] == [0.07, 0.02]
     assert {step.case for step in steps[:2]} == set(core)
@@ -63,14 +63,14 @@ def test_the_core_is_first_in_every_process_and_the_others_take_turns(tmp_path):
 
 
 def test_a_slow_case_gets_fewer_samples(tmp_path):
-    pace = Pace(rounds=6, seconds=0.001, fewest=1, budget=0.11)
-    cases, _ = measured(tmp_path, pace, cases=["a/slow"], faults={"a/slow": ["slow", 1]})
+    schedule = RunSchedule(rounds=6, seconds=0.001, min_samples=1, budget=0.11)
+    cases, _ = measured(tmp_path, schedule, cases=["a/slow"], faults={"a/slow": ["slow", 1]})
     assert len(cases["a/slow"].samples) <= 2
 
 
 @pytest.mark.parametrize(("pattern", "long"), [("", [0.004] * 4), ("a/", [6] + [0.004] * 3)])
 def test_a_few_samples_are_long_enough_for_a_tail(tmp_path, pattern, long):
-    pace = replace(DEFAULT["cpu"], rounds=4, fewest=4)
-    cases, _ = measured(tmp_path, pace, pattern, tails={"a/one": 0.4, "a/two": 6})
+    schedule = replace(DEFAULT["cpu"], rounds=4, min_samples=4)
+    cases, _ = measured(tmp_path, schedule, pattern, tails={"a/one": 0.4, "a/two": 6})
     asked = {name: [s.counters["seconds"] for s in case.samples] for name, case in cases.items()}
     assert asked == {"a/one": [0.4] * 3 + [0.004], "a/two": long, "a/three": [0.004] * 4}

@@ -1,0 +1,39 @@
+"""The work of `streamgauge bisect`: runs the duels that `analysis.bisect` asks for."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from streamgauge.analysis.bisect import search
+from streamgauge.analysis.compare.comparison import Row
+from streamgauge.analysis.duel.decision import decide
+from streamgauge.git.commit import Commit
+from streamgauge.git.repository import Repository
+from streamgauge.measure.commits import BuildOptions, duel_commits, open_builds
+from streamgauge.measure.duel import DuelOptions
+
+
+def find_slowdown(
+    good: str,
+    bad: str,
+    build: BuildOptions,
+    options: DuelOptions,
+    margin: float,
+    log: Callable[[str], None],
+    format_ratio: Callable[[float | None], str],
+) -> search.Bisection:
+    repository = Repository(build.repo)
+    path = repository.path(repository.commit(good), repository.commit(bad))
+    with open_builds(repository, path[-1], build, log) as builds:
+        ends = decide(duel_commits(builds, path[0], path[-1], options), margin=margin)
+        overall = search.select_case(ends.rows, options.pattern)
+        log(f"following {overall.name}: ratio {format_ratio(overall.ratio)} from GOOD to BAD")
+        one_case = replace(options, pattern=rf"^{re.escape(overall.name)}\Z")
+
+        def compare(base: Commit, new: Commit) -> Row:
+            row = decide(duel_commits(builds, base, new, one_case), margin=margin).rows[0]
+            ratio = format_ratio(row.ratio)
+            log(f"  {base.sha[:10]} to {new.sha[:10]}: {row.verdict}, ratio {ratio}")
+            return row
+
+        return search.bisect(path, overall, compare, repository.merged_branch, log)

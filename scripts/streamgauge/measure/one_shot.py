@@ -1,0 +1,113 @@
+"""Any Google Benchmark binary, started once for each measurement."""
+
+import contextlib
+import re
+import shlex
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from streamgauge.child import Environment, capture
+from streamgauge.errors import StreamgaugeError
+from streamgauge.measure.benchmark import START_TIMEOUT, Reply, compile_filter, environment_of
+from streamgauge.measure.rows import Json, error_row, sample_row, skipped_row
+from streamgauge.results.google_benchmark import identities
+from streamgauge.results.model import Case, Result
+from streamgauge.results.read import load
+
+_PROCESS_TIMEOUT = 600.0  # seconds; a single iteration of another project's case may be long
+
+
+class OneShotBenchmark:
+    """Implements `Benchmark`. The constructor runs the program to list its cases."""
+
+    def __init__(
+        self, command: Sequence[str], pattern: str = "", declared: Mapping[str, Case] | None = None
+    ) -> None:
+        """For streamgauge-bench, `declared` holds the cases from its `--serve` greeting.
+
+        They say which cases are core, and in which environments the program lists more cases.
+        """
+        self.label = shlex.join(command)
+        self.context: Json = {}
+        self.tail_seconds: Mapping[str, float] = {}
+        self._command = command
+        declared = declared or {}
+        listed: dict[str, Environment] = {}
+        for environment in dict.fromkeys([(), *map(environment_of, declared.values())]):
+            listing, exited = capture(
+                [*command, "--benchmark_list_tests=true"], START_TIMEOUT, environment
+            )
+            if exited.status:
+                raise exited.as_error(self.label)
+            for run_name in filter(None, listing.splitlines()):
+                listed.setdefault(run_name, environment)
+        if not listed:
+            raise StreamgaugeError(
+                f"{self.label} lists no cases; check that it is a Google Benchmark binary "
+                "and that its filter matches a case"
+            )
+        self._run_names = dict(zip(identities(list(listed)), listed, strict=True))
+        core = {name for name, case in declared.items() if case.core}
+        self.cases = {
+            name: Case(name, environment=dict(listed[self._run_names[name]]), core=name in core)
+            for name in filter(compile_filter(pattern).search, self._run_names)
+        }
+
+    def start(self, environment: Environment) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext()
+
+    def stop(self) -> None:
+        pass
+
+    def measure(self, name: str, seconds: float) -> Reply:
+        case = self._run(name, seconds)
+        if case is None:
+            return Reply({}, (), final=True)
+        # A case may set its own number of repetitions. The median one is its sample.
+        ordered = sorted(case.samples, key=lambda sample: sample.real_ns)
+        rows = [sample_row(name, ordered[len(ordered) // 2])] if ordered else []
+        rows += [error_row(name, error) for error in case.errors[:1]]
+        rows += [skipped_row(name, case.skip)] if case.skip else []
+        return Reply(self.context, tuple(rows), final=not ordered)
+
+    def _run(self, name: str, seconds: float) -> Case | None:
+        """Returns None if the program says that it has no such case."""
+        # re.escape also escapes characters that must not be escaped in a POSIX expression.
+        pattern = re.sub(r"[.^$*+?()[{|\\]", r"\\\g<0>", self._run_names[name])
+        environment = environment_of(self.cases[name])
+        with tempfile.TemporaryDirectory() as folder:
+            out = Path(folder, "result.json")
+            flags = [
+                f"--benchmark_filter=^{pattern}$",
+                f"--benchmark_min_time={seconds:.6f}",  # Every version accepts it without a unit.
+                "--benchmark_repetitions=1",
+                f"--benchmark_out={out}",
+                "--benchmark_out_format=json",
+            ]
+            try:
+                _, exited = capture([*self._command, *flags], _PROCESS_TIMEOUT, environment)
+            except StreamgaugeError as error:
+                return Case(name, errors=(str(error),))
+            case = None
+            with contextlib.suppress(StreamgaugeError):
+                case = self._read(load(out), name)
+        if exited.status and not (case and case.errors):
+            return Case(name, errors=(str(exited),))
+        if case is None and "Failed to match" not in exited.stderr:
+            return Case(name, errors=("wrote no Google Benchmark result",))
+        return case
+
+    def _read(self, result: Result, name: str) -> Case:
+        listed = self.cases[name]
+        self.context |= {k: v for k, v in result.context.items() if k not in listed.environment}
+        cases = list(result.cases.values())
+        case = result.cases.get(name) or (cases[0] if len(cases) == 1 else None)
+        if case is None:
+            return Case(name, errors=("returned no measurement",))
+        # The output of streamgauge-bench declares more about a case than its list of names does.
+        self.cases[name] = replace(
+            listed, description=case.description, revision=case.revision, counters=case.counters
+        )
+        return case

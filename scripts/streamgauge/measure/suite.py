@@ -1,0 +1,115 @@
+"""The work of `streamgauge run`: checks and measures several devices, one after another."""
+
+import contextlib
+import datetime
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from streamgauge.errors import StreamgaugeError
+from streamgauge.measure import binaries
+from streamgauge.measure.device_choice import DeviceChoice
+from streamgauge.measure.devices import list_devices
+from streamgauge.measure.result_file import ResultFile
+from streamgauge.measure.run import Run, require_cases
+from streamgauge.measure.run_schedule import QUICK
+from streamgauge.measure.slurm import Task
+from streamgauge.results import write
+
+PYTHON_CASES = (sys.executable, "-m", "streamgauge.measure.python_layers")
+
+# Takes a title. Yields a function to call with the fraction done and the current case.
+ProgressBar = Callable[[str], contextlib.AbstractContextManager[Callable[[float, str], None]]]
+
+
+@dataclass(frozen=True, slots=True)
+class RunOptions:
+    plugin_flags: Sequence[str]
+    pattern: str
+    quick: bool
+    processes: int | None
+    python: bool
+    check: bool
+    case_timeout: float
+    output: Path | None
+
+
+def run_suite(
+    devices: DeviceChoice,
+    task: Task | None,
+    options: RunOptions,
+    log: Callable[[str], None],
+    progress: ProgressBar,
+) -> tuple[list[Path], Path]:
+    """Returns the result files, one for each device, and the folder for their report."""
+    checker = [binaries.find(binaries.CHECK), *options.plugin_flags] if options.check else None
+    context = {"why_no_gpu": devices.why_no_gpu, **(task.context if task else {})}
+    runs, unusable = _prepare_runs(devices, options, context)
+    require_cases(runs, options.pattern)
+    if task:
+        task.require_own_gpus([run.device for run in runs], list_devices(options.plugin_flags))
+    if len(os.sched_getaffinity(0)) == 1:
+        advice = "use --cpus-per-task" if task else "run with more cores"
+        log(f"warning: on one core, a case's threads wait for each other; {advice}")
+
+    folder = write.prepare_folder(options.output) if options.output else default_folder()
+    prefix = f"{task.name}-" if task else ""
+    files = [run.file for run in runs]
+    for device, reason in unusable.items():
+        log(f"{device}: cannot be used: {reason}")
+        files.append(ResultFile(device, {}, context | {"incomplete": reason}))
+        files[-1].save(folder, prefix)
+    for run in runs:
+        if checker:
+            log(f"{run.device}: checking the rules")
+            run.check(checker)
+        try:
+            with (
+                progress(f"{run.device}: measuring") as advance,
+                contextlib.closing(run.measure(folder, prefix)) as steps,
+            ):
+                for step in steps:
+                    advance(step.done, step.case)
+                    if step.reply.error is not None:
+                        log(f"{run.device}: {step.case} failed: {step.reply.error}")
+        finally:
+            if run.file.path:
+                log(f"{run.device}: saved {run.file.path}")
+    # Slurm tasks share the folder for their results, but each has its own report.
+    return [file.path for file in files if file.path], folder / task.name if task else folder
+
+
+def _prepare_runs(
+    devices: DeviceChoice, options: RunOptions, context: Mapping[str, str | None]
+) -> tuple[list[Run], dict[str, str]]:
+    """Returns a run for each device that starts, and the error of each device that does not."""
+    programs = [[binaries.find(binaries.BENCH)], *([PYTHON_CASES] if options.python else [])]
+    runs, unusable = {}, {}
+    for device in devices.names:
+        try:
+            run = Run(
+                device,
+                QUICK if options.quick else None,
+                programs=[[*program, *options.plugin_flags] for program in programs],
+                processes=options.processes,
+                pattern=options.pattern,
+                case_timeout=options.case_timeout,
+                context=context,
+            )
+            runs[run.device] = run  # "cuda" and "cuda:0" are the same device.
+        except StreamgaugeError as error:
+            if device not in devices.optional:
+                raise
+            unusable[device] = str(error)
+    if not runs:
+        raise StreamgaugeError(unusable[devices.names[0]])
+    return list(runs.values()), unusable
+
+
+def default_folder() -> Path:
+    """Creates a dated folder: in reports/local of a checkout, or else in ./streamgauge-results."""
+    in_checkout = (binaries.ROOT / "CMakeLists.txt").is_file()
+    parent = binaries.ROOT / "reports" / "local" if in_checkout else Path("streamgauge-results")
+    return write.create_folder(parent / f"{datetime.datetime.now():%Y-%m-%d-%H%M%S}")
