@@ -30,7 +30,7 @@ class MetricKey(NamedTuple):
     """Identifies the time of a case, or one of its counters, at one revision of the case."""
 
     name: str
-    revision: int
+    revision: int  # It is 1 if the file does not record a revision.
     counter: str = ""
     unit: str = "ns"
     higher_is_better: bool = False
@@ -138,13 +138,11 @@ def _metrics(case: Case) -> Iterator[tuple[MetricKey, list[float]]]:
     """Yields the sorted values of the time, and of each counter that a ratio can judge."""
     if not case.samples:
         return
-    yield MetricKey(case.name, case.revision), sorted(sample.real_ns for sample in case.samples)
+    revision = 1 if case.revision is None else case.revision
+    yield MetricKey(case.name, revision), sorted(sample.real_ns for sample in case.samples)
     for counter in case.counters:
         if counter.better in ("lower", "higher"):
             values = sorted(counted(case, counter.name))
             if values and values[0] >= 0:
                 higher = counter.better == "higher"
-                yield (
-                    MetricKey(case.name, case.revision, counter.name, counter.unit, higher),
-                    values,
-                )
+                yield MetricKey(case.name, revision, counter.name, counter.unit, higher), values

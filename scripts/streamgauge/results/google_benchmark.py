@@ -192,7 +192,7 @@ def _case(name: str, kinds: Mapping[str, list[Row]], entry: Row) -> Case:
         tuple(errors),
         skip=None if samples else skip,
         description=_text(entry.get("description")),
-        revision=1 if revision is None else revision,
+        revision=revision,
         counters=tuple(map(_counter, _objects(entry, "counters"))),
         environment=_environment(name, entry),
         core=core if isinstance(core, bool) else legacy_names.is_core(name),

@@ -51,8 +51,8 @@ class Case:
     errors: tuple[str, ...] = ()  # One message for each repetition that failed.
     skip: str | None = None  # The reason why the device cannot run the case.
     description: str = ""
-    # Results of different revisions are never compared. A case that gives none has revision 1.
-    revision: int = 1
+    # Results of different revisions are never compared. It is None if the file does not record it.
+    revision: int | None = None
     counters: tuple[Counter, ...] = ()
     # The variables that were set only for the processes of this case.
     environment: Mapping[str, str] = field(default_factory=dict)

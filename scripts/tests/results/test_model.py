@@ -3,11 +3,13 @@
 from datetime import datetime, timezone
 
 import pytest
-from result_documents import row, run
+from result_documents import processes, row, run
 
+from streamgauge.analysis.compare.stored import compare
+from streamgauge.analysis.statistics.summary import mixed_revisions
 from streamgauge.errors import StreamgaugeError
 from streamgauge.results.google_benchmark import read_case
-from streamgauge.results.model import Axis, Case, Context
+from streamgauge.results.model import Axis, Context
 
 
 def test_a_context_is_a_read_only_mapping_of_the_raw_values():
@@ -42,8 +44,11 @@ def test_values_of_the_wrong_type_count_as_unknown():
     assert (context.date, context.cache_sizes, context.library_version) == (None, (), None)
 
 
-def test_a_case_without_a_revision_has_revision_1():
-    assert run([row("a", 1)]).cases["a"].revision == Case("a").revision == 1
+def test_a_file_without_revisions_can_be_compared_with_any_revision():
+    plain = run(processes("a", 1))
+    revised = run(processes("a", 1), top={"cases": [{"name": "a", "revision": 2}]})
+    assert compare([plain], [revised]).rows[0].verdict == "same"
+    assert mixed_revisions([plain, revised]) == []
 
 
 def test_declared_keys_take_precedence_over_the_name():

@@ -109,7 +109,7 @@ def _not_compared(name: str, base: list[Case], new: list[Case], threads_differ: 
     old, now = _values(base), _values(new)
     base_error, new_error = (next((e for c in side for e in c.errors), "") for side in (base, new))
     base_skip, new_skip = (next((c.skip for c in side if c.skip), "") for side in (base, new))
-    revisions = sorted({case.revision for case in base + new})
+    revisions = sorted({case.revision for case in base + new if case.revision is not None})
     reason: Reason
     if new_error:
         worse = not base_error or (old and not now)

@@ -120,7 +120,8 @@ def mixed_revisions(results: Sequence[Result]) -> list[str]:
     revisions: dict[str, set[int]] = {}
     for result in results:
         for case in result.cases.values():
-            revisions.setdefault(case.name, set()).add(case.revision)
+            if case.revision is not None:
+                revisions.setdefault(case.name, set()).add(case.revision)
     return [name for name, seen in revisions.items() if len(seen) > 1]
 
 
