@@ -3,8 +3,8 @@
 import numpy as np
 
 from streamgauge.analysis.fleet.outliers import find_outliers
-from streamgauge.analysis.reduced import MetricKey, ReducedResult
-from streamgauge.results.model import Context
+from streamgauge.analysis.statistics.reduced import MetricKey, ReducedResult
+from streamgauge.results.context import Context
 
 CASES, FLEETS, SEED = 40, 100, 10_000
 

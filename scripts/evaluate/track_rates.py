@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from histories import KINDS, History, history
 
-from streamgauge.analysis.reduced import MetricKey, ReducedResult
+from streamgauge.analysis.statistics.reduced import MetricKey, ReducedResult
 from streamgauge.analysis.track.tracking import Kind, Tracking, track
 from streamgauge.git.ancestry import Ancestry
-from streamgauge.results.model import Context
+from streamgauge.results.context import Context
 
 TOLERANCE = 2  # how many commits a reported step may be from the planted one
 

@@ -16,7 +16,8 @@ from pathlib import Path
 
 from streamgauge.analysis.statistics import summary
 from streamgauge.render.numbers import count, duration, quantity
-from streamgauge.results.model import Context, Result
+from streamgauge.results.context import Context
+from streamgauge.results.model import Result
 from streamgauge.results.read import load
 
 CALLS = ("query", "record", "wait", "synchronize")
@@ -175,14 +176,15 @@ QUESTIONS: dict[str, Question] = {
 
 
 def heading(run: Result) -> Iterator[str]:
-    facts = run.context
-    yield f"# {facts.get('device_name', 'GPU check')}\n"
+    context = run.context
+    yield f"# {context.device_name or 'GPU check'}\n"
     if run is NO_RESULT:
         yield "`scripts/gpu-check` wrote this page. It has no result file.\n"
         return
+    date = context.date.date() if context.date else "an unknown date"
     yield (
-        f"`scripts/gpu-check` wrote this page on {str(facts.get('date'))[:10]}, with driver "
-        f"{facts.get('driver_version', 'unknown')} and commit {str(facts.get('commit'))[:8]}. "
+        f"`scripts/gpu-check` wrote this page on {date}, with driver "
+        f"{context.driver_version or 'unknown'} and commit {context.commit[:8] or 'unknown'}. "
         f"A time is the median over {'processes' if run.sample_is_process else 'repetitions'}, "
         "followed by their range.\n"
     )

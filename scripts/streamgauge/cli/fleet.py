@@ -24,7 +24,7 @@ def fleet(
     least = judging.fraction("--margin", margin)
 
     from streamgauge.analysis.fleet.outliers import find_outliers
-    from streamgauge.analysis.reduced import reduce_result
+    from streamgauge.analysis.statistics.reduced import reduce_result
     from streamgauge.render import fleet as render
     from streamgauge.results.folder import load_each
 

@@ -50,7 +50,7 @@ def track(
         )
     ancestry = first_parents(repo, branch or "HEAD") if repo else None
 
-    from streamgauge.analysis import reduced
+    from streamgauge.analysis.statistics import reduced
     from streamgauge.analysis.track import tracking
     from streamgauge.render import tracking as render
     from streamgauge.render.tracking_words import verdict

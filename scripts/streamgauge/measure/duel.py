@@ -12,9 +12,10 @@ from streamgauge.measure.benchmark import Benchmark, compile_filter, environment
 from streamgauge.measure.duel_schedule import Costs, schedule
 from streamgauge.measure.one_shot import OneShotBenchmark
 from streamgauge.measure.served import ServedBenchmark, can_serve
+from streamgauge.results.context import Context
 from streamgauge.results.duel import Duel, Mode, min_pairs
 from streamgauge.results.google_benchmark import to_result
-from streamgauge.results.model import Better, Case, Context, Result
+from streamgauge.results.model import Better, Case, Result
 
 # The length of one measurement. Shorter ones leave the machine less time to change between sides.
 _SECONDS: Mapping[Mode, float] = {"slices": 0.00025, "processes": 0.001, "cases": 0.002}

@@ -1,7 +1,7 @@
 """A fleet's findings in sentences and tables."""
 
 from streamgauge.analysis.fleet.outliers import MIN_DEVICES, Finding, Fleet, Group, Member
-from streamgauge.analysis.reduced import MetricKey
+from streamgauge.analysis.statistics.reduced import MetricKey
 from streamgauge.render import numbers
 from streamgauge.render.numbers import short_list
 from streamgauge.render.report.subject import CPU_NOTE

@@ -10,13 +10,13 @@ from typing import Any, get_args
 
 from streamgauge.errors import StreamgaugeError
 from streamgauge.results import legacy_names
+from streamgauge.results.context import Context
 from streamgauge.results.model import (
     FORMAT,
     Axis,
     Better,
     Case,
     Check,
-    Context,
     Counter,
     ReadWarning,
     Result,
@@ -98,11 +98,11 @@ def errors_from(source: str) -> Iterator[None]:
         raise StreamgaugeError(f"{source}: {error}") from None
 
 
-def _processes(document: Mapping[str, Any]) -> tuple[Row, ...]:
+def _processes(document: Mapping[str, Any]) -> tuple[Context, ...]:
     """Another program may use this key in its own way, so anything unexpected is ignored."""
     listed = document.get("processes")
     return tuple(
-        {_text(key): _text(value) for key, value in each.items() if type(value) is str}
+        Context({_text(key): _text(value) for key, value in each.items() if type(value) is str})
         for each in (listed if isinstance(listed, list) else [])
         if type(each) is dict
     )

@@ -4,7 +4,7 @@ import pytest
 from result_documents import failed, processes, run
 
 from streamgauge.analysis.compare.stored import compare
-from streamgauge.analysis.reduced import MetricKey, reduce_result, without_copies
+from streamgauge.analysis.statistics.reduced import MetricKey, reduce_result, without_copies
 
 
 def test_only_statistics_and_errors_replace_the_samples():

@@ -16,8 +16,9 @@ from streamgauge.cli import app
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure.duel import DuelOptions, duel
 from streamgauge.measure.duel_schedule import Costs, schedule
+from streamgauge.results.context import Context
 from streamgauge.results.duel import Duel, min_pairs
-from streamgauge.results.model import Case, Context, Result, Sample
+from streamgauge.results.model import Case, Result, Sample
 
 TEN = Costs(0.02, {str(case): 0.002 for case in range(10)})
 

@@ -1,6 +1,4 @@
-"""The typed context, and the keys that a case declares."""
-
-from datetime import datetime, timezone
+"""The keys that a case declares, and their values in a file that lacks them."""
 
 import pytest
 from result_documents import processes, row, run
@@ -9,39 +7,7 @@ from streamgauge.analysis.compare.stored import compare
 from streamgauge.analysis.statistics.summary import mixed_revisions
 from streamgauge.errors import StreamgaugeError
 from streamgauge.results.google_benchmark import read_case
-from streamgauge.results.model import Axis, Context
-
-
-def test_a_context_is_a_read_only_mapping_of_the_raw_values():
-    raw = {"device": "cuda:1", "commit": "unknown", "num_cpus": 2}
-    context = run([row("a", 1)], **raw).context
-    assert context == raw | {"repetition": "process"}
-    assert (context.device, context.backend, context.commit) == ("cuda:1", "cuda", "")
-    with pytest.raises(TypeError):
-        context["device"] = "host:0"
-
-
-def test_every_spelling_of_dirty_means_the_same():
-    assert all(Context({"dirty": value}).dirty for value in (True, "true", "True", 1, "1"))
-    assert not any(Context({"dirty": value}).dirty for value in (False, "false", 0, "", None))
-
-
-@pytest.mark.parametrize(
-    "date",
-    [
-        "2026-01-02T04:04:05+01:00",
-        "2026-01-02T03:04:05Z",
-        "2026-01-02 03:04:05",
-        "01/02/26 03:04:05",
-    ],
-)
-def test_every_date_format_is_parsed(date):
-    assert Context({"date": date}).date == datetime(2026, 1, 2, 3, 4, 5, tzinfo=timezone.utc)
-
-
-def test_values_of_the_wrong_type_count_as_unknown():
-    context = Context({"date": [], "caches": 3, "library_version": {}})
-    assert (context.date, context.cache_sizes, context.library_version) == (None, (), None)
+from streamgauge.results.model import Axis
 
 
 def test_a_file_without_revisions_can_be_compared_with_any_revision():

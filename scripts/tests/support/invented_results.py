@@ -1,6 +1,7 @@
 """Results with synthetic times, structured like those of `streamgauge run`."""
 
-from streamgauge.results.model import Case, Context, Counter, Result, Sample
+from streamgauge.results.context import Context
+from streamgauge.results.model import Case, Counter, Result, Sample
 
 ERROR_COUNTERS = (Counter("work_ns", "ns", "neither"), Counter("error_ns", "ns", "zero"))
 SUITE = {

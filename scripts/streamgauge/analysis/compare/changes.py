@@ -56,12 +56,8 @@ def _context_values(runs: Sequence[Result]) -> dict[str, dict[str, str]]:
     """Maps each context key to its values, and each value to the first file that has it."""
     values: dict[str, dict[str, str]] = {}
     for run in runs:
-        for key, value in run.context.items():
-            if key not in _IGNORED and isinstance(value, str | int | float):
-                if key == "dirty" and run.context.text(key):
-                    text = str(run.context.dirty).lower()
-                else:
-                    text = str(value).lower() if isinstance(value, bool) else str(value)
+        for key, text in run.context.scalars.items():
+            if key not in _IGNORED:
                 values.setdefault(key, {}).setdefault(text, run.source)
     return values
 

@@ -11,17 +11,16 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from streamgauge.analysis.compare.changes import worst_outcomes
-from streamgauge.analysis.reduced import (
+from streamgauge.analysis.statistics.intervals import RUN_TO_RUN_NOISE, Values
+from streamgauge.analysis.statistics.reduced import (
     Direction,
     MetricKey,
     Quartiles,
     ReducedResult,
-    hardware,
     median_times,
     setup,
     without_copies,
 )
-from streamgauge.analysis.statistics.intervals import RUN_TO_RUN_NOISE, Values
 from streamgauge.analysis.statistics.steps import spread
 
 MIN_DEVICES = 3  # If only two devices differ, either one could be the outlier.
@@ -141,7 +140,7 @@ def find_outliers(
         # Under Slurm, every task sees its GPU as cuda:0, so only the UUID identifies the GPU.
         device = run.context.gpu_uuid or run.context.device
         place = run.context.host_name or run.source, device
-        models.setdefault(hardware(run.context), {}).setdefault(place, []).append(run)
+        models.setdefault(run.context.hardware, {}).setdefault(place, []).append(run)
     groups = [
         _group(model, [_member(node, own) for (node, _), own in sorted(places.items())], margin)
         for model, places in sorted(models.items())

@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import pairwise
 
 from streamgauge.analysis.compare.changes import worst_outcomes
-from streamgauge.analysis.reduced import MetricKey, ReducedResult, hardware, median_times, setup
+from streamgauge.analysis.statistics.reduced import MetricKey, ReducedResult, median_times, setup
 from streamgauge.errors import StreamgaugeError
 from streamgauge.git.ancestry import Ancestry
 from streamgauge.results.model import Status
@@ -153,7 +153,7 @@ def _titles(runs: Sequence[ReducedResult], name: str | None) -> list[str]:
 
     def title(run: ReducedResult, given: str) -> str:
         if not given:
-            return hardware(run.context)
+            return run.context.hardware
         return f"{given} ({run.context.backend})" if len(backends[given]) > 1 else given
 
     return list(map(title, runs, names))

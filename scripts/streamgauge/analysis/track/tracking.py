@@ -8,9 +8,9 @@ from typing import Literal
 
 import numpy as np
 
-from streamgauge.analysis.reduced import MetricKey, ReducedResult, without_copies
 from streamgauge.analysis.statistics import steps
 from streamgauge.analysis.statistics.intervals import Values
+from streamgauge.analysis.statistics.reduced import MetricKey, ReducedResult, without_copies
 from streamgauge.analysis.track import newest
 from streamgauge.analysis.track.history import Point, Series, SetupChange, arrange, rank
 from streamgauge.git.ancestry import Ancestry

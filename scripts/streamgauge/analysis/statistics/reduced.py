@@ -10,17 +10,8 @@ import numpy as np
 
 from streamgauge.analysis.statistics.intervals import typical
 from streamgauge.analysis.statistics.summary import counted
-from streamgauge.results.model import Case, Context, Result
-
-# The context keys that can change a measurement although the measured code is the same.
-_SETUP_KEYS = (
-    *("device_name", "cpu_model", "num_cpus", "cpu_governor", "hypervisor", "kernel", "mig"),
-    *("mps", "persistence_mode", "display_watchdog", "confidential_computing"),
-    *("driver_version", "cuda_driver", "cuda_runtime", "compiler", "build_type"),
-    *("benchmark_version", "library_version", "library_build_type"),
-    *("CUDA_DEVICE_MAX_CONNECTIONS", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING"),
-)
-_IDENTITY_KEYS = ("commit", "series", "host_name", "device", "device_kind", "gpu_uuid")
+from streamgauge.results.context import SETUP_KEYS
+from streamgauge.results.model import Case, Result
 
 # A time is slower or faster. A counter is worse or better.
 Direction = Literal["slower", "faster", "worse", "better"]
@@ -100,9 +91,7 @@ def without_copies(runs: Sequence[ReducedResult]) -> tuple[list[ReducedResult], 
     originals: dict[object, ReducedResult] = {}
     warnings = []
     for run in runs:
-        context = run.context
-        origin = context.date, context.dirty, *map(context.text, _SETUP_KEYS + _IDENTITY_KEYS)
-        content = origin, hash(frozenset(run.times.items())), run.checks
+        content = run.context.origin, hash(frozenset(run.times.items())), run.checks
         if (original := originals.setdefault(content, run)) is not run:
             warnings.append(f"{run.source} is a copy of {original.source}, so it is counted once")
     return list(originals.values()), warnings
@@ -118,20 +107,8 @@ def median_times(runs: Sequence[ReducedResult]) -> Mapping[MetricKey, float]:
 
 def setup(runs: Sequence[Result]) -> dict[str, str]:
     """Returns the machine and tool settings. Where the runs disagree, it lists every value."""
-    values = {key: {run.context.text(key) for run in runs} - {""} for key in _SETUP_KEYS}
+    values = {key: {run.context.text(key) for run in runs} - {""} for key in SETUP_KEYS}
     return {key: " and ".join(sorted(found)) for key, found in values.items() if found}
-
-
-def hardware(context: Context) -> str:
-    """Names the back end, the device model and the CPU model, such as "cuda H100 on Xeon"."""
-    cpu = context.cpu_model
-    if not cpu and context.cache_sizes:
-        # The files of other programs name no CPU. Its cache sizes are the best identifier.
-        kilobytes = "/".join(str(size // 1024) for size in context.cache_sizes)
-        cpu = f"a CPU with caches of {kilobytes} KiB"
-    name = "" if context.device_name == cpu else context.device_name
-    device = " ".join(filter(None, (context.backend, name)))
-    return " on ".join(filter(None, (device, cpu))) or "unnamed machine"
 
 
 def _metrics(case: Case) -> Iterator[tuple[MetricKey, list[float]]]:
