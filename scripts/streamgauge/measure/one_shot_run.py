@@ -9,10 +9,9 @@ from pathlib import Path
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure.one_shot import OneShotBenchmark
 from streamgauge.measure.rounds import Rounds
-from streamgauge.measure.rows import Json, as_repetitions
+from streamgauge.measure.rows import Json
 from streamgauge.measure.run_schedule import RunSchedule
-from streamgauge.results import write
-from streamgauge.results.model import FORMAT
+from streamgauge.results.json_writer import encode_result
 
 _FULL_LENGTH_CASES = 50  # With more cases than this, each sample is shortened in proportion.
 _MIN_SECONDS = 0.001
@@ -35,12 +34,9 @@ def run_one_shot(
     if not any(rows.values()):
         raise StreamgaugeError(f"--filter {pattern!r} matches no case of {benchmark.label}")
     kernel = f"{platform.system()} {platform.release()} {platform.machine()}"
-    defaults = {"streamgauge_format": FORMAT, "repetition": "process", "kernel": kernel}
-    return write.encode(
-        {
-            "context": defaults | benchmark.context | dict(context) | {"cpu_model": cpu_model()},
-            "benchmarks": as_repetitions(rows),
-        }
+    defaults = {"repetition": "process", "kernel": kernel}
+    return encode_result(
+        defaults | benchmark.context | dict(context) | {"cpu_model": cpu_model()}, rows
     )
 
 

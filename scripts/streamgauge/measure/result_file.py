@@ -7,9 +7,9 @@ from pathlib import Path
 
 from streamgauge.child import Environment
 from streamgauge.measure.benchmark import Reply
-from streamgauge.measure.rows import Json, as_repetitions
+from streamgauge.measure.rows import Json
 from streamgauge.results import write
-from streamgauge.results.model import FORMAT
+from streamgauge.results.json_writer import encode_result
 
 
 class ResultFile:
@@ -20,7 +20,6 @@ class ResultFile:
         self.path: Path | None = None
         self.checks: list[Json] = []
         self.context: Json = {
-            "streamgauge_format": FORMAT,
             "date": datetime.datetime.now().astimezone().isoformat(timespec="seconds"),
             "host_name": socket.gethostname(),
             "device": device,
@@ -56,14 +55,12 @@ class ResultFile:
 
     def _encode(self) -> bytes:
         context = {key: value for key, value in self.context.items() if value is not None}
-        return write.encode(
-            {
-                "cases": self._cases,
-                "context": self._machine | context,
-                "checks": self.checks,
-                "processes": self._processes,
-                "benchmarks": as_repetitions(self._rows),
-            }
+        return encode_result(
+            self._machine | context,
+            self._rows,
+            cases=self._cases,
+            checks=self.checks,
+            processes=self._processes,
         )
 
 

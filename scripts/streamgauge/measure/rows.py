@@ -1,6 +1,5 @@
 """Builds the rows of a result file, in Google Benchmark's format."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 from streamgauge.results.model import Sample
@@ -23,12 +22,3 @@ def skipped_row(name: str, message: str) -> Json:
 
 def _untimed_row(name: str, **fields: object) -> Json:
     return sample_row(name, Sample(0.0, 0.0), threads=1, iterations=0, **fields)
-
-
-def as_repetitions(rows_by_case: Mapping[str, Sequence[Json]]) -> list[Json]:
-    """Numbers each case's rows as if one process had repeated the case."""
-    return [
-        row | {"family_index": family, "repetitions": len(rows), "repetition_index": index}
-        for family, rows in enumerate(filter(None, rows_by_case.values()))
-        for index, row in enumerate(rows)
-    ]

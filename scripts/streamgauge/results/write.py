@@ -2,12 +2,11 @@
 
 import contextlib
 import itertools
-import json
 import os
 import re
 import secrets
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 from streamgauge.errors import StreamgaugeError
@@ -16,18 +15,6 @@ from streamgauge.errors import StreamgaugeError
 def slug(name: str) -> str:
     """Converts `name` to a string that is safe to use in a file name."""
     return re.sub(r"[^a-z0-9_]+", "-", name.lower())[:48].strip("-") or "unnamed"
-
-
-def encode(document: Mapping[str, object]) -> bytes:
-    """Encodes JSON with one row per line, which is compact and easy to read in a diff."""
-
-    def member(key: str, value: object) -> str:
-        if isinstance(value, list) and value:
-            rows = ",\n".join(json.dumps(row, separators=(",", ":")) for row in value)
-            return f"{json.dumps(key)}: [\n{rows}\n]"
-        return f"{json.dumps(key)}: {json.dumps(value, indent=1)}"
-
-    return ("{\n" + ",\n".join(itertools.starmap(member, document.items())) + "\n}\n").encode()
 
 
 def prepare_folder(folder: Path) -> Path:

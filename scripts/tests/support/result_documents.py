@@ -4,7 +4,7 @@ import json
 
 from streamgauge.results.read import parse
 
-WOBBLE = (1.0, 1.01, 0.99, 1.005, 0.995, 1.002, 0.998, 1.008, 0.992, 1.0)
+_NOISE_FACTORS = (1.0, 1.01, 0.99, 1.005, 0.995, 1.002, 0.998, 1.008, 0.992, 1.0)
 
 
 def row(name, time, unit="ns", **more):
@@ -18,7 +18,7 @@ def failed(name, message="the gate timed out"):
 
 def processes(name, time, **counters):
     """Returns ten rows within 1% of `time`, whose trimmed mean is `time` to within 0.01%."""
-    return [row(name, time * w, **{k: v * w for k, v in counters.items()}) for w in WOBBLE]
+    return [row(name, time * f, **{k: v * f for k, v in counters.items()}) for f in _NOISE_FACTORS]
 
 
 def text(rows, *, top=None, **context):
