@@ -1,4 +1,4 @@
-"""Each stream's memory over time, from a snapshot in PyTorch's format."""
+"""Computes each stream's memory use over time from a snapshot in PyTorch's format."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# What a byte of each adds to the allocated, waiting and reserved bytes.
+# The sign with which each action changes the allocated, waiting and reserved bytes.
 _ACTIONS = {
     "alloc": (1, 0, 0),
     "free_requested": (-1, 1, 0),
@@ -21,13 +21,16 @@ _STATES = {"active_allocated": 0, "active_pending_free": 1}
 
 @dataclass(frozen=True, slots=True)
 class Timeline:
-    """Each level holds from its time to the next. Allocations count as requested, not rounded."""
+    """One stream's memory use, in bytes. Each value is valid from its time until the next time.
+
+    An allocation counts with its requested size, not with its rounded size.
+    """
 
     device: int
     stream: int
-    times_ns: NDArray[np.int64]  # from the snapshot's first entry to just beyond its last
+    times_ns: NDArray[np.int64]  # From the snapshot's first entry to shortly after its last.
     allocated: NDArray[np.int64]
-    waiting: NDArray[np.int64]  # freed, and not yet found to be out of other streams' use
+    waiting: NDArray[np.int64]  # Freed, but possibly still in use by other streams.
     reserved: NDArray[np.int64]
     out_of_memory_ns: tuple[int, ...]
 
@@ -37,11 +40,11 @@ class Timeline:
 
     @property
     def peak_waiting(self) -> int:
-        """A free that completed at once is no wait."""
+        """The most memory that waited. A free that completed immediately does not count."""
         return int(self.waiting[:-1][np.diff(self.times_ns) > 0].max())
 
     def outline(self, slices: int) -> NDArray[np.intp]:
-        """The indices of enough levels to draw: in each slice of time, the highest and the last."""
+        """Returns the indices to plot: those of the highest and last values in each time slice."""
         slice_of = (self.times_ns * (slices / self.times_ns[-1])).astype(int)
         last = np.flatnonzero(np.diff(slice_of, append=-1))
         levels = self.allocated, self.allocated + self.waiting, self.reserved
@@ -50,7 +53,7 @@ class Timeline:
 
 
 def timelines(snapshot: Mapping[str, Any]) -> list[Timeline]:
-    """By device and stream; none if there is no trace."""
+    """Returns the timelines ordered by device and stream. Without a trace, there are none."""
     entries = defaultdict(list)
     for device, trace in enumerate(snapshot["device_traces"]):
         for entry in trace:
@@ -62,7 +65,7 @@ def timelines(snapshot: Mapping[str, Any]) -> list[Timeline]:
     for segment in snapshot["segments"]:
         segments[segment["device"], segment["stream"]].append(segment)
     start = min(times)
-    end = max(times) + max((max(times) - start) // 30, 1)  # so that the last levels show
+    end = max(times) + max((max(times) - start) // 30, 1)  # Keeps the last values visible.
     return [
         _replay(device, stream, entries[device, stream], segments[device, stream], start, end)
         for device, stream in sorted(entries.keys() | segments.keys())
@@ -77,7 +80,7 @@ def _replay(
     start: int,
     end: int,
 ) -> Timeline:
-    """Backwards from the final state, because the ring may have lost its beginning."""
+    """Works backwards from the final state, because the ring buffer may have lost old entries."""
     final = np.array([0, 0, sum(segment["total_size"] for segment in segments)])
     for block in (block for segment in segments for block in segment["blocks"]):
         if block["state"] in _STATES:

@@ -11,22 +11,28 @@ from streamgauge.render.report.subject import check_room, subjects
 from streamgauge.render.terminal import note
 from streamgauge.results.read import load, result_files
 
+EXAMPLE = "streamgauge report results/cuda-0.json results/host-0.json --output report"
+
 
 def report(
     files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="Result files, or folders of them.")
+        list[Path],
+        typer.Argument(metavar="FILE...", help="Result files, or folders that contain them."),
     ],
     output: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Default: a fresh, dated folder.")
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="Folder for the report. Default: a new folder named by date."
+        ),
     ] = None,
 ) -> None:
-    """Make the report from stored results, up to eight side by side."""
+    """Write a report from up to eight result files."""
     paths = [path for file in files for path in result_files(file)]
     check_room(len(paths))
     shown = subjects([load(path) for path in paths])
     for line in notices.failures(shown) + notices.cautions(shown):
         note(line)
 
-    from streamgauge.render.report.output import write_report
+    from streamgauge.render.report.output import write_report  # Loading Matplotlib is slow.
 
     print(write_report(shown, output or default_folder()))

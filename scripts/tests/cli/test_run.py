@@ -34,7 +34,7 @@ def test_a_run_leaves_results_and_a_report(stage, tmp_path):
     done = run()
     assert done.exit_code == 0
     assert "No GPU is usable, so this is host:0" in done.output
-    assert "The reason: cuda: no driver." in done.output
+    assert "Reason: cuda: no driver." in done.output
     assert "host:0 (CPU threads, not a GPU), 3 processes" in done.stdout
     assert done.stdout.splitlines()[-1] == "out/index.html"
     names = {path.name for path in (tmp_path / "out").iterdir()}

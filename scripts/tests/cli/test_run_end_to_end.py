@@ -31,10 +31,10 @@ def test_a_run_answers_every_question(tmp_path):
     (stored,) = tmp_path.glob("*.json")
     (subject,) = subjects([load(stored)])
     assert {time.count for time in subject.times.values()} == {2}
-    assert subject.fact("cpu_model")
+    assert subject.result.context.cpu_model
     page = (tmp_path / "index.html").read_text()
     for question in QUESTIONS:
-        sentence = question.answer(subject).sentence
+        sentence = question.answer(subject).text
         assert not sentence.startswith("Unknown")
         assert glued(sentence) in html.unescape(page)
     families = {name.partition("/")[0] for name in subject.times}

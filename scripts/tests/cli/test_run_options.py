@@ -12,7 +12,7 @@ from streamgauge.measure import suite
 from streamgauge.measure.duel import DuelOptions, duel
 from streamgauge.measure.run import Run
 from streamgauge.measure.run_schedule import QUICK
-from streamgauge.render.report import charts
+from streamgauge.render.report.plots import layout
 from streamgauge.results.read import load
 
 SETTINGS = {"a/one": {"QUEUES": "1"}, "a/two": {"QUEUES": "8"}}
@@ -29,7 +29,7 @@ def queues(result):
 @pytest.fixture(autouse=True)
 def _without_figures(monkeypatch):
     """They take most of the time, and have their own tests."""
-    monkeypatch.setattr(charts, "panels", lambda *_: [])
+    monkeypatch.setattr(layout, "panels", lambda *_: [])
 
 
 @pytest.fixture

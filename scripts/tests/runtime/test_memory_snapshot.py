@@ -132,7 +132,7 @@ def test_a_long_history_is_downsampled_without_losing_its_peak(streams):
 def test_the_plot_states_how_much_memory_waited_for_events(streams):
     picture = memory_figure(timelines(sg.memory_snapshot()))
     assert picture.title == f"Up to 2 MiB freed on stream {streams[0].stream_id} waited for events"
-    for words in ("at most 12 MiB in use, 20 MiB reserved", "at most 100 bytes", "no memory"):
+    for words in ("at most 12 MiB in use, 20 MiB reserved", "at most 100 bytes", "out of memory"):
         assert words in picture.svg.decode()
 
 

@@ -4,6 +4,7 @@ import random
 
 from invented_results import SUITE, error_cases, result
 
+from streamgauge.results.legacy_names import template_and_axes
 from streamgauge.results.model import Case, Counter, Sample
 
 _DECLARED = {
@@ -29,7 +30,9 @@ def measured(name, ns, samples=10, noise=0.02, seed=0, **counters):
         return Sample(ns * factor, counters=values)
 
     declared = tuple(Counter(key, *_DECLARED.get(key, ("ns", "neither"))) for key in counters)
-    return Case(name, tuple(sample() for _ in range(samples)), counters=declared)
+    template, axes = template_and_axes(name)
+    rows = tuple(sample() for _ in range(samples))
+    return Case(name, rows, counters=declared, template=template, axes=axes)
 
 
 def tail(ns, **more):
@@ -39,6 +42,7 @@ def tail(ns, **more):
 def _values():
     """Returns the time and the counters of each case."""
     found = dict(SUITE) | {"query/event/complete": 1800, "launch/enqueue": 2400}
+    found |= {"query/event/no_launch": 410, "floor/atomic_load": 1.5, "floor/ping_pong": 120}
     found |= {
         "launch/throughput": 4700,
         "launch/to_start": tail(5200),
@@ -59,6 +63,7 @@ def _values():
     made = {"event/untimed": 300, "event/timed": 450, "event/blocking": 500, "event/pooled": 25}
     made |= {"stream/non_blocking": 9000, "stream/blocking": 9500, "wait/fresh": 1300}
     found |= {f"create/{name}": tail(ns) for name, ns in (made | {"wait/pooled": 900}).items()}
+    found["create/context"] = {"ns": 9e7, "destroy_ns": 4e7}
     ways = {"spin": 2e3, "block": 6e4, "yield": 3e3, "sleep": 9e4, "host_function": 1.5e5}
     for way, ns in ways.items():
         for variant, work in _WORK.items():
@@ -70,6 +75,10 @@ def _values():
     for shape, ns in {"ping_pong": 3400, "chain": 7000, "fan_out": 9000, "diamond": 8000}.items():
         for variant, factor in {"untimed": 1, "timed": 1.6, "graph": 0.6}.items():
             found[f"dependency/{shape}/{variant}"] = ns * factor
+    for variant, overlap in {"untimed": 1.8, "connections_1": 0.9, "connections_32": 1.8}.items():
+        crossed = {"ns": 4e4 / overlap, "hop_ns": 2000, "overlap": overlap}
+        found[f"dependency/crossed/{variant}"] = crossed
+    found |= {f"dependency/ping_pong/connections_{n}": ns for n, ns in {1: 2100, 32: 3400}.items()}
     for us in (1, 2, 5, 20, 100):
         speedup = 2 * us / (us + 6)
         found[f"dependency/second_stream/{us}us"] = {"ns": 1e3 * (us + 6), "speedup": speedup}

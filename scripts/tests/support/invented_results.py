@@ -1,7 +1,7 @@
 """Results with synthetic times, structured like those of `streamgauge run`."""
 
 from streamgauge.results.context import Context
-from streamgauge.results.model import Case, Counter, Result, Sample
+from streamgauge.results.model import Axis, Case, Counter, Result, Sample
 
 ERROR_COUNTERS = (Counter("work_ns", "ns", "neither"), Counter("error_ns", "ns", "zero"))
 SUITE = {
@@ -30,6 +30,8 @@ def error_cases(method, errors):
             f"timing/error_{method}/{work}ns",
             (Sample(work + error, counters={"work_ns": work, "error_ns": error}),) * 3,
             counters=ERROR_COUNTERS,
+            template=f"timing/error_{method}/{{length}}",
+            axes=(Axis("length", work, "ns", f"{work}ns"),),
         )
         for work, error in errors.items()
     ]

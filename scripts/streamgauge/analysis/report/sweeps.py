@@ -1,42 +1,48 @@
-"""Cases that differ only in a number at the end of their names: poll/scan/16, wake/spin/1ms."""
+"""Finds sweeps. A sweep is the set of cases that share a template with one numeric axis."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from streamgauge.analysis.statistics.summary import Summary
+from streamgauge.results.model import Case
 
-_NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
+# A sweep is plotted on a log scale, which cannot show every number that a file may contain.
+_SMALLEST, _LARGEST = 1e-6, 1e18
 
 
 @dataclass(frozen=True, slots=True)
 class Point:
+    """One case of a sweep."""
+
     case: str
-    variant: str  # as the name spells it: 4threads
-    at: int
-    unit: str  # of `at`: "ns", or none for a count
+    at: float  # The value of the axis.
+    unit: str  # The unit of the axis: "ns", or "" for a count.
     value: Summary
 
 
-def sweep(values: Mapping[str, Summary], stem: str) -> list[Point]:
-    """The cases `stem/NUMBER...`, from the smallest number up."""
-    pattern = re.compile(re.escape(stem) + r"/(([1-9]\d{0,8})([a-z_]*))")
+def sweep(cases: Iterable[Case], values: Mapping[str, Summary]) -> list[Point]:
+    """Returns the cases that have one numeric axis and an entry in `values`, in axis order."""
     points = []
-    for case, value in values.items():
-        if match := pattern.fullmatch(case):
-            variant, number, word = match.groups()
-            at, unit = int(number) * _NANOSECONDS.get(word, 1), "ns" * (word in _NANOSECONDS)
-            points.append(Point(case, variant, at, unit, value))
+    for case in cases:
+        if case.name in values and len(case.axes) == 1:
+            (axis,) = case.axes
+            if not isinstance(axis.value, str) and _SMALLEST <= axis.value <= _LARGEST:
+                points.append(Point(case.name, axis.value, axis.unit, values[case.name]))
     return sorted(points, key=lambda point: point.at)
 
 
+def paired(first: Sequence[Point], second: Sequence[Point]) -> list[tuple[Point, Point]]:
+    """Pairs the points of two sweeps that have the same axis value."""
+    return [(a, b) for a in first for b in second if a.at == b.at]
+
+
 def plateau(points: Sequence[Point]) -> Point:
-    """The first point that is not clearly below any other."""
+    """Returns the first point that is not clearly below any other point."""
     return next(p for p in points if all(p.value.against(q.value) != "less" for q in points))
 
 
-def clears_from(points: Sequence[Point], level: float) -> Point | None:
-    """The point from which on every value is clearly above `level`."""
+def stays_above(points: Sequence[Point], level: float) -> Point | None:
+    """Returns the first point that is clearly above `level`, if all later points are too."""
     found = None
     for point in reversed(points):
         if point.value.against(Summary(level, level, level, point.value.count)) != "more":

@@ -1,4 +1,7 @@
-"""Repeated measurements, reduced to a median and a range."""
+"""Reduces repeated measurements to a median and a range.
+
+This module must not import NumPy, because scripts/gpu/summary.py runs without it.
+"""
 
 import math
 import statistics
@@ -8,17 +11,17 @@ from typing import Literal
 
 from streamgauge.results.model import Case, Result
 
-Way = Literal["less", "more", "unclear"]
+Direction = Literal["less", "more", "unclear"]
 
-_FEW = 2  # samples, which have no real range
-# The least ratio of medians that counts as a difference, for up to so many samples. Two ranges of
-# three samples lie apart by luck one time in ten.
-_LEAST_RATIOS = {_FEW: 2.0, 5: 1.2, math.inf: 1.05}
+_FEW = 2  # One or two samples do not give a meaningful range.
+# Maps a maximum sample count to the smallest ratio of medians that counts as a difference. Few
+# samples need a larger ratio: two ranges of three samples are disjoint by chance one time in ten.
+_MIN_RATIOS = {_FEW: 2.0, 5: 1.2, math.inf: 1.05}
 
 
 @dataclass(frozen=True, slots=True)
 class Summary:
-    """`low` to `high` holds all the values but the outer tenth at each end."""
+    """A median and a range. The range leaves out the lowest and the highest 10% of the values."""
 
     median: float
     low: float
@@ -35,27 +38,27 @@ class Summary:
 
     @property
     def is_noisy(self) -> bool:
-        """Whether the range is wider than the median, so that a ± would mislead."""
+        """Whether the range is wider than the median, in which case a ± would be misleading."""
         return self.high - self.low > abs(self.median) > 0
 
     @property
     def is_clear_of_zero(self) -> bool:
-        """For a value that is itself a difference."""
+        """Whether a measured difference is clearly positive or clearly negative."""
         return self.count > _FEW and (self.low > 0 or self.high < 0)
 
     def widened(self, error: "Summary | None") -> "Summary":
-        """With room for a systematic error, which the samples' scatter does not show."""
+        """Widens the range by a systematic error, which the scatter of the samples cannot show."""
         by = error.median if error else 0
         return replace(self, low=self.low - by, high=self.high + by)
 
     def over(self, other: "Summary") -> float:
-        """The ratio of the medians; infinite if the other is zero."""
+        """Returns the ratio of the medians, or infinity if the other median is zero."""
         return self.median / other.median if other.median > 0 else math.inf
 
-    def against(self, other: "Summary") -> Way:
-        """Clear only if the ranges lie apart, and the medians too far apart for luck."""
+    def against(self, other: "Summary") -> Direction:
+        """A difference is clear only if the ranges are disjoint and the medians differ enough."""
         count = min(self.count, other.count)
-        least = next(ratio for most, ratio in _LEAST_RATIOS.items() if count <= most)
+        least = next(ratio for most, ratio in _MIN_RATIOS.items() if count <= most)
         if self.high < other.low and self.median * least <= other.median:
             return "less"
         if other.high < self.low and other.median * least <= self.median:
@@ -65,12 +68,12 @@ class Summary:
 
 @dataclass(frozen=True, slots=True)
 class Gap:
-    """One case on the two devices that differ most, which are given by position."""
+    """The two devices that differ most on one case. `lowest` and `highest` are their indices."""
 
     case: str
     lowest: int
     highest: int
-    ratio: float  # infinite if the lowest is zero
+    ratio: float  # Infinite if the lowest median is zero.
 
 
 def summarize(values: Iterable[float], unit: str = "ns") -> Summary | None:
@@ -83,7 +86,7 @@ def summarize(values: Iterable[float], unit: str = "ns") -> Summary | None:
 
 
 def times(result: Result) -> dict[str, Summary]:
-    """The time of each case that has one."""
+    """Summarizes the time of each case that has samples."""
     return {
         name: summary
         for name, case in result.cases.items()
@@ -92,7 +95,7 @@ def times(result: Result) -> dict[str, Summary]:
 
 
 def counters(result: Result) -> dict[str, dict[str, Summary]]:
-    """Each declared counter, in each case that has a value for it."""
+    """Summarizes the declared counters. The keys are the counter's name and then the case's."""
     found: dict[str, dict[str, Summary]] = {}
     for case in result.cases.values():
         for counter in case.counters:
@@ -102,7 +105,11 @@ def counters(result: Result) -> dict[str, dict[str, Summary]]:
 
 
 def counted(case: Case, counter: str) -> list[float]:
-    """A maximum grows with the calls, so it is taken from the same samples as the p99, if any."""
+    """Returns a counter's value in each sample.
+
+    A maximum grows with the number of calls. If any samples had enough calls for a p99, the maximum
+    therefore comes from those samples only.
+    """
     found = [sample.counters for sample in case.samples if counter in sample.counters]
     if counter == "max_ns":
         found = [values for values in found if "p99_ns" in values] or found
@@ -110,13 +117,13 @@ def counted(case: Case, counter: str) -> list[float]:
 
 
 def extremes(medians: Mapping[str, Summary], names: Sequence[str]) -> tuple[str, str]:
-    """The lowest and the highest of the cases `names`."""
+    """Returns the cases in `names` with the lowest and the highest median."""
     ordered = sorted(names, key=lambda name: medians[name].median)
     return ordered[0], ordered[-1]
 
 
 def mixed_revisions(results: Sequence[Result]) -> list[str]:
-    """The cases whose meaning is not the same in all of `results`."""
+    """Returns the cases whose revision differs between `results`. They cannot be compared."""
     revisions: dict[str, set[int]] = {}
     for result in results:
         for case in result.cases.values():
@@ -126,7 +133,7 @@ def mixed_revisions(results: Sequence[Result]) -> list[str]:
 
 
 def widest_gap(devices: Sequence[Mapping[str, Summary]], names: Iterable[str]) -> Gap | None:
-    """Among the cases that clearly differ on two devices, the largest ratio of medians."""
+    """Finds the largest ratio of medians among the cases that clearly differ between devices."""
     gaps = []
     for name in names:
         if found := sorted((d[name].median, i) for i, d in enumerate(devices) if name in d):

@@ -1,4 +1,4 @@
-"""Memory over time, one panel for each stream. Importing this loads matplotlib."""
+"""Plots memory use over time, with one panel per stream. Importing this loads Matplotlib."""
 
 from collections.abc import Sequence
 
@@ -11,14 +11,14 @@ from streamgauge.render import numbers
 from streamgauge.render.figures.palette import COLOURS
 from streamgauge.render.figures.style import MUTED, Picture, canvas, finish, styled
 
-_MOST_STREAMS = 6
-_SLICES = 800  # about a pixel each
+_MAX_STREAMS = 6
+_SLICES = 800  # Each time slice is about one pixel wide.
 _ALLOCATED, _WAITING, _FAILED = COLOURS[0], COLOURS[4], COLOURS[6]
 _UNITS = (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10))
 
 
 def memory_figure(streams: Sequence[Timeline]) -> Picture:
-    largest = sorted(streams, key=lambda stream: -stream.peak_in_use)[:_MOST_STREAMS]
+    largest = sorted(streams, key=lambda stream: -stream.peak_in_use)[:_MAX_STREAMS]
     shown = sorted(largest, key=lambda stream: (stream.device, stream.stream))
     several_devices = len({stream.device for stream in streams}) > 1
 
@@ -31,14 +31,16 @@ def memory_figure(streams: Sequence[Timeline]) -> Picture:
         title = f"Up to {_size(worst.peak_waiting)} freed on {name(worst)} waited for events"
     subtitle = "A wait ends at the first allocation that finds its events complete."
     if len(shown) < len(streams):
-        subtitle += f"\nThe {len(shown)} of {len(streams):,} streams that used the most."
+        subtitle += (
+            f"\nOnly the {len(shown)} of {len(streams):,} streams with the most memory are shown."
+        )
     legend = [
         Line2D([], [], color=_ALLOCATED, lw=7, solid_capstyle="butt", label="allocated"),
         Line2D([], [], color=_WAITING, lw=7, solid_capstyle="butt", label="waiting"),
         Line2D([], [], color=MUTED, lw=1, label="reserved"),
     ]
     if any(stream.out_of_memory_ns for stream in shown):
-        legend.append(Line2D([], [], color=_FAILED, lw=1.2, ls=":", label="no memory"))
+        legend.append(Line2D([], [], color=_FAILED, lw=1.2, ls=":", label="out of memory"))
 
     with styled():
         whole = canvas(title, subtitle, 0.6 + 1.3 * len(shown), legend)
@@ -50,14 +52,14 @@ def memory_figure(streams: Sequence[Timeline]) -> Picture:
         axes.set_xlim(0, shown[0].times_ns[-1])
         axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda ns, _: numbers.duration(ns, trim=True)))
-        axes.set_xlabel("time since the first entry")
+        axes.set_xlabel("Time since the first trace entry")
         figure.align_ylabels(panels)
         return finish(axes, "memory")
 
 
 def _draw(axes: Axes, stream: Timeline, name: str) -> None:
     in_use, reserved = stream.peak_in_use, int(stream.reserved.max())
-    # A few small blocks in a whole segment would not show on the segment's scale.
+    # On the scale of the reserved memory, a few small blocks would be invisible.
     top = reserved if reserved <= 10 * in_use or not in_use else in_use
     unit, scale = _unit(top)
     kept = stream.outline(_SLICES)

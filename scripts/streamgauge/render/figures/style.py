@@ -1,4 +1,4 @@
-"""The look that all figures share. Importing this loads matplotlib.
+"""The style and layout that all plots share. Importing this loads Matplotlib.
 
 with styled():
     axes = canvas("The finding", "How to read the marks", height=3)
@@ -14,7 +14,6 @@ import re
 import textwrap
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import matplotlib.style
@@ -28,24 +27,19 @@ from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLoca
 from matplotlib.transforms import Bbox, ScaledTranslation
 
 from streamgauge.render import numbers
+from streamgauge.render.document import Plot
 from streamgauge.render.escape import figure_label, printable
 from streamgauge.results.write import slug
 
-WIDTH = 5.6  # inches: two fit a desktop side by side, and one is legible on a phone
+WIDTH = 5.6  # Inches. Two plots fit side by side on a desktop, and one is legible on a phone.
 MUTED = "#59636e"
 
-_MARGIN = 0.12  # inches
-_FOOT = 0.55  # inches below the axes, for the ticks and a line of label
+_MARGIN = 0.12  # Inches.
+_FOOT = 0.55  # Inches below the axes, for the ticks and a one-line label.
 
 
-@dataclass(frozen=True, slots=True)
-class Picture:
-    """A finished figure."""
-
-    name: str  # of its files, without the suffix
-    title: str
-    svg: bytes
-    png: bytes
+class Picture(Plot):
+    """A plot that a page template can embed."""
 
     @property
     def data_url(self) -> str:
@@ -54,7 +48,7 @@ class Picture:
 
 @contextlib.contextmanager
 def styled() -> Iterator[None]:
-    """Draw and finish figures inside this. It shuts out the user's matplotlibrc."""
+    """Applies our style and ignores the user's matplotlibrc. Draw and finish plots inside it."""
     sheet = Path(__file__).with_name("figure.mplstyle")
     with matplotlib.style.context(["default", sheet]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
@@ -62,7 +56,7 @@ def styled() -> Iterator[None]:
 
 
 def canvas(title: str, subtitle: str, height: float, legend: Sequence[Line2D] = ()) -> Axes:
-    """Axes in about `height` inches, below a title, a subtitle and a legend that add their own."""
+    """Creates axes that are about `height` inches high, below a title, subtitle and legend."""
     (axes,) = panels(title, subtitle, height, legend, [""])
     figure = _figure(axes)
     room = (0, 0, 1, figure.subplotpars.top)
@@ -73,8 +67,10 @@ def canvas(title: str, subtitle: str, height: float, legend: Sequence[Line2D] = 
 def panels(
     title: str, subtitle: str, height: float, legend: Sequence[Line2D], names: Sequence[str]
 ) -> list[Axes]:
-    """As `canvas`, but for axes side by side that share y, each under its name if it has one.
-    These are laid out quickly, for reports of many figures."""
+    """Like `canvas`, but creates one axes per name, side by side and with a shared y axis.
+
+    A name that is not empty becomes a heading. `finish` uses a faster layout for these axes.
+    """
     lines = textwrap.wrap(numbers.glued(printable(title)), 54, max_lines=4)
     heading = [line.replace(numbers.GLUE, " ") for line in lines]
     small = [line for part in subtitle.split("\n") for line in textwrap.wrap(printable(part), 80)]
@@ -115,17 +111,17 @@ def panels(
 
 
 def plottable(value: float) -> float:
-    """A time that matplotlib can compute with, whatever a file holds."""
+    """Clamps a time from a result file to a range that Matplotlib can compute with."""
     return min(max(value, 1e-6), 1e18)
 
 
 def within(limits: tuple[float, float], values: Iterable[float]) -> list[float]:
-    """What an axis cannot show, such as zero on a log scale, goes to its end."""
+    """Clamps values to the limits of an axis, for example zero on a log scale."""
     return [min(max(value, limits[0]), limits[1]) for value in values]
 
 
 def value_scale(axis: Axis, values: Sequence[float], unit: str, label: str, ticks: int) -> None:
-    """From zero, or logarithmic where the values span decades. `ticks` is how many labels fit."""
+    """Starts at zero, or uses a log scale if the values span decades. `ticks` is a maximum."""
     positive = [plottable(value) for value in values if value > 0] or [1]
     low, high = min(positive), max(positive)
     name = "x" if axis is axis.axes.xaxis else "y"
@@ -142,9 +138,9 @@ def value_scale(axis: Axis, values: Sequence[float], unit: str, label: str, tick
 
 
 def log_ticks(axis: Axis, unit: str, most: int) -> None:
-    """Labels a logarithmic axis as 10 ns, 1 µs. Set its limits first."""
+    """Gives a log axis at most `most` labels, such as 10 ns and 1 µs. Set its limits first."""
     low, high = sorted(axis.get_view_interval())
-    room = math.log10(high / low) / most  # the decades that a label takes
+    room = math.log10(high / low) / most  # Decades per label.
     factors = (1, 2, 5) if room < 0.3 else (1, 3) if room < 0.48 else (1,)
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     ticks = [tick for p in powers for f in factors if low <= (tick := f * 10.0**p) <= high]
@@ -154,7 +150,7 @@ def log_ticks(axis: Axis, unit: str, most: int) -> None:
 
 
 def ratio_scale(axes: Axes, low: float, high: float, label: str) -> None:
-    """A logarithmic x axis of ratios around 1."""
+    """Makes the x axis a log scale for ratios around 1."""
     axes.set_xscale("log")
     axes.set_xlim(low, high)
     log_ticks(axes.xaxis, "", 6)
@@ -167,7 +163,7 @@ def ratio_scale(axes: Axes, low: float, high: float, label: str) -> None:
 
 
 def name_rows(axes: Axes, names: Sequence[str]) -> None:
-    """Labels y = 0, 1, ... from the top. Plain text is several times quicker than ticks."""
+    """Labels the rows y = 0, 1, ... from the top. Text is several times faster than tick labels."""
     axes.set_yticks([])
     axes.set_ylim(len(names) - 0.5, -0.5)
     for y, name in enumerate(names):
@@ -175,7 +171,7 @@ def name_rows(axes: Axes, names: Sequence[str]) -> None:
 
 
 def beside(axes: Axes, y: float, text: str, *, left: bool = False, muted: bool = False) -> None:
-    """A row's name on the left of the axes, or its value on the right."""
+    """Prints text next to the row at `y`, outside the axes."""
     clear = ScaledTranslation(-0.07 if left else 0.07, 0, axes.figure.dpi_scale_trans)
     axes.text(
         0 if left else 1,
@@ -190,7 +186,7 @@ def beside(axes: Axes, y: float, text: str, *, left: bool = False, muted: bool =
 
 
 def finish(axes: Axes, name: str) -> Picture:
-    """The whole figure that `axes` is part of."""
+    """Renders the whole figure that contains `axes`."""
     figure = _figure(axes)
     if not figure.get_layout_engine():
         _fit(figure)
@@ -206,7 +202,7 @@ def _figure(axes: Axes) -> Figure:
 
 
 def _in_unit(unit: str) -> FuncFormatter:
-    """Only a time names its unit at each tick; the axis's label names any other."""
+    """Formats ticks. Only times get a unit, because the axis label names any other unit."""
     shown = unit if unit == "ns" else ""
     return FuncFormatter(
         lambda value, _: numbers.quantity(value, shown, trim=True) if value else "0"
@@ -214,8 +210,11 @@ def _in_unit(unit: str) -> FuncFormatter:
 
 
 def _fit(figure: Figure) -> None:
-    """Makes room for the labels around a row of panels. Matplotlib's own layout measures
-    everything several times over for each format, which would triple a report's time."""
+    """Makes room for the labels around a row of axes.
+
+    Matplotlib's own layout measures everything several times for each file format, which would make
+    a report three times slower.
+    """
     renderer = FigureCanvasAgg(figure).get_renderer()  # type: ignore[no-untyped-call]
     margin, whole = _MARGIN * figure.dpi, figure.bbox.width
 
@@ -245,7 +244,7 @@ def _fit(figure: Figure) -> None:
 
 
 def _compact(svg: bytes) -> bytes:
-    """Without indentation, and with coordinates to a hundredth of a point."""
+    """Removes indentation, and truncates coordinates to a hundredth of a point."""
     return re.sub(
         rb"\s*(<[^>]*>)(?:\s*\n)?",
         lambda tag: re.sub(rb"(\.\d\d)\d+", rb"\1", re.sub(rb"\s+", b" ", tag[1])),

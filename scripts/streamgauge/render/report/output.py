@@ -1,139 +1,165 @@
-"""The report of one or more devices: a folder of files, and a summary in the terminal."""
+"""Builds the report of one or more devices, and writes it to a folder or to the terminal."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import accumulate
 from pathlib import Path
 
-from rich.padding import Padding
-from rich.text import Text
-
-from streamgauge.render import page, parallel
-from streamgauge.render.escape import markdown, printable
-from streamgauge.render.figures import style
-from streamgauge.render.formats.text import STYLES, rich_table
-from streamgauge.render.report import (
-    charts,
-    error_figures,
-    notices,
-    range_figure,
-    rule_tables,
-    run_tables,
-    sweep_figure,
+from streamgauge.render.document import (
+    Definitions,
+    Document,
+    Notices,
+    Paragraph,
+    Plot,
+    Section,
+    View,
 )
-from streamgauge.render.report.answers import Answer, Question
-from streamgauge.render.report.families import FAMILIES, QUESTIONS, RULES
+from streamgauge.render.figures import style
+from streamgauge.render.formats import text
+from streamgauge.render.formats.folder import write_folder
+from streamgauge.render.numbers import count
+from streamgauge.render.report import notices, rules, tables
+from streamgauge.render.report.families import FAMILIES, QUESTIONS
+from streamgauge.render.report.plots import layout
+from streamgauge.render.report.plots.panel import Panel
+from streamgauge.render.report.questions import Question
 from streamgauge.render.report.subject import Subject
-from streamgauge.render.table import Table
-from streamgauge.render.terminal import Terminal
+from streamgauge.render.table import Span
 
-_MARKDOWN_ROOM = 45_000  # characters for the table; a comment on GitHub holds 65,536
-
-_Answered = tuple[Question, list[tuple[Subject, Answer]]]
-
-
-@dataclass(frozen=True, slots=True)
-class _Section:
-    """A family's answers and figures."""
-
-    name: str
-    answers: Sequence[_Answered]
-    pictures: Sequence[style.Picture]
+_WRITTEN: tuple[View, ...] = ("summary", "page")  # The views of report.md and index.html.
+_NO_ANSWERS = (
+    "The cost of streams and events is unknown, because none of streamgauge's own cases was "
+    "measured and no rule was checked."
+)
+_SPREAD = (
+    "Each time is the median for one operation. The spread (±) is half the range of the samples. "
+    "With ten or more samples, the range covers their middle 80%."
+)
 
 
 def write_report(shown: Sequence[Subject], folder: Path) -> Path:
-    """Gives the path of index.html."""
-    panels = charts.panels(shown, FAMILIES)
-    sections = _sections(shown, panels)
-    pictures = [picture for section in sections for picture in section.pictures]
-    drawn = {name for panel in panels for name in panel.cases}
-    drawn |= {r.case for s in shown for curve in s.curves.values() for r in curve.readings}
-    answers = _answered(shown, QUESTIONS)
-    cases = run_tables.cases(shown)
-    values = {
-        "shown": shown,
-        "answers": answers if any(a.is_known for _, found in answers for _, a in found) else [],
-        "anchors": _anchors(shown, sections),
-        "glance": run_tables.glance(shown),
-        "failures": notices.failures(shown),
-        "cautions": notices.cautions(shown),
-        "sections": sections,
-        "pictures": pictures,
-        "undrawn": len({name for subject in shown for name in subject.times} - drawn),
-        "cases": cases,
-        "first_cases": _fitted(cases),
-        "tally": rule_tables.tally(shown),
-        "rules": rule_tables.matrix(shown),
-        "broken": [(s, c) for s in shown for c in s.result.checks if c.status == "fail"],
-        "machines": run_tables.machines(shown),
-    }
-    html, markdown = (page.fill(f"report.{kind}", **values) for kind in ("html", "md"))
-    return page.publish(folder, html, markdown, pictures)
+    """Writes index.html, report.md and the plots. Returns the path of index.html."""
+    return write_folder(build(shown), folder)
 
 
 def print_summary(shown: Sequence[Subject]) -> None:
-    terminal = Terminal()
-    terminal.print()
-    terminal.print(rich_table(run_tables.measured(shown)))
-    terminal.print()
+    # The text format would print the headline last, but this headline is only a title.
+    print("\n" + text.render(replace(build(shown), headline="")), end="")
+
+
+def build(shown: Sequence[Subject]) -> Document:
+    has_answers = any(q.answer(subject).is_known for q in QUESTIONS for subject in shown)
+    devices = count(len(shown), "device" if has_answers else "file")
+    topic = "Streams and events on" if has_answers else "Benchmarks of"
+    panels = layout.panels(shown, FAMILIES)
+    families = _family_sections(shown, panels)
+    cases = tables.cases(shown)
+    details = [
+        Section([Paragraph.of(_SPREAD, "muted"), cases], "Cases", id="all-cases", views=["page"]),
+        rules.section(shown),
+        Section([tables.machines(shown)], "Machine", id="machine", views=["page"]),
+    ]
+    linked = [s for s in (*families, *details) if s.id and (s.content or s.plot_jobs)]
+    first_screen = _first_screen(shown, {section.id for section in linked}) if has_answers else []
+    return Document(
+        headline=f"{topic} {shown[0].label if len(shown) == 1 else devices}",
+        sources=[
+            Paragraph([_name(shown, subject, subject.full_label), Span(subject.origin, "muted")])
+            for subject in shown
+        ],
+        notes=[Notices(notices.failures(shown), "bad"), Notices(notices.cautions(shown))],
+        sections=[
+            _terminal_section(shown),
+            *(first_screen or [Section([Paragraph.of(_NO_ANSWERS)], views=["page"])]),
+            Section([Paragraph([Span(s.title, link=f"#{s.id}") for s in linked])], views=["page"]),
+            Section([cases], count(len(cases.rows), "case"), views=["summary"], folded=True),
+            *families,
+            _omitted_cases(shown, panels),
+            *details,
+        ],
+    )
+
+
+def _first_screen(shown: Sequence[Subject], ids: set[str]) -> list[Section]:
+    """Answers in sentences for one device, or in a table for several. `ids` can be linked to."""
     if len(shown) > 1:
-        terminal.print(rich_table(run_tables.glance(shown)))
-        terminal.print()
-    for question, found in _answered(shown, [RULES] if len(shown) > 1 else QUESTIONS):
-        if known := [(subject, answer) for subject, answer in found if answer.is_known]:
-            terminal.print(question.text, style="bold")
-        for subject, answer in known:
-            words = f"{subject.label}: " * (len(shown) > 1) + answer.sentence
-            line = Text(printable(words), STYLES[answer.tone])
-            line.append(f" {answer.advice}".rstrip(), "dim" if subject.result.on_cpu else "cyan")
-            terminal.print(Padding.indent(line, 2))
-    terminal.print()
-    for lines, colour in (
-        (notices.cautions(shown), STYLES["warn"]),
-        (notices.failures(shown), STYLES["bad"]),
-    ):
-        for text in lines:
-            terminal.print(printable(text), style=colour)
+        return [
+            Section([tables.brief_answers(shown)], views=_WRITTEN),
+            Section([rules.failure_list(shown)], views=["summary"]),
+        ]
+    targets = {q.text: f"family-{family.name}" for family in FAMILIES for q in family.questions}
+    targets[rules.QUESTION.text] = rules.SECTION_ID
+    links = {question: f"#{target}" for question, target in targets.items() if target in ids}
+    answers = replace(_answers(shown, QUESTIONS, links), id="answers")
+    return [Section([answers], views=_WRITTEN)]
 
 
-def _answered(shown: Sequence[Subject], questions: Sequence[Question]) -> list[_Answered]:
-    """Without the questions, and the devices, about which there is nothing to say."""
-    every = [(q, [(s, a) for s in shown if (a := q.answer(s)).sentence]) for q in questions]
-    return [(question, found) for question, found in every if found]
+def _terminal_section(shown: Sequence[Subject]) -> Section:
+    """The answers come last, so that they stay on the screen."""
+    several = len(shown) > 1
+    answers = _answers(shown, [rules.QUESTION] if several else QUESTIONS, {}, known_only=True)
+    table = [tables.brief_answers(shown)] if several else []
+    return Section([tables.terminal_cases(shown), *table, answers], views=["terminal"])
 
 
-def _sections(shown: Sequence[Subject], panels: Sequence[charts.Panel]) -> list[_Section]:
-    """One for each family that has a figure; those without an entry share the last."""
-    pictures: dict[str, list[style.Picture]] = {family.name: [] for family in FAMILIES}
-    others: list[style.Picture] = []
-    jobs = [(panel.family, partial(_draw, shown, panel)) for panel in panels]
-    jobs += [("timing", job) for job in error_figures.jobs(shown)]
+def _family_sections(shown: Sequence[Subject], panels: Sequence[Panel]) -> list[Section]:
+    """Shows each family's plots and then its answers. Families without a module come last."""
+    jobs: dict[str, list[Callable[[], Plot]]] = {family.name: [] for family in FAMILIES}
+    other_jobs: list[Callable[[], Plot]] = []
+    for panel in panels:
+        own = jobs.get(panel.family, other_jobs)
+        own.extend(partial(_draw, job) for job in panel.plot.jobs(shown, panel))
+    groups = [
+        (family.name, family.name, family.questions, jobs[family.name]) for family in FAMILIES
+    ]
+    sections = []
+    for name, title, questions, own in (*groups, ("other", "other cases", (), other_jobs)):
+        if own:
+            sections += [
+                Section(title=title, id=f"family-{name}", views=_WRITTEN, plot_jobs=own),
+                Section([_answers(shown, questions, {})], views=["page"]),
+            ]
+    return sections
+
+
+def _draw(job: Callable[[], Plot]) -> Plot:
     with style.styled():
-        drawn = parallel.run_all([partial(_fields, job) for _, job in jobs])
-    for (family, _), fields in zip(jobs, drawn, strict=True):
-        pictures.get(family, others).append(style.Picture(*fields))
-    sections = [_Section(f.name, _answered(shown, f.questions), pictures[f.name]) for f in FAMILIES]
-    return [s for s in (*sections, _Section("other cases", [], others)) if s.pictures]
+        return job()
 
 
-def _fields(draw: Callable[[], style.Picture]) -> tuple[str, str, bytes, bytes]:
-    return astuple(draw())
+def _omitted_cases(shown: Sequence[Subject], panels: Sequence[Panel]) -> Section:
+    plotted = {name for panel in panels for name in panel.cases}
+    if not (omitted := {name for subject in shown for name in subject.times} - plotted):
+        return Section()
+    note = f"The plots leave out {count(len(omitted), 'case')}. The table below lists every case."
+    return Section([Paragraph.of(note, "muted")], views=["page"])
 
 
-def _draw(shown: Sequence[Subject], panel: charts.Panel) -> style.Picture:
-    if isinstance(panel.chart, charts.Sweep):
-        return sweep_figure.draw(shown, panel, panel.chart)
-    return range_figure.draw(shown, panel, panel.chart)
+def _answers(
+    shown: Sequence[Subject],
+    questions: Sequence[Question],
+    links: Mapping[str, str],
+    *,
+    known_only: bool = False,
+) -> Definitions:
+    """Leaves out the questions and the devices for which there is nothing to say."""
+    entries = []
+    for question in questions:
+        paragraphs = [
+            Paragraph(
+                [
+                    _name(shown, subject, f"{subject.label}:" if len(shown) > 1 else ""),
+                    Span(answer.text, answer.tone),
+                    Span(answer.advice, "muted" if subject.result.on_cpu else "advice"),
+                ]
+            )
+            for subject in shown
+            if (answer := question.answer(subject)).text and (answer.is_known or not known_only)
+        ]
+        if paragraphs:
+            entries.append((Span(question.text, link=links.get(question.text, "")), paragraphs))
+    return Definitions(entries)
 
 
-def _anchors(shown: Sequence[Subject], sections: Sequence[_Section]) -> dict[str, str]:
-    """Where on the page each question is answered in full, by its text."""
-    anchors = {q.text: f"family-{section.name}" for section in sections for q, _ in section.answers}
-    checked = any(subject.result.checks for subject in shown)
-    return anchors | {RULES.text: "all-rules"} if checked else anchors
-
-
-def _fitted(table: Table) -> Table:
-    used = accumulate(sum(len(markdown(cell.text)) + 4 for cell in row) for row in table.rows)
-    return replace(table, rows=table.rows[: sum(size <= _MARKDOWN_ROOM for size in used)])
+def _name(shown: Sequence[Subject], subject: Subject, name: str) -> Span:
+    return Span(name, bold=True, colour=subject.colour if len(shown) > 1 else "")

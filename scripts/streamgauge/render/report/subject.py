@@ -1,18 +1,19 @@
-"""A result as a report shows it: under a name that tells it from the others on the page."""
+"""One result as a report shows it, with a label and a colour that distinguish it from others."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import PurePath
 
-from streamgauge.analysis.report.answers import ErrorCurve, error_curves
+from streamgauge.analysis.report.sweeps import Point, sweep
 from streamgauge.analysis.statistics import summary
 from streamgauge.analysis.statistics.summary import Summary
 from streamgauge.errors import StreamgaugeError
 from streamgauge.render import numbers
 from streamgauge.render.figures import palette
 from streamgauge.render.table import Column
-from streamgauge.results.model import Result
+from streamgauge.results.model import Case, Result
 
 CPU_NOTE = "CPU threads, not a GPU"
 MOST_SUBJECTS = len(palette.COLOURS)
@@ -20,28 +21,34 @@ MOST_SUBJECTS = len(palette.COLOURS)
 
 @dataclass(frozen=True, slots=True)
 class Subject:
+    """A device that a report is about, with the summaries of its measurements."""
+
     result: Result
     label: str
     colour: str
     marker: str
-    times: Mapping[str, Summary]
-    counters: Mapping[str, Mapping[str, Summary]]  # by counter, then by case
-    curves: Mapping[str, ErrorCurve]
+    times: Mapping[str, Summary]  # By case.
+    counters: Mapping[str, Mapping[str, Summary]]  # By counter, then by case.
 
     def values(self, counter: str = "") -> Mapping[str, Summary]:
-        """A counter, or else the time, by case."""
+        """Returns a counter's value for each case, or the time if no counter is named."""
         return self.counters.get(counter, {}) if counter else self.times
 
-    def fact(self, key: str) -> str:
-        return _fact(self.result, key)
+    def select(self, template: str) -> list[Case]:
+        """Returns the cases that declare `template`, in which a `*` stands for any text."""
+        return [c for c in self.result.cases.values() if fnmatchcase(c.template, template)]
+
+    def sweep(self, template: str, counter: str = "") -> list[Point]:
+        """Returns the measured cases of a template such as "poll/scan/{events}", in axis order."""
+        return sweep(self.select(template), self.values(counter))
 
     def why_no_time(self, name: str) -> str:
         case = self.result.cases.get(name)
         return "absent" if not case else "failed" if case.errors else "skipped"
 
     @property
-    def flagged(self) -> str:
-        """The label, with the warning that a CPU back end must carry."""
+    def full_label(self) -> str:
+        """The label, with a warning if the device is a CPU back end."""
         return f"{self.label} ({CPU_NOTE})" if self.result.on_cpu else self.label
 
     @property
@@ -50,54 +57,49 @@ class Subject:
 
     @property
     def samples(self) -> str:
-        """What a median was taken over."""
         return samples([self], self.times.values())
 
     @property
     def origin(self) -> str:
-        """The hardware, the time and the code, in one line."""
-        driver, commit = self.fact("driver_version"), self.fact("commit")
-        edited = " with local changes" if self.fact("dirty") == "true" else ""
+        """Describes the hardware, the date and the commit in one line."""
+        context = self.result.context
+        changes = " with local changes" if context.dirty else ""
         parts = (
-            self.fact("device_name"),
-            driver and f"driver {driver}",
-            self.fact("date")[:16].replace("T", " "),
-            commit not in ("", "unknown") and f"commit {commit[:8]}{edited}",
-            bool(self.times) and f"medians of {self.samples}",
+            context.device_name,
+            context.driver_version and f"driver {context.driver_version}",
+            f"{context.date:%Y-%m-%d %H:%M}" if context.date else "",
+            context.commit and f"commit {context.commit[:8]}{changes}",
+            {0: "", 1: "one sample per case"}.get(self.sample_count, f"medians of {self.samples}"),
         )
-        return " · ".join(part for part in parts if part)
+        return " · ".join(filter(None, parts))
 
 
 def check_room(count: int) -> None:
     if count > MOST_SUBJECTS:
         raise StreamgaugeError(
-            f"a report holds at most {MOST_SUBJECTS} devices side by side, not {count}; name fewer"
+            f"a report shows at most {MOST_SUBJECTS} devices, but {count} result files were given; "
+            "pass fewer files"
         )
 
 
 def subjects(results: Sequence[Result]) -> list[Subject]:
     check_room(len(results))
-    places = palette.assign([backend(result) for result in results])
+    indices = palette.assign([result.context.backend for result in results])
     return [
         Subject(
             result,
             label,
-            palette.COLOURS[place],
-            palette.MARKERS[place],
+            palette.COLOURS[index],
+            palette.MARKERS[index],
             summary.times(result),
             summary.counters(result),
-            error_curves(result),
         )
-        for result, label, place in zip(results, _labels(results), places, strict=True)
+        for result, label, index in zip(results, _labels(results), indices, strict=True)
     ]
 
 
-def backend(result: Result) -> str:
-    return _fact(result, "device").partition(":")[0]
-
-
 def samples(shown: Sequence[Subject], values: Iterable[Summary]) -> str:
-    """What these medians were taken over: 10 to 100 processes."""
+    """Describes the samples behind these medians, for example as "10 to 100 processes"."""
     counts = [value.count for value in values] or [0]
     least = f"{min(counts):,} to " if min(counts) < max(counts) else ""
     kinds = {subject.result.sample_is_process for subject in shown}
@@ -111,34 +113,29 @@ def columns(shown: Sequence[Subject], *, numeric: bool = False) -> list[Column]:
 
 
 def cpu_caption(shown: Sequence[Subject]) -> str:
+    """Says which of the devices are CPU back ends."""
     labels = [subject.label for subject in shown if subject.result.on_cpu]
     if len(labels) == len(shown) > 2:
-        return f"All: {CPU_NOTE}."
+        return f"All devices: {CPU_NOTE}."
     return f"{', '.join(labels)}: {CPU_NOTE}." if labels else ""
 
 
 def _labels(results: Sequence[Result]) -> list[str]:
-    """The device; among namesakes, with the first thing that is different for each of them."""
-    names = [_fact(r, "device") or PurePath(r.source).name for r in results]
+    """Labels results by device. Equal devices also get the first property that tells them apart."""
+    names = [r.context.device or PurePath(r.source).name for r in results]
     labels = list(names)
     for name, uses in Counter(names).items():
         if uses == 1:
             continue
-        twins = {i: r for i, r in enumerate(results) if names[i] == name}
-        options = [
-            *([_fact(r, key) for r in twins.values()] for key in ("host_name", "device_name")),
-            [_fact(r, "driver_version") for r in twins.values()],
-            [_fact(r, "commit")[:8] for r in twins.values()],
-            [PurePath(r.source).parent.name for r in twins.values()],
-            [PurePath(r.source).name for r in twins.values()],
-            [f"file {i + 1}" for i in twins],
-        ]
-        marks = next(marks for marks in options if len(set(marks) - {""}) == uses)
-        for i, mark in zip(twins, marks, strict=True):
+        indices = [i for i, other in enumerate(names) if other == name]
+        properties = zip(*(_properties(results[i], i) for i in indices), strict=True)
+        marks = next(marks for marks in properties if len(set(marks) - {""}) == uses)
+        for i, mark in zip(indices, marks, strict=True):
             labels[i] = f"{name} [{mark}]"
     return labels
 
 
-def _fact(result: Result, key: str) -> str:
-    value = result.context.get(key)
-    return "" if value is None else str(value)
+def _properties(result: Result, index: int) -> tuple[str, ...]:
+    context, path = result.context, PurePath(result.source)
+    machine = context.host_name, context.device_name, context.driver_version
+    return *machine, context.commit[:8], path.parent.name, path.name, f"file {index + 1}"

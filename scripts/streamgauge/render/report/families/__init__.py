@@ -1,17 +1,37 @@
-"""What the report asks of each family of cases, and how it draws the answer.
+"""The questions and plots of each family of cases.
 
-A family without an entry still gets a figure of its times, and its rows in the table.
+A module in this folder is named after its family and defines `QUESTIONS` and `PLOTS`. It is found
+automatically. A family without a module still gets a plot of its times and its rows in the table.
 """
 
-from streamgauge.render.report.answers import Rules
-from streamgauge.render.report.families.calls import QUERY, SYNC, TIMING, WAIT
-from streamgauge.render.report.families.device_side import DEPENDENCY, FLAG, OVERLAP
-from streamgauge.render.report.families.host_side import CREATE, LAUNCH, POLL, WAKE
-from streamgauge.render.report.families.libraries import LAYER, LSTM, MEMORY
+import pkgutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
 
-FAMILIES = (
-    *(QUERY, TIMING, WAIT, SYNC, LAUNCH, POLL, CREATE, WAKE),
-    *(DEPENDENCY, FLAG, OVERLAP, LAYER, MEMORY, LSTM),
+from streamgauge.render.report import rules
+from streamgauge.render.report.plots.panel import PlotSpec
+from streamgauge.render.report.questions import Question
+
+# The order of the report. Families that are not listed here follow in alphabetical order.
+_ORDER = (
+    *("query", "timing", "wait", "sync", "launch", "poll", "create", "wake"),
+    *("dependency", "flag", "overlap", "layer", "memory", "lstm", "floor"),
 )
-RULES = Rules("Do the rules hold?", "Rules", ())
-QUESTIONS = (RULES, *(question for family in FAMILIES for question in family.questions))
+
+
+@dataclass(frozen=True, slots=True)
+class Family:
+    name: str
+    questions: Sequence[Question]
+    plots: Sequence[PlotSpec]
+
+
+def _load(name: str) -> Family:
+    module = import_module(f"{__name__}.{name}")
+    return Family(name, module.QUESTIONS, module.PLOTS)
+
+
+_FOUND = sorted(module.name for module in pkgutil.iter_modules(__path__))
+FAMILIES = tuple(map(_load, dict.fromkeys([*_ORDER, *_FOUND])))
+QUESTIONS = (rules.QUESTION, *(question for family in FAMILIES for question in family.questions))

@@ -1,4 +1,4 @@
-"""What a report says about known numbers."""
+"""Checks the text, tables and plots of reports that are made from known measurements."""
 
 import json
 from xml.etree import ElementTree
@@ -9,10 +9,10 @@ from typer.testing import CliRunner
 
 from streamgauge.analysis.statistics.summary import Summary, summarize
 from streamgauge.cli import app
-from streamgauge.render.report import answers, charts, notices, rule_tables, run_tables
-from streamgauge.render.report.families import FAMILIES, QUESTIONS
-from streamgauge.render.report.families.calls import WAIT, shortest
+from streamgauge.render.report import notices, rules, tables
+from streamgauge.render.report.families import FAMILIES, QUESTIONS, timing, wait
 from streamgauge.render.report.output import write_report
+from streamgauge.render.report.plots import layout
 from streamgauge.render.report.subject import CPU_NOTE, subjects
 from streamgauge.results.google_benchmark import to_result
 from streamgauge.results.model import Case, Check, Sample
@@ -27,7 +27,7 @@ def words(svg):
     return " ".join("".join(text.itertext()) for text in texts)
 
 
-def test_the_range_drops_the_outer_tenths():
+def test_the_range_excludes_the_lowest_and_highest_tenth():
     assert summarize([3, 1, 2]) == Summary(2, 1, 3, 3)
     assert summarize([1000, *range(1, 10)]) == Summary(5.5, 2, 9, 10)
     assert summarize([90, 100, 120]).spread == 0.15
@@ -35,47 +35,47 @@ def test_the_range_drops_the_outer_tenths():
     assert summarize([0, 0]).spread is None
 
 
-def test_the_first_screen_answers_with_the_run_s_numbers():
+def test_the_answers_contain_the_measured_values():
     (subject,) = subjects([suite()])
-    assert [sentence for q in QUESTIONS if (sentence := q.answer(subject).sentence)] == [
+    assert [sentence for q in QUESTIONS if (sentence := q.answer(subject).text)] == [
         "Unknown: the checks were not run.",
-        "1.20 ns on an idle stream, 1.40 ns on a busy stream.",
-        "200 ns for an untimed event, 2.50 µs for a timed event.",
-        "2.30 µs more for each record.",
-        "20.0 µs by events behind a gate.",
-        "260 ns to enqueue on a pending event.",
-        "2.00 µs more than stream order: 3.00 µs a launch across two streams, 1.00 µs on one. "
-        "Through the host, 9.00 µs.",
-        "An empty launch and a stream synchronize take 6.20 µs.",
+        "A query takes 1.20 ns on an idle stream and 1.40 ns on a busy stream.",
+        "Recording takes 200 ns for an untimed event and 2.50 µs for a timed event.",
+        "Recording a timed event is 2.30 µs slower than recording an untimed one.",
+        "It is 20.0 µs with events behind a gate.",
+        "Enqueuing a wait takes 260 ns for a pending event.",
+        "A launch that waits for another stream (3.00 µs) is 2.00 µs slower than one that does not "
+        "(1.00 µs). A hop through the host takes 9.00 µs.",
+        "Launching an empty task and synchronizing the stream takes 6.20 µs.",
     ]
 
 
 @pytest.mark.parametrize(
     ("errors", "expected"),
     [
-        ({1000: 10, 5000: 500, 20_000: 500}, "20.0 µs"),  # 1 µs passes only by luck
-        ({1000: -500, 5000: -250}, "5.00 µs"),
-        ({1000: 0, 5000: 0}, "1.00 µs (the shortest tried)"),
-        ({1000: 0, 5000: -1000}, "none (5.00 µs is off by 20%)"),
+        ({1000: 10, 5000: 500, 20_000: 500}, "It is 20.0 µs with events behind a gate."),
+        ({1000: -500, 5000: -250}, "It is 5.00 µs with events behind a gate."),
+        ({1000: 0, 5000: 0}, "It is 1.00 µs (the shortest tested) with events behind a gate."),
+        ({1000: 0, 5000: -1000}, "With events behind a gate, even 5.00 µs has an error of 20%."),
     ],
 )
-def test_the_shortest_interval_holds_for_all_longer_ones(errors, expected):
-    assert shortest(one(*error_cases("gated", errors)).curves["gated"]) == expected
+def test_the_shortest_duration_requires_all_longer_ones_to_be_accurate(errors, expected):
+    assert timing.QUESTIONS[2].answer(one(*error_cases("gated", errors))).text == expected
 
 
 @pytest.mark.parametrize(
-    ("hop", "opening"),
+    ("hop", "phrase"),
     [
-        ([case("wait/hop", 101)], "Not clearly more than stream order"),
-        ([case("wait/hop", 80)], "20.0 ns less than stream order"),
+        ([case("wait/hop", 101)], "(101 ns) is not clearly slower than"),
+        ([case("wait/hop", 80)], "(80.0 ns) is 20.0 ns faster than"),
         ([Case("wait/hop", skip="no gates")], "Unknown: wait/hop was skipped (no gates)."),
         ([Case("wait/hop", errors=("boom",))], "Unknown: wait/hop failed."),
         ([], "Unknown: wait/hop was not measured."),
     ],
 )
-def test_an_answer_claims_no_more_than_the_data(hop, opening):
+def test_an_answer_claims_no_more_than_the_data(hop, phrase):
     subject = one(case("wait/same_stream", 100), *hop)
-    assert WAIT.questions[1].answer(subject).sentence.startswith(opening)
+    assert phrase in wait.QUESTIONS[1].answer(subject).text
 
 
 @pytest.mark.parametrize(
@@ -83,27 +83,27 @@ def test_an_answer_claims_no_more_than_the_data(hop, opening):
     [
         ("pass", "skip", "Yes. Device rules: 1 passed. Runtime rules: 1 skipped."),
         ("pass", "fail", "No: r failed. Device rules: 1 passed. Runtime rules: 1 failed."),
-        ("inconclusive", "pass", "None failed, but not all were decided. Device rules: 1 incon"),
-        ("skip", "observed", "Unknown: no rule could be decided."),
+        ("inconclusive", "pass", "None failed, but some were inconclusive. Device rules: 1 incon"),
+        ("skip", "observed", "Unknown: no rule passed or failed."),
     ],
 )
-def test_device_and_runtime_rules_count_apart(device, runtime, sentence):
+def test_device_and_runtime_rules_are_counted_separately(device, runtime, sentence):
     checks = [Check("d", "device", device), Check("r", "runtime", runtime)]
-    assert answers.rules(one(checks=checks)).sentence.startswith(sentence)
+    assert rules.QUESTION.answer(one(checks=checks)).text.startswith(sentence)
 
 
 def test_failed_rules_come_first_and_in_full(tmp_path):
     checks = [Check("a", "device", "pass"), Check("b", "device", "fail", "gate <A>\nnot pending")]
     page = write_report([one(checks=checks)], tmp_path).read_text()
     assert "<pre>gate &lt;A&gt;\nnot pending</pre>" in page
-    assert [row[0].text for row in rule_tables.matrix([one(checks=checks)]).rows] == ["b", "a"]
+    assert [row[0].text for row in rules.matrix([one(checks=checks)]).rows] == ["b", "a"]
 
 
 def test_scattered_samples_get_a_range_and_a_warning():
     subject = one(Case("a/b", (Sample(500), Sample(600), Sample(18_000))))
-    (row,) = run_tables.cases_of(subject).rows
+    (row,) = tables.cases([subject]).rows
     assert [cell.text for cell in row] == ["a/b", "600 ns", "noisy", "500 ns to 18.0 µs"]
-    assert "a/b lie far apart" in notices.cautions([subject])[0]
+    assert "a/b vary widely" in notices.cautions([subject])[0]
 
 
 @pytest.mark.parametrize(
@@ -120,7 +120,7 @@ def test_scattered_samples_get_a_range_and_a_warning():
         ("repetition", "process", None, "understate"),
     ],
 )
-def test_what_spoils_a_measurement_is_said(key, fine, bad, caution):
+def test_conditions_that_distort_measurements_cause_a_warning(key, fine, bad, caution):
     def cautions(value):
         return notices.cautions([one(case("a/b", 1), device_kind="gpu", **{key: value})])
 
@@ -128,7 +128,7 @@ def test_what_spoils_a_measurement_is_said(key, fine, bad, caution):
     assert caution in cautions(bad)[0]
 
 
-def test_what_only_a_later_process_saw_is_said_too():
+def test_a_problem_that_only_a_later_process_saw_causes_a_warning():
     first = {"gpu_throttle_reasons": "idle", "gpu_other_processes": "0"}
     later = [{}, {"gpu_throttle_reasons": "idle, power cap"}, 7, {"gpu_other_processes": "1"}]
     result = to_result({"context": first, "processes": later, "benchmarks": []}, "a.json")
@@ -138,33 +138,33 @@ def test_what_only_a_later_process_saw_is_said_too():
     ]
 
 
-def test_namesakes_are_told_apart():
+def test_results_of_the_same_device_get_distinct_labels():
     machines = [result([], host_name="a"), result([], host_name="b"), result([], device="cuda:0")]
     assert [s.label for s in subjects(machines)] == ["host:0 [a]", "host:0 [b]", "cuda:0"]
     assert [s.label for s in subjects([result([])] * 2)] == ["host:0 [file 1]", "host:0 [file 2]"]
 
 
 @pytest.mark.parametrize("devices", [1, 2])
-def test_every_figure_and_table_of_a_cpu_says_so(tmp_path, devices):
+def test_every_plot_and_table_marks_a_cpu_back_end(tmp_path, devices):
     results = [suite(), suite(3, device="cuda:0", device_kind="gpu")][:devices]
     page = write_report(subjects(results), tmp_path).read_text()
-    figures = {svg.stem: words(svg) for svg in tmp_path.glob("*.svg")}
-    assert len(figures) == len(list(tmp_path.glob("*.png"))) == page.count("<img") == 5
-    assert all(CPU_NOTE in text for text in figures.values())
-    tables = page.split('<div class="table"')[1:]
-    assert [CPU_NOTE in table.partition("<table>")[0] for table in tables] == [True] * (devices + 1)
+    plots = {svg.stem: words(svg) for svg in tmp_path.glob("*.svg")}
+    assert len(plots) == len(list(tmp_path.glob("*.png"))) == page.count("<img") == 5
+    assert all(CPU_NOTE in text for text in plots.values())
+    captions = [table.partition("<table>")[0] for table in page.split('<div class="table"')[1:]]
+    assert [CPU_NOTE in caption for caption in captions] == [True] * (devices + 1)
     assert CPU_NOTE in (tmp_path / "report.md").read_text()
     if devices == 1:
-        assert "A timed record takes 2.30 µs more than an untimed one" in figures["timing"]
+        assert "Recording a timed event is 2.30 µs slower than" in plots["timing"]
         assert (
-            "20.0 µs or more is timed within 5% by events behind a gate" in figures["timing-error"]
+            "20.0 µs or more is timed within 5% with events behind a gate" in plots["timing-error"]
         )
     else:
         assert (
-            "20.0 µs or more is timed within 5% by events behind a gate on host:0"
-            in figures["timing-error-gated"]
+            "20.0 µs or more is timed within 5% with events behind a gate on host:0"
+            in plots["timing-error-gated"]
         )
-        assert "3.00\N{MULTIPLICATION SIGN} as long on cuda:0 as on host:0" in figures["sync"]
+        assert "3.00\N{MULTIPLICATION SIGN} as long on cuda:0 as on host:0" in plots["sync"]
 
 
 def test_a_gpu_is_not_called_a_cpu(tmp_path):
@@ -172,24 +172,24 @@ def test_a_gpu_is_not_called_a_cpu(tmp_path):
     assert CPU_NOTE not in write_report([gpu], tmp_path).read_text() + words(tmp_path / "a.svg")
 
 
-def test_revisions_are_not_compared(tmp_path):
+def test_different_revisions_are_not_compared(tmp_path):
     shown = subjects([result([case("a/b", 10**n, revision=n)]) for n in (1, 2)])
     assert notices.cautions(shown) == [
-        "Do not compare a/b across these files: the revisions differ."
+        "Do not compare a/b across these files: the case revisions differ."
     ]
     write_report(shown, tmp_path)
     assert "as long" not in words(tmp_path / "a.svg")
 
 
 @pytest.mark.parametrize("name", ["f/{}", "f{}/x", "f{}"])
-def test_five_hundred_cases_make_few_and_short_figures(name):
-    panels = charts.panels([one(*(case(name.format(n), n) for n in range(500)))], FAMILIES)
-    assert len({panel.chart.name for panel in panels}) == len(panels) == 16
+def test_five_hundred_cases_make_few_and_short_plots(name):
+    panels = layout.panels([one(*(case(name.format(n), n) for n in range(500)))], FAMILIES)
+    assert len({panel.name for panel in panels}) == len(panels) == 16
     assert {len(panel.cases) for panel in panels} == {24}
 
 
 @pytest.mark.filterwarnings("error")
-def test_absurd_numbers_still_draw(tmp_path):
+def test_extreme_values_can_be_plotted(tmp_path):
     times = [
         case("zero/a", 0),
         case("wide/a", 1e-320),
@@ -209,7 +209,7 @@ def test_markdown_fits_a_comment(tmp_path):
     assert "index.html has them all" in markdown
 
 
-def test_names_stay_text(tmp_path):
+def test_case_names_are_escaped_in_every_format(tmp_path):
     names = ["../../x/$\\bad{$", "../../x/<script>alert(1)</script>", "../../x/a|b\x1b漢"]
     rows = [{"name": name, "real_time": 1, "time_unit": "us"} for name in names]
     (tmp_path / "in.json").write_text(json.dumps({"benchmarks": rows}))
@@ -222,13 +222,13 @@ def test_names_stay_text(tmp_path):
     assert "&lt;script&gt;alert(1)" in page
     assert "<script>alert" not in page
     assert "a|b\\x1b漢" in page
-    assert "What streams and events cost is unknown" in page
+    assert "The cost of streams and events is unknown" in page
     assert "its uncertainty is unknown" in page
     assert "a\\|b" in (out / "report.md").read_text()
 
 
 @pytest.mark.parametrize(("count", "message"), [(1, "cannot be read"), (9, "at most 8 devices")])
-def test_report_refuses_in_one_line(tmp_path, count, message):
+def test_bad_input_gives_a_one_line_error(tmp_path, count, message):
     files = [str(tmp_path / "absent.json")] * count
     done = CliRunner().invoke(app, ["report", *files, f"--output={tmp_path / 'out'}"])
     assert (done.exit_code, done.output.count("\n")) == (2, 1)

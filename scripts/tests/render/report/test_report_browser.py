@@ -1,4 +1,4 @@
-"""The report in headless Chromium."""
+"""Checks the report's page in headless Chromium."""
 
 import shutil
 
@@ -18,7 +18,7 @@ HOSTILE = "x/<img src=missing.png onerror=console.error(1)>"
 
 @pytest.fixture(scope="module")
 def index(tmp_path_factory):
-    """Eight devices and 500 cases, moved away from its figures' files."""
+    """A page with eight devices and 500 cases, in a folder without its plot files."""
     times = SUITE | {HOSTILE: 5} | {f"x/{n}": 7.0 * n for n in range(1, 489)}
     results = [
         result(
@@ -40,14 +40,14 @@ def page(index):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
         page = browser.new_page(offline=True)
-        complaints, requests = [], []
-        page.on("pageerror", lambda error: complaints.append(error))
-        page.on("console", lambda message: complaints.append(message.text))
+        errors, requests = [], []
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("console", lambda message: errors.append(message.text))
         page.on("request", lambda request: requests.append(request.url))
         page.goto(index.as_uri())
         yield page
         browser.close()
-    assert complaints == []
+    assert errors == []
     assert [url for url in requests if not url.startswith("data:")] == [index.as_uri()]
 
 
@@ -81,7 +81,7 @@ def test_fits_a_phone(page):
     page.set_viewport_size({"width": 360, "height": 740})
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     widths = page.evaluate("[...document.images].map(i => i.naturalWidth && i.width)")
-    assert len(widths) == 4 + 16  # the core families, and as many of the rest as are drawn
+    assert len(widths) == 4 + 16  # The four core families, and the maximum of default plots.
     assert all(320 <= width <= 360 for width in widths)
 
 
@@ -90,7 +90,7 @@ def test_the_answers_fit_the_first_screen(page, tmp_path, devices):
     index = write_report(subjects([catalogue(device) for device in devices]), tmp_path)
     other = page.context.browser.new_page(viewport={"width": 1280, "height": 800})
     other.goto(index.as_uri())
-    answers = other.locator("#answers .answer, #glance tbody tr")
+    answers = other.locator("#answers .definition, #glance tbody tr")
     assert answers.count() == len(QUESTIONS)
     assert max(box["y"] + box["height"] for box in (a.bounding_box() for a in answers.all())) <= 800
     links = other.locator("a[href^='#']").evaluate_all("all => all.map(a => a.hash)")

@@ -1,4 +1,4 @@
-"""The answers, the cases and the machines of a run's report, as tables."""
+"""The report's tables of answers, cases and machines."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,39 +10,42 @@ from streamgauge.render.report.subject import Subject, columns, cpu_caption
 from streamgauge.render.table import Cell, Column, Table
 from streamgauge.results.model import Case
 
-_MOST_SKIPPED = 10
+_MAX_SKIPPED = 10  # If more cases are skipped, the terminal shows only their number.
 
 
-def glance(shown: Sequence[Subject]) -> Table:
-    """The first screen's answers, for more devices than sentences could hold."""
+def brief_answers(shown: Sequence[Subject]) -> Table:
+    """Shows the brief answers of several devices side by side."""
     answers = [(question, [question.answer(s) for s in shown]) for question in QUESTIONS]
     rows = [
         [
             Cell(question.topic, hint=question.text),
-            *(Cell(a.brief, tone=a.tone, hint=f"{a.sentence} {a.advice}".strip()) for a in found),
-            Cell(", ".join(flag.name for flag in question.flags), tone="muted"),
+            *(Cell(a.brief, tone=a.tone, hint=f"{a.text} {a.advice}".strip()) for a in found),
+            Cell(", ".join(option.name for option in question.options), tone="muted"),
         ]
         for question, found in answers
-        if any(answer.sentence for answer in found)
+        if any(answer.text for answer in found)
     ]
-    heads = [Column("Median"), *columns(shown, numeric=True), Column("CUDA's flag")]
-    return Table(heads, rows, cpu_caption(shown))
+    headings = [Column("Median"), *columns(shown, numeric=True), Column("Related CUDA option")]
+    return Table(headings, rows, cpu_caption(shown), id="glance")
 
 
-def measured(shown: Sequence[Subject]) -> Table:
-    """For a terminal: fewer counters, and only a count of the cases that every device skips."""
-    table = cases(shown) if shown[1:] else cases_of(shown[0], narrow=True)
+def terminal_cases(shown: Sequence[Subject]) -> Table:
+    """Like `cases`, but with fewer counters and without a long list of skipped cases."""
+    table = _side_by_side(shown) if len(shown) > 1 else _one_device(shown[0], judged_only=True)
     skipped = _skipped(shown)
     rows = [row for row in table.rows if row[0].text not in skipped]
-    if not rows or len(skipped) <= _MOST_SKIPPED:
+    if not rows or len(skipped) <= _MAX_SKIPPED:
         return table
     caption = f"{table.caption.rstrip('.')}; {count(len(skipped), 'skipped case')} not shown"
     return replace(table, rows=rows, caption=caption.removeprefix("; "))
 
 
 def cases(shown: Sequence[Subject]) -> Table:
-    if len(shown) == 1:
-        return cases_of(shown[0])
+    table = _side_by_side(shown) if len(shown) > 1 else _one_device(shown[0], judged_only=False)
+    return replace(table, id="cases", filter="Filter cases", summary_rows=None)
+
+
+def _side_by_side(shown: Sequence[Subject]) -> Table:
     rows = [
         [
             Cell(name, detail=case.description),
@@ -53,11 +56,11 @@ def cases(shown: Sequence[Subject]) -> Table:
     return Table([Column("Case"), *columns(shown, numeric=True)], rows, cpu_caption(shown))
 
 
-def cases_of(subject: Subject, *, narrow: bool = False) -> Table:
+def _one_device(subject: Subject, *, judged_only: bool) -> Table:
     rows = []
     for name, case in _in_order([subject]):
         median, spread = _no_time(subject, name), Cell("")
-        notes = [case.skip] if case.skip else _counters(subject, case, judged_only=narrow)
+        notes = [case.skip] if case.skip else _counters(subject, case, judged_only=judged_only)
         if time := subject.times.get(name):
             median = Cell(duration(time.median), time.median, hint=count(time.count, "sample"))
             if time.is_noisy:
@@ -69,11 +72,11 @@ def cases_of(subject: Subject, *, narrow: bool = False) -> Table:
                 spread = Cell("one sample", tone="muted")
         note = Cell("; ".join([*case.errors[:1], *notes]), tone="bad" if case.errors else "muted")
         rows.append([Cell(name, detail=case.description), median, spread, note])
-    heads = [Column("Case"), Column("Median", True), Column("Spread", True), Column("Notes")]
-    caption = f"{subject.flagged}, {subject.samples}"
+    headings = [Column("Case"), Column("Median", True), Column("Spread", True), Column("Notes")]
+    caption = f"{subject.full_label}, {subject.samples}"
     if not any(row[-1].text for row in rows):
-        return Table(heads[:-1], [row[:-1] for row in rows], caption)
-    return Table(heads, rows, caption)
+        return Table(headings[:-1], [row[:-1] for row in rows], caption)
+    return Table(headings, rows, caption)
 
 
 def machines(shown: Sequence[Subject]) -> Table:
@@ -83,12 +86,13 @@ def machines(shown: Sequence[Subject]) -> Table:
         for key, value in subject.result.context.items()
         if not isinstance(value, list | dict)
     }
-    rows = [[Cell(key), *(Cell(subject.fact(key)) for subject in shown)] for key in keys]
-    return Table([Column("Property"), *columns(shown)], rows, cpu_caption(shown))
+    values = {key: [subject.result.context.get(key) for subject in shown] for key in keys}
+    rows = [[Cell(key), *(Cell("" if v is None else str(v)) for v in values[key])] for key in keys]
+    return Table([Column("Property"), *columns(shown)], rows, cpu_caption(shown), id="machines")
 
 
 def _in_order(shown: Sequence[Subject]) -> list[tuple[str, Case]]:
-    """As in the files, but with the cases that every device skips last."""
+    """Keeps the order of the files, but moves the cases that every device skips to the end."""
     every = {name: case for subject in shown for name, case in subject.result.cases.items()}
     skipped = _skipped(shown)
     return sorted(every.items(), key=lambda item: item[0] in skipped)
@@ -125,6 +129,7 @@ def _range(time: Summary) -> str:
 
 
 def _counters(subject: Subject, case: Case, *, judged_only: bool) -> list[str]:
+    """Formats a case's counters. `judged_only` omits those for which no direction is better."""
     return [
         (f"{c.name.removesuffix(f'_{c.unit}').replace('_', ' ')} " if c.name != c.unit else "")
         + quantity(value.median, c.unit, signed=c.better == "zero")

@@ -1,0 +1,60 @@
+"""create/*: the cost of creating events, streams and contexts."""
+
+from streamgauge.render.report.phrases import P50, Pair, compare, listing, measurement
+from streamgauge.render.report.plots.panel import Scale
+from streamgauge.render.report.plots.ranges import Ranges, by_subfamily
+from streamgauge.render.report.questions import Answer, Option, Question, answer
+from streamgauge.render.report.subject import Subject
+
+_CONTEXT = "create/context"
+
+
+def _pooling(subject: Subject) -> Pair | None:
+    return compare(subject, "create/event/pooled", "create/event/untimed", P50)
+
+
+def _timing_flag(subject: Subject) -> Pair | None:
+    return compare(subject, "create/event/untimed", "create/event/timed", P50)
+
+
+def _pooled_or_new(subject: Subject) -> str | None:
+    pair = _pooling(subject)
+    return pair and pair.sentence(f"A pooled event takes {pair.a} and a new one takes {pair.b}")
+
+
+def _context(subject: Subject) -> str:
+    create, destroy = measurement(subject, _CONTEXT), measurement(subject, _CONTEXT, "destroy_ns")
+    return listing(
+        "A context takes", create and f"{create} to create", destroy and f"{destroy} to destroy"
+    )
+
+
+def _should_pool(subject: Subject) -> Answer:
+    pair = _pooling(subject)
+    stream = measurement(subject, "create/stream/non_blocking", P50)
+    return answer(
+        pair and pair.verdict,
+        _pooled_or_new(subject),
+        stream and f"A new stream takes {stream}.",
+        _context(subject),
+        brief=pair and pair.ratio,
+    )
+
+
+QUESTIONS = [
+    Question(
+        "Should I pool events?",
+        "New event vs. pooled event",
+        _should_pool,
+        [Option("cudaEventDisableTiming", _timing_flag)],
+    )
+]
+PLOTS = [
+    Ranges("create", ["create/*"], _pooled_or_new, [Scale(counter=P50)], group=by_subfamily),
+    Ranges(
+        "create-context",
+        [_CONTEXT],
+        _context,
+        [Scale("Time to create"), Scale("Time to destroy", "destroy_ns")],
+    ),
+]

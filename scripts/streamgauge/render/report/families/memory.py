@@ -1,0 +1,88 @@
+"""memory/*: the cost of allocating and freeing memory in stream order."""
+
+from streamgauge.render.report.phrases import Pair, axis_value, compare
+from streamgauge.render.report.plots.panel import Scale
+from streamgauge.render.report.plots.ranges import Ranges, by_subfamily
+from streamgauge.render.report.plots.sweep import Sweep
+from streamgauge.render.report.questions import Answer, Option, Question, answer
+from streamgauge.render.report.subject import Subject
+
+_PENDING, _RECORD_STREAM = "memory/pending/{frees}", "memory/record_stream/{streams}"
+
+
+def _allocators(subject: Subject) -> Pair | None:
+    return compare(
+        subject, "memory/allocate_free/malloc", "memory/allocate_free/cached", expected=None
+    )
+
+
+def _cuda_allocators(subject: Subject) -> Pair | None:
+    return compare(
+        subject, "memory/allocate_free/cuda_malloc_async", "memory/allocate_free/cuda_malloc"
+    )
+
+
+def _cached_or_malloc(subject: Subject) -> str | None:
+    pair = _allocators(subject)
+    return pair and pair.sentence(
+        f"Allocating and freeing takes {pair.b} for a cached block and {pair.a} with malloc"
+    )
+
+
+def _pending_frees(subject: Subject) -> str | None:
+    points = subject.sweep(_PENDING)
+    if not (points and (pair := compare(subject, points[0].case, points[-1].case, expected=None))):
+        return None
+    return pair.sentence(
+        f"Allocating and freeing takes {pair.a} with {axis_value(points[0], 'pending free')} "
+        f"and {pair.b} with {axis_value(points[-1])}"
+    )
+
+
+def _record_stream(subject: Subject) -> str | None:
+    points = subject.sweep(_RECORD_STREAM)
+    if not (points and (pair := compare(subject, points[0].case, points[-1].case))):
+        return None
+    few, many = (axis_value(point, "stream") for point in (points[0], points[-1]))
+    return pair.sentence(
+        f"Allocating and freeing takes {pair.a} with record_stream for {few} "
+        f"and {pair.b} for {many}"
+    )
+
+
+def _cost(subject: Subject) -> Answer:
+    pair, cuda = _allocators(subject), _cuda_allocators(subject)
+    return answer(
+        _cached_or_malloc(subject),
+        cuda and cuda.sentence(f"cudaMallocAsync takes {cuda.a} and cudaMalloc takes {cuda.b}"),
+        brief=pair and pair.ratio,
+    )
+
+
+_TIME = Scale("Time to allocate and free")
+
+QUESTIONS = [
+    Question(
+        "What does an allocation cost?",
+        "Cached block vs. malloc",
+        _cost,
+        [Option("cudaMallocAsync", _cuda_allocators)],
+    )
+]
+PLOTS = [
+    Ranges(
+        "memory",
+        ["memory/*/cached", "memory/*/malloc", "memory/*"],
+        _cached_or_malloc,
+        [_TIME],
+        group=by_subfamily,
+    ),
+    Sweep("memory-pending", {_PENDING: ""}, "Pending frees", _pending_frees, _TIME),
+    Sweep(
+        "memory-record-stream",
+        {_RECORD_STREAM: ""},
+        "Other streams that used the block",
+        _record_stream,
+        _TIME,
+    ),
+]

@@ -1,0 +1,69 @@
+"""Assigns each measured case to one plot."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from streamgauge.render.report.families import Family
+from streamgauge.render.report.plots.panel import Panel, PlotSpec
+from streamgauge.render.report.plots.ranges import Ranges
+from streamgauge.render.report.subject import Subject
+from streamgauge.results.model import Case
+from streamgauge.results.write import slug
+
+# Cases that no family's plot claims get default plots, within these limits.
+_MAX_DEFAULT_PLOTS = 16
+_MAX_DEFAULT_ROWS = 24
+
+
+def panels(shown: Sequence[Subject], families: Sequence[Family]) -> list[Panel]:
+    """Puts each case that has a time into exactly one panel, as long as there is room."""
+    plots = [(family.name, plot) for family in families for plot in family.plots]
+    claims = [
+        (len(template), index, name)
+        for index, (_, plot) in enumerate(plots)
+        for subject in shown
+        for name, template in plot.claims(subject)
+    ]
+    owners = {name: index for _, index, name in sorted(claims)}
+    cases = {name: case for subject in shown for name, case in subject.result.cases.items()}
+    declared = [
+        _panel(family, plot, own)
+        for index, (family, plot) in enumerate(plots)
+        if (own := plot.arrange([c for name, c in cases.items() if owners.get(name) == index]))
+    ]
+    rest = {name for s in shown for name in s.times} - {n for p in declared for n in p.cases}
+    defaults = _default_panels([case for name, case in cases.items() if name in rest])
+    return _with_unique_names([*declared, *defaults])
+
+
+def _panel(family: str, plot: PlotSpec, cases: Iterable[Case]) -> Panel:
+    return Panel(family, plot, {case.name: case for case in cases}, plot.name)
+
+
+def _default_panels(cases: Sequence[Case]) -> list[Panel]:
+    """Splits large families. If that makes too many plots, each family's first plot is kept."""
+    families: dict[str, list[Case]] = {}
+    for case in cases:
+        families.setdefault(case.template.partition("/")[0], []).append(case)
+    singles = [family for family, own in families.items() if len(own) == 1]
+    if len(singles) > 3:  # One shared plot is more useful than many plots with one dot each.
+        mixed = [families.pop(family)[0] for family in singles]
+        families.setdefault("", []).extend(mixed)
+    parts = [
+        (start, order, family, own[start : start + _MAX_DEFAULT_ROWS])
+        for order, (family, own) in enumerate(families.items())
+        for start in range(0, len(own), _MAX_DEFAULT_ROWS)
+    ]
+    kept = sorted(sorted(parts)[:_MAX_DEFAULT_PLOTS], key=lambda part: part[1])
+    return [_panel(family, Ranges(slug(family or "other"), ()), own) for *_, family, own in kept]
+
+
+def _with_unique_names(found: Iterable[Panel]) -> list[Panel]:
+    named: dict[str, Panel] = {}
+    for panel in found:
+        name, number = panel.name, 1
+        while name in named:
+            number += 1
+            name = f"{panel.name}-{number}"
+        named[name] = replace(panel, name=name)
+    return list(named.values())
