@@ -24,6 +24,7 @@ def render(document: Document) -> str:
     environment.globals.update(version=VERSION, numbers=numbers)
     environment.filters.update(
         breakable=_breakable,
+        glued=lambda text: Markup.escape(numbers.glued(escape.printable(text))),
         base64=lambda content: base64.b64encode(content).decode(),
         type_name=lambda value: type(value).__name__,
     )
