@@ -102,11 +102,6 @@ class Result:
         """`context` and `processes`, for finding a condition that any process of the run saw."""
         return self.context, *self.processes
 
-    def values_of(self, key: str) -> list[str]:
-        """Returns the distinct values that a context key had in any process of the run."""
-        values = (each.get(key) for each in (self.context, *self.processes))
-        return list(dict.fromkeys(str(value) for value in values if value is not None))
-
     @property
     def sample_is_process(self) -> bool:
         return self.context.sample_is_process

@@ -8,21 +8,6 @@ from streamgauge.render.report.subject import CPU_NOTE, Subject
 from streamgauge.results.model import Result
 
 _MAX_FAILURES = 5  # The table of cases lists all of them.
-_GPU_MODES = {
-    ("mps", "on"): "the GPU was shared through MPS, which changes how work is queued and overlaps.",
-    ("display_watchdog", "on"): (
-        "the GPU drives a display. The display's work can delay kernels, and its watchdog limits "
-        "every gate to 1 s."
-    ),
-    ("confidential_computing", "on"): (
-        "confidential computing was on, which encrypts copies and makes launches and "
-        "synchronization slower."
-    ),
-    ("persistence_mode", "off"): (
-        "persistence mode was off, so a process may have to initialize the GPU before its first "
-        "call. That time is not part of create/context."
-    ),
-}
 
 
 def no_gpu(device: str, reason: str) -> str:
@@ -77,23 +62,32 @@ def _cautions(subject: Subject) -> Iterator[str]:
         yield "some cases were measured only once, so their uncertainty is unknown."
     if context.debug_build:
         yield "this is a Debug build, which is slower than a Release build."
-    if context.text("CUDA_LAUNCH_BLOCKING") == "1" and not context.on_cpu:
+    if context.launch_blocking:
         yield "CUDA_LAUNCH_BLOCKING=1 made every launch wait for its kernel."
     yield from _gpu_cautions(subject.result)
 
 
 def _gpu_cautions(result: Result) -> Iterator[str]:
     """Each process records the GPU's state when it starts. Warns if any of them saw a problem."""
-    reasons = dict.fromkeys(
-        reason
-        for listed in result.values_of("gpu_throttle_reasons")
-        for reason in listed.split(", ")
-        if any(word in reason for word in ("slowdown", "thermal", "power"))
-    )
-    if reasons:
+    contexts = result.contexts
+    if reasons := dict.fromkeys(reason for each in contexts for reason in each.throttle_reasons):
         yield f"the GPU was throttled ({', '.join(reasons)})."
-    if any(n.isdecimal() and int(n) for n in result.values_of("gpu_other_processes")):
+    if any(each.gpu_has_other_processes for each in contexts):
         yield "other processes were using the GPU."
-    for (key, value), caution in _GPU_MODES.items():
-        if value in result.values_of(key):
-            yield caution
+    if any(each.mps for each in contexts):
+        yield "the GPU was shared through MPS, which changes how work is queued and overlaps."
+    if any(each.display_watchdog for each in contexts):
+        yield (
+            "the GPU drives a display. The display's work can delay kernels, and its watchdog "
+            "limits every gate to 1 s."
+        )
+    if any(each.confidential_computing for each in contexts):
+        yield (
+            "confidential computing was on, which encrypts copies and makes launches and "
+            "synchronization slower."
+        )
+    if any(each.persistence_mode_off for each in contexts):
+        yield (
+            "persistence mode was off, so a process may have to initialize the GPU before its "
+            "first call. That time is not part of create/context."
+        )
