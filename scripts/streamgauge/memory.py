@@ -95,7 +95,7 @@ def plot_memory_history(
 
     `snapshot` is a result of `memory_snapshot`. By default a new snapshot is taken.
     """
-    from streamgauge.analysis.memory_timeline import timelines
+    from streamgauge.analysis.memory.timeline import timelines
     from streamgauge.render.figures.memory import memory_figure
 
     path = Path(path)

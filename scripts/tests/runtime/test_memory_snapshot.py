@@ -10,7 +10,7 @@ import pytest
 from built import BUILD, ROOT
 
 import streamgauge as sg
-from streamgauge.analysis.memory_timeline import timelines
+from streamgauge.analysis.memory.timeline import timelines
 from streamgauge.render.figures.memory import memory_figure
 
 MIB = 1 << 20

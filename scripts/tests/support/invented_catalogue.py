@@ -60,15 +60,15 @@ def _values():
         for n in (1, 4):
             found[f"poll/{call}_beside_polls/{n}threads"] = tail(ns * (1 + n))
             found[f"poll/{call}_beside_syncs/{n}threads"] = tail(ns * 1.1)
-    made = {"event/untimed": 300, "event/timed": 450, "event/blocking": 500, "event/pooled": 25}
-    made |= {"stream/non_blocking": 9000, "stream/blocking": 9500, "wait/fresh": 1300}
-    found |= {f"create/{name}": tail(ns) for name, ns in (made | {"wait/pooled": 900}).items()}
+    created = {"event/untimed": 300, "event/timed": 450, "event/blocking": 500, "event/pooled": 25}
+    created |= {"stream/non_blocking": 9000, "stream/blocking": 9500, "wait/fresh": 1300}
+    found |= {f"create/{name}": tail(ns) for name, ns in (created | {"wait/pooled": 900}).items()}
     found["create/context"] = {"ns": 9e7, "destroy_ns": 4e7}
-    ways = {"spin": 2e3, "block": 6e4, "yield": 3e3, "sleep": 9e4, "host_function": 1.5e5}
-    for way, ns in ways.items():
+    wait_methods = {"spin": 2e3, "block": 6e4, "yield": 3e3, "sleep": 9e4, "host_function": 1.5e5}
+    for method, ns in wait_methods.items():
         for variant, work in _WORK.items():
-            cpu = work if way in ("spin", "yield") else 1.5e4
-            found[f"wake/{way}/{variant}"] = tail(ns, cpu_ns=cpu, process_cpu_ns=1.1 * cpu)
+            cpu = work if method in ("spin", "yield") else 1.5e4
+            found[f"wake/{method}/{variant}"] = tail(ns, cpu_ns=cpu, process_cpu_ns=1.1 * cpu)
     found["wake/crowd/spin"] = tail(4e6, cpu_ns=1e6, process_cpu_ns=3e7)
     found["wake/crowd/block"] = tail(3e5, cpu_ns=2e4, process_cpu_ns=6e5)
     found |= {f"wake/idle_device/{n}streams": 900 + 250 * n for n in (1, 8, 32, 128)}
@@ -82,13 +82,13 @@ def _values():
     for us in (1, 2, 5, 20, 100):
         speedup = 2 * us / (us + 6)
         found[f"dependency/second_stream/{us}us"] = {"ns": 1e3 * (us + 6), "speedup": speedup}
-    twins = {"query_complete": (1800, 1.5), "record": (460, 1500), "hop": (1700, 4000)}
-    for name, (event, value) in twins.items():
+    event_and_value = {"query_complete": (1800, 1.5), "record": (460, 1500), "hop": (1700, 4000)}
+    for name, (event, value) in event_and_value.items():
         found |= {f"flag/{name}/event": event, f"flag/{name}/value": value}
-    at_once = {f"streams/{2**n}": min(2**n, 8) for n in range(7)}
-    at_once |= {f"connections/{n}": n for n in (1, 8, 32)}
-    at_once |= {"default_stream/blocking": 1, "default_stream/non_blocking": 4}
-    found |= {f"overlap/{name}": {"ns": 1e6 / n, "overlap": n} for name, n in at_once.items()}
+    overlaps = {f"streams/{2**n}": min(2**n, 8) for n in range(7)}
+    overlaps |= {f"connections/{n}": n for n in (1, 8, 32)}
+    overlaps |= {"default_stream/blocking": 1, "default_stream/non_blocking": 4}
+    found |= {f"overlap/{name}": {"ns": 1e6 / n, "overlap": n} for name, n in overlaps.items()}
     found |= {"overlap/priority/high": tail(2e4), "overlap/priority/same": tail(9e5)}
     found["overlap/queue_depth"] = {"ns": 2400, "depth": 1021, "limited": 1}
     layers = {"torch_generic": 520, "torch_cuda": 330, "python": 90, "generic": 23, "concrete": 20}

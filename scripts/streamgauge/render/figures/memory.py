@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from streamgauge.analysis.memory_timeline import Timeline
+from streamgauge.analysis.memory.timeline import Timeline
 from streamgauge.render import numbers
 from streamgauge.render.figures.palette import COLOURS
 from streamgauge.render.figures.style import MUTED, Picture, canvas, finish, styled
