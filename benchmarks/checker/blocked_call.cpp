@@ -46,7 +46,7 @@ BlockedCall::BlockedCall(std::function<void()> call) {
     call();
   });
   const auto [thread, cpu_clock] = started->get_future().get();
-  // The limit is for sandboxes that show neither a thread's state nor its CPU time.
+  // The time limit is for sandboxes that report neither a thread's state nor its CPU time.
   const auto limit = std::chrono::steady_clock::now() + 250ms;
   while (result_.wait_for(100us) != std::future_status::ready && !is_asleep(thread) &&
          cpu_time(cpu_clock) < 5ms && std::chrono::steady_clock::now() < limit) {

@@ -5,15 +5,15 @@
 
 namespace streamgauge::check {
 
-// Makes a call on a new thread, and lets it get as far as it can: the constructor returns once the
-// call has returned, has gone to sleep, or has spun for far longer than a call takes that does not
-// wait. Unlike a sleep of ours, that holds however busy the machine is.
+// Makes a call on a new thread. The constructor returns when the call has returned, has gone to
+// sleep, or has spun for much longer than a non-blocking call takes. Unlike a fixed sleep, this
+// works however busy the machine is.
 class BlockedCall {
  public:
   explicit BlockedCall(std::function<void()> call);
 
   bool has_returned() const;
-  // Waits for the call, and throws what it threw.
+  // Waits for the call and rethrows its exception, if any.
   void join() { result_.get(); }
 
  private:

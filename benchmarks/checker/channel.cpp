@@ -37,7 +37,7 @@ Message Channel::receive(std::chrono::nanoseconds limit) {
   while (received_.find('\0') == std::string::npos) {
     pollfd readable{descriptor_, POLLIN, 0};
     const int ready = poll(&readable, 1, static_cast<int>(milliseconds));
-    if (ready == 0) return {Message::Kind::silence};
+    if (ready == 0) return {Message::Kind::timeout};
     std::array<char, 4096> buffer{};
     const auto count = ready > 0 ? read(descriptor_, buffer.data(), buffer.size()) : -1;
     if (count > 0) {

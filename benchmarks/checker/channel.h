@@ -1,5 +1,5 @@
-// How a worker process tells the supervisor what it is doing: each step is sent before it is taken,
-// so the sequence is known even if the step crashes or never returns.
+// The messages from a worker process to the supervisor. The worker sends each step before it takes
+// it, so the supervisor knows the sequence even if the step crashes or never returns.
 #pragma once
 
 #include <chrono>
@@ -12,20 +12,20 @@ namespace streamgauge::check {
 
 struct Message {
   enum class Kind : char {
-    ready = 'r',    // the device works; the text is its name
-    broken = 'b',   // it does not; the text says why
-    step = 's',     // one more step of the rule's sequence
-    forget = 'f',   // the steps so far no longer matter
-    outcome = 'o',  // the rule is over; the text is its detail
-    silence = 'x',  // never sent: nothing came in time
-    end = 'e',      // never sent: the worker has gone
+    ready = 'r',    // The device is open. The text is its name.
+    broken = 'b',   // The device cannot be used. The text is the reason.
+    step = 's',     // The text is the next step of the rule.
+    forget = 'f',   // Discard the steps so far.
+    outcome = 'o',  // The rule has finished. The text is the detail of its outcome.
+    timeout = 'x',  // Only returned by receive(): no message arrived in time.
+    end = 'e',      // Only returned by receive(): the other process has exited.
   };
   Kind kind;
   std::string text{};
   Status status = Status::pass;
 };
 
-// One end of a socket, which it closes. Sending is thread-safe.
+// Owns one end of a socket. Sending is thread-safe.
 class Channel {
  public:
   explicit Channel(int descriptor) noexcept : descriptor_{descriptor} {}

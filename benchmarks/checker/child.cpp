@@ -20,7 +20,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Polls, because a process that is stuck in a driver may not even die when it is killed.
+// This polls, because a process that is stuck in a driver may not exit even when it is killed.
 std::optional<int> wait_for(pid_t pid, std::chrono::nanoseconds limit) {
   const auto deadline = std::chrono::steady_clock::now() + limit;
   for (int status = 0;; std::this_thread::sleep_for(1ms)) {
@@ -34,10 +34,10 @@ std::optional<int> wait_for(pid_t pid, std::chrono::nanoseconds limit) {
 Child::Child(const std::function<int(int)>& body) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw std::system_error{errno, std::generic_category(), "cannot make a socket"};
+    throw std::system_error{errno, std::generic_category(), "cannot create a socket"};
   }
   channel_.emplace(ends[0]);
-  std::fflush(nullptr);  // or both processes would write what is buffered
+  std::fflush(nullptr);  // Otherwise both processes would write the buffered output.
   const pid_t parent = getpid();
   pid_ = fork();
   const int failure = errno;
@@ -60,7 +60,7 @@ Child::~Child() {
 
 std::optional<std::string> Child::finish(std::chrono::nanoseconds limit) {
   const auto status = wait_for(pid_, limit);
-  if (!status) return "did not end";
+  if (!status) return "did not exit";
   pid_ = 0;
   if (WIFSIGNALED(*status)) return fmt::format("crashed ({})", strsignal(WTERMSIG(*status)));
   if (WEXITSTATUS(*status) != 0) return fmt::format("exited with status {}", WEXITSTATUS(*status));

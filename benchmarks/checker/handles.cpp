@@ -85,7 +85,7 @@ void Gate::open() {
 void Gate::await_entry() const {
   trial_.step(fmt::format("poll until {} is running {}", stream_.name(), name_));
   const bool entered = trial_.poll([&] {
-    stream_.raw().query();  // CUDA need not start work otherwise
+    stream_.raw().query();  // CUDA may defer the work until the stream is queried.
     return gate_.entered();
   });
   trial_.expect(entered, "work starts when its stream is polled", "it never started");

@@ -1,5 +1,5 @@
-// The runtime's handles as rules use them: the same calls, each told to the trial first, so that a
-// failure can print the sequence that led to it.
+// Wrappers around the runtime's handles, for use in rules. They log each call with the trial before
+// they make it, so that a failure can print the sequence of calls that led to it.
 #pragma once
 
 #include <streamgauge/streamgauge.h>
@@ -21,7 +21,7 @@ class Named {
       : trial_{&trial}, name_{std::move(name)}, handle_{std::move(handle)} {}
 
   const std::string& name() const noexcept { return name_; }
-  // For calls that need not appear in the sequence.
+  // Returns the wrapped handle, for calls that should not be logged.
   const Handle& raw() const { return handle_.value(); }
   Trial& trial() const noexcept { return *trial_; }
 
@@ -39,7 +39,7 @@ class Stream : public Named<streamgauge::Stream> {
  public:
   using Named::Named;
 
-  // Appends to the trial's log.
+  // Launches a task that appends `value` to the trial's log. Such a task is called a mark.
   void mark(int value) const;
   void spin(std::chrono::microseconds length) const;
   void launch(const std::string& what, const probe::Work& work) const;
@@ -57,7 +57,8 @@ class Event : public Named<streamgauge::Event> {
 
 Duration elapsed(const Event& start, const Event& stop);
 
-// Skips the rule on a device without gates. If it times out, that decides the rule.
+// Creating one skips the rule on a device without gates. If the gate times out, the timeout
+// overrides any other outcome of the rule.
 class Gate {
  public:
   explicit Gate(const Stream& stream);

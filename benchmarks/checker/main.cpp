@@ -1,4 +1,4 @@
-// streamgauge-check: tries the rules on one device.
+// streamgauge-check: checks the rules on one device.
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <chrono>
@@ -32,24 +32,28 @@ void declare(CLI::App& app, Options& options) {
   Settings& settings = options.settings;
   app.set_version_flag("--version", bench::build.version);
   bench::declare_device(app, settings.device, settings.plugins);
-  app.add_option("--filter", options.filter, "Only the rules whose ids hold this expression");
-  app.add_flag("--list", options.list, "Describe the rules");
-  app.add_flag("--allow-faults", settings.allow_faults, "Also the rules that fault the GPU");
+  app.add_option("--filter", options.filter,
+                 "Check only rules whose ids match this regular expression");
+  app.add_flag("--list", options.list, "List the rules and exit");
+  app.add_flag("--allow-faults", settings.allow_faults,
+               "Also check the rules that cause a GPU fault");
   app.option_defaults()->always_capture_default();
-  app.add_option("--format", options.format, "Of standard output")
+  app.add_option("--format", options.format, "Output format")
       ->check(CLI::IsMember({"text", "json"}));
-  app.add_option("--seed", settings.seed, "Of the first random program")
+  app.add_option("--seed", settings.seed, "Seed of the first random program")
       ->check(CLI::NonNegativeNumber);
-  app.add_option("--operations", settings.operations, "In all random programs together")
+  app.add_option("--operations", settings.operations,
+                 "Total number of operations in the random programs")
       ->check(CLI::PositiveNumber);
   app.add_option("--patience", options.patience,
-                 "Seconds until a gate gives way; a hang is 3 times that")
+                 "Timeout of a gate in seconds. A step that takes 3 times as long is a hang")
       ->check(CLI::Range(0.01, 3600.0));
-  app.add_flag("--peer", options.peer, "Be the second process of the filtered rule")->group("");
+  app.add_flag("--peer", options.peer, "Run as the second process of the selected rule")->group("");
 }
 
 int run(int argc, char** argv) {
-  CLI::App app{"Checks that one device's streams and events behave.", program};
+  CLI::App app{"Checks that one device's streams and events behave correctly.", program};
+  app.footer("Example:\n  streamgauge-check --device cuda:0 --filter '^wait'");
   Options options;
   declare(app, options);
   if (!bench::parse(app, argc, argv)) return bench::exit_fine;
@@ -62,8 +66,8 @@ int run(int argc, char** argv) {
     return bench::exit_fine;
   }
 
-  // Unless the user chose otherwise: a lazy load can deadlock behind a gate, and streams that share
-  // a hardware queue hold each other up.
+  // Loading a kernel lazily can deadlock behind a gate, and streams that share a hardware queue
+  // block each other. The user's own settings take precedence.
   setenv("CUDA_MODULE_LOADING", "EAGER", 0);
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
 
@@ -74,7 +78,7 @@ int run(int argc, char** argv) {
 
   const Findings findings = supervise(rules, options.settings);
   std::cout << (options.format == "json" ? as_json(findings) : as_text(findings));
-  if (findings.trouble) throw std::runtime_error{*findings.trouble};
+  if (findings.error) throw std::runtime_error{*findings.error};
   const bool failed = std::ranges::any_of(findings.rules, [](const Finding& finding) {
     return finding.outcome.status == Status::fail;
   });

@@ -10,8 +10,8 @@ namespace streamgauge::check {
 enum class Status {
   pass,
   fail,
-  inconclusive,  // it needed overlap that the device does not promise, and did not get it
-  observed,      // CUDA leaves the answer open, so it is reported and not judged
+  inconclusive,  // The rule needed streams to overlap, which this device does not guarantee.
+  observed,      // CUDA does not specify the behaviour, so it is only reported.
   skip,
 };
 
@@ -27,7 +27,7 @@ inline std::string mismatch(const std::string& expected, const std::string& happ
 struct Settings {
   std::string device;
   std::vector<std::string> plugins;
-  // A gate's deadline. No rule waits for it unless something is wrong.
+  // The timeout of a gate. A rule waits this long only if something is wrong.
   std::chrono::nanoseconds patience = std::chrono::seconds{4};
   std::uint64_t seed = 1;
   std::int64_t operations = 10'000;

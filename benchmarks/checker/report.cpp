@@ -51,7 +51,7 @@ std::string tally(const Findings& findings, Subject subject) {
 std::string as_text(const Findings& findings) {
   std::string text;
   for (const auto& finding : findings.rules) text += line(finding);
-  return text + fmt::format("\nRules about {}: {}\nRules about streamgauge's own layer: {}\n",
+  return text + fmt::format("\nRules about {}: {}\nRules about streamgauge's own runtime: {}\n",
                             findings.device, tally(findings, Subject::device),
                             tally(findings, Subject::runtime));
 }
@@ -73,7 +73,7 @@ std::string as_json(const Findings& findings) {
 }
 
 std::string as_table(std::span<const Rule> rules) {
-  std::string table = "| Rule | About | Says |\n|---|---|---|\n";
+  std::string table = "| Rule | Applies to | Description |\n|---|---|---|\n";
   for (const auto& rule : rules) {
     table += fmt::format(
         "| `{}` | {}{} | {} |\n", rule.id,

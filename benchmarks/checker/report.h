@@ -1,4 +1,4 @@
-// What streamgauge-check prints.
+// The output formats of streamgauge-check.
 #pragma once
 
 #include <span>
@@ -11,7 +11,7 @@ namespace streamgauge::check {
 
 std::string as_text(const Findings& findings);
 std::string as_json(const Findings& findings);
-// A Markdown table, which is also the one in docs/reference/rules.md.
+// Returns a Markdown table. The table in docs/reference/rules.md is generated from it.
 std::string as_table(std::span<const Rule> rules);
 
 }  // namespace streamgauge::check

@@ -23,12 +23,12 @@ std::string await_device(Child& worker, const Settings& settings) {
   if (kind == Kind::broken) throw std::runtime_error{text};
   throw std::runtime_error{
       fmt::format("the device could not be opened: its process {}",
-                  kind == Kind::silence ? "hung" : worker.finish(start_limit).value_or("exited"))};
+                  kind == Kind::timeout ? "hung" : worker.finish(start_limit).value_or("exited"))};
 }
 
-// Follows one rule to its end, whichever end that is.
+// Receives messages until the current rule finishes, crashes or hangs.
 Outcome follow(Child& worker, const Settings& settings) {
-  // Longer than a call can block behind a rule's gates, which is a finding of its own.
+  // This is longer than a call can block behind a gate, because that case is reported separately.
   const auto limit = 3 * settings.patience;
   std::string sequence;
   const auto with_sequence = [&](Status status, const std::string& detail) {
@@ -46,7 +46,7 @@ Outcome follow(Child& worker, const Settings& settings) {
       return with_sequence(status, text);
     } else {
       const auto happened =
-          kind == Kind::silence
+          kind == Kind::timeout
               ? fmt::format("it hung for {:g} s", std::chrono::duration<double>{limit}.count())
               : "the process " + worker.finish(limit).value_or("exited");
       return with_sequence(Status::fail, mismatch("the last step returns", happened));
@@ -65,18 +65,18 @@ Findings supervise(std::span<const Rule> rules, const Settings& settings) {
       findings.device = await_device(worker, settings);
     } catch (const std::runtime_error& error) {
       if (findings.rules.empty()) throw;
-      findings.trouble = fmt::format("{} rules were not tried: {}", remaining.size(), error.what());
+      findings.error = fmt::format("{} rules were not checked: {}", remaining.size(), error.what());
       break;
     }
 
-    bool spoilt = false;
-    for (auto rule = remaining.begin(); rule != remaining.end() && !spoilt; ++rule) {
+    bool restart = false;
+    for (auto rule = remaining.begin(); rule != remaining.end() && !restart; ++rule) {
       findings.rules.push_back({*rule, follow(worker, settings)});
-      spoilt = spoils_process(*rule, findings.rules.back().outcome);
+      restart = needs_restart(*rule, findings.rules.back().outcome);
     }
-    if (spoilt) continue;
+    if (restart) continue;
     if (const auto how = worker.finish(start_limit)) {
-      findings.trouble = "after its last rule, the process " + *how;
+      findings.error = "after its last rule, the process " + *how;
     }
   }
   return findings;

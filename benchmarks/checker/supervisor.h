@@ -18,10 +18,10 @@ struct Finding {
 struct Findings {
   std::string device;
   std::vector<Finding> rules;
-  std::optional<std::string> trouble;  // what went wrong outside any rule
+  std::optional<std::string> error;  // An error that occurred outside any rule.
 };
 
-// Tries the rules in a worker process, and in a new one after a rule fails, crashes or hangs.
+// Runs the rules in a worker process, which is restarted after a rule fails, crashes or hangs.
 // Throws if the device cannot be used at all. The caller must not have used a device or started a
 // thread.
 Findings supervise(std::span<const Rule> rules, const Settings& settings);

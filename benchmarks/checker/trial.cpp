@@ -14,19 +14,19 @@
 namespace streamgauge::check {
 namespace {
 
-// Not a std::exception, so that nothing in a rule catches it by accident.
-struct Ending {
+// This is not a std::exception, so that a rule cannot catch it by accident.
+struct EarlyExit {
   Outcome outcome;
 };
 
 [[noreturn]] void end(Status status, std::string detail) {
-  throw Ending{{status, std::move(detail)}};  // NOLINT(bugprone-std-exception-baseclass)
+  throw EarlyExit{{status, std::move(detail)}};  // NOLINT(bugprone-std-exception-baseclass)
 }
 
 Outcome stall(Device device, const std::string& expected, const std::string& happened) {
-  const auto excuse = device.lacks(Capability::overlap);
-  if (!excuse) return {Status::fail, mismatch(expected, happened)};
-  return {Status::inconclusive, mismatch(expected, happened + ", but " + *excuse)};
+  const auto reason = device.lacks(Capability::overlap);
+  if (!reason) return {Status::fail, mismatch(expected, happened)};
+  return {Status::inconclusive, mismatch(expected, happened + ", but " + *reason)};
 }
 
 std::string describe(const Trial::Marks& marks) {
@@ -36,15 +36,15 @@ std::string describe(const Trial::Marks& marks) {
 
 }  // namespace
 
-Outcome Trial::run(const Rule& rule, Venue& venue) {
-  if (!rule.only_on.empty() && rule.only_on != venue.device.backend().name()) {
-    return {Status::skip, fmt::format("it is about {}'s own API", rule.only_on)};
+Outcome Trial::run(const Rule& rule, WorkerState& worker) {
+  if (!rule.only_on.empty() && rule.only_on != worker.device.backend().name()) {
+    return {Status::skip, fmt::format("it tests the native API of {}", rule.only_on)};
   }
-  if (rule.faults && !venue.settings.allow_faults) {
-    return {Status::skip, "it faults the GPU on purpose; opt in with --allow-faults"};
+  if (rule.faults && !worker.settings.allow_faults) {
+    return {Status::skip, "it causes a GPU fault on purpose; enable it with --allow-faults"};
   }
   try {
-    return Trial{rule, venue}.decide();
+    return Trial{rule, worker}.decide();
   } catch (const std::exception& error) {
     return {Status::fail, mismatch("no error", error.what())};
   }
@@ -55,20 +55,20 @@ Outcome Trial::decide() {
   try {
     rule_.run(*this);
     outcome.detail = remark_;
-  } catch (const Ending& ending) {
-    outcome = ending.outcome;
+  } catch (const EarlyExit& early_exit) {
+    outcome = early_exit.outcome;
   } catch (const Error& error) {
     if (error.cause() != Cause::gate_timeout && !gate_timed_out_) throw;
     note_gate_timeout();
   }
-  // Whatever was seen after a gate gave way is void.
+  // Nothing that was observed after a gate timed out is valid.
   if (gate_timed_out_) {
-    return stall(device(), "every step returns while a gate is shut",
+    return stall(device(), "every step returns while a gate is closed",
                  "one blocked until the gate timed out");
   }
   if (outcome.status != Status::fail && outcome.status != Status::inconclusive && !rule_.faults &&
       !rule_.ends_process) {
-    step("drain the devices");  // so that leftover work and failures cannot reach the next rule
+    step("synchronize all devices");  // Leftover work and errors must not affect the next rule.
     for (const Device used : used_) synchronize(used);
   }
   return outcome;
@@ -86,7 +86,7 @@ Timing Trial::timing_if_any() const {
 
 void Trial::need(Capability capability) const {
   const auto reason =
-      capability == Capability::gates ? venue_.no_gates : device().lacks(capability);
+      capability == Capability::gates ? worker_.no_gates : device().lacks(capability);
   if (reason) skip(*reason);
 }
 
@@ -118,7 +118,7 @@ Event Trial::event(Device device, Timing timing, Waiting waiting) {
 std::string Trial::announce_gate(const Stream& stream) {
   need(Capability::gates);
   auto name = fmt::format("gate {}", ++gates_);
-  step(fmt::format("shut {} on {}", name, stream.name()));
+  step(fmt::format("close {} on {}", name, stream.name()));
   return name;
 }
 
@@ -130,7 +130,7 @@ void Trial::synchronize_device() const {
 void Trial::on_another_thread(const std::function<void()>& body) const {
   step("on another thread:");
   std::async(std::launch::async, [&] {
-    set_current_device(device());  // or CUDA would make a context on GPU 0
+    set_current_device(device());  // Otherwise CUDA would create a context on GPU 0.
     body();
   }).get();
   step("back on the first thread:");
@@ -146,7 +146,7 @@ void Trial::expect_marks(const Marks& marks) const {
 }
 
 void Trial::expect_nothing_ran() const {
-  within_reach([&] { return !log_.entries().empty(); });
+  after_settling([&] { return !log_.entries().empty(); });
   expect_marks({});
 }
 
@@ -193,10 +193,10 @@ void Trial::stalled(const std::string& expected, const std::string& happened) co
 }
 
 void Trial::step(const std::string& text) const {
-  venue_.channel.send({Message::Kind::step, text});
+  worker_.channel.send({Message::Kind::step, text});
 }
 
-void Trial::forget_steps() const { venue_.channel.send({Message::Kind::forget}); }
+void Trial::forget_steps() const { worker_.channel.send({Message::Kind::forget}); }
 
 bool Trial::poll(const std::function<bool()>& condition, bool briefly) const {
   const auto deadline = std::chrono::steady_clock::now() + settings().patience / (briefly ? 20 : 2);
@@ -207,16 +207,17 @@ bool Trial::poll(const std::function<bool()>& condition, bool briefly) const {
   }
 }
 
-bool Trial::within_reach(const std::function<bool()>& condition) const {
+bool Trial::after_settling(const std::function<bool()>& condition) const {
   if (!device().lacks(Capability::settle)) {
     settle(device());
     return condition();
   }
-  // Hundreds of launch latencies. Too few looks could pass a slow, broken device, but could never
-  // fail a sound one; and rules check the order of marks afterwards as well.
-  for (int look = 0; look < 16; ++look) {
+  // This waits for hundreds of launch latencies. Too short a wait could let a slow, faulty device
+  // pass, but it cannot fail a correct one. Rules also check the order of the marks afterwards.
+  for (int attempt = 0; attempt < 16; ++attempt) {
     if (condition()) return true;
-    std::this_thread::sleep_for(std::chrono::microseconds{100});  // a CPU device needs our core
+    std::this_thread::sleep_for(
+        std::chrono::microseconds{100});  // A CPU device may need this core.
   }
   return condition();
 }

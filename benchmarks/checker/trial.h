@@ -1,4 +1,4 @@
-// All that a file of rules needs.
+// The only header that a file of rules needs to include.
 #pragma once
 
 #include <streamgauge/streamgauge.h>
@@ -19,34 +19,36 @@
 
 namespace streamgauge::check {
 
-// What all trials of a process share.
-struct Venue {
+// The state that all trials in a worker process share.
+struct WorkerState {
   Device device;
   const Settings& settings;
   Channel& channel;
-  std::optional<std::string> no_gates;  // the reason
+  std::optional<std::string> no_gates;  // The reason why gates are unavailable, if they are.
 };
 
-// One attempt at one rule. It passes if its body returns; every other ending is an exception.
+// One run of one rule. The rule passes if its body returns. Every other outcome is signalled by an
+// exception.
 class Trial {
  public:
   using Marks = std::vector<int>;
 
-  static Outcome run(const Rule& rule, Venue& venue);
+  static Outcome run(const Rule& rule, WorkerState& worker);
 
-  Device device() const noexcept { return venue_.device; }
-  // Another device of the same back end. Skips the rule if there is none.
+  Device device() const noexcept { return worker_.device; }
+  // Returns another device of the same back end. Skips the rule if there is none.
   Device other_device() const;
-  const Settings& settings() const noexcept { return venue_.settings; }
+  const Settings& settings() const noexcept { return worker_.settings; }
   const Rule& rule() const noexcept { return rule_; }
-  bool has_gates() const noexcept { return !venue_.no_gates; }
-  // For a rule that is worth trying even where no event can be timed.
+  bool has_gates() const noexcept { return !worker_.no_gates; }
+  // Returns Timing::on if the device supports it, for rules that also work without timing.
   Timing timing_if_any() const;
-  // Skips the rule without it. Gates, timed events and blocking streams ask by themselves.
+  // Skips the rule if the device lacks the capability. Creating a gate, a timed event or a blocking
+  // stream does this automatically.
   void need(Capability capability) const;
 
   // Streams are named A, B, C and events E, F, G in the order of creation. Create them before any
-  // gate: CUDA may synchronize to do so.
+  // gate, because CUDA may synchronize when it creates one.
   Stream stream(StreamOptions options = {}) { return stream(device(), options); }
   Stream stream(Device device, StreamOptions options = {});
   Stream default_stream() { return default_stream(device()); }
@@ -64,66 +66,69 @@ class Trial {
 
   Log& log() noexcept { return log_; }
   void synchronize_device() const;
-  // Runs `body` to its end on a new thread, with the trial's device current.
+  // Runs `body` on a new thread, with the trial's device current, and waits for it.
   void on_another_thread(const std::function<void()>& body) const;
 
-  // Expectations. Each fails the rule unless it holds.
+  // Each of the following functions fails the rule if its expectation is not met.
   static void expect(bool holds, const std::string& expected, const std::string& happened);
-  // The log holds exactly these, now.
+  // Expects the log to contain exactly these marks now.
   void expect_marks(const Marks& marks) const;
-  // The log holds nothing, even after whatever can run has run.
+  // Expects the log to stay empty after all runnable work has had time to run.
   void expect_nothing_ran() const;
-  // One query says done.
+  // Expects a single query to report completion.
   template <class Subject>
   void expect_done(const Subject& subject) const {
     expect(subject.query(), subject.name() + " is done", "it is pending");
   }
-  // Queries say pending, even after whatever can run has run.
+  // Expects the subject to stay pending after all runnable work has had time to run.
   template <class Subject>
   void expect_pending(const Subject& subject) const {
     step("query " + subject.name());
-    expect(!within_reach([&] { return subject.raw().query(); }), subject.name() + " is pending",
+    expect(!after_settling([&] { return subject.raw().query(); }), subject.name() + " is pending",
            "it is done");
   }
-  // Polling comes to say done.
+  // Expects the subject to complete while it is polled.
   template <class Subject>
   void expect_completes(const Subject& subject) const {
     expect(completes(subject), subject.name() + " completes", "it stayed pending");
   }
-  // The same while another stream is held, which is inconclusive without Capability::overlap.
+  // Expects the subject to complete while another stream is held by a gate. If it does not, and the
+  // device lacks Capability::overlap, the rule is inconclusive.
   template <class Subject>
   void expect_overtakes(const Subject& subject) const {
     if (!completes(subject)) stalled(subject.name() + " completes", "it stayed pending");
   }
-  // Made on this many other threads, `call` returns only after the gate has opened and these marks
-  // have run. Opens the gate.
+  // Makes `call` on the given number of other threads, then opens the gate. Expects each call to
+  // return only after the gate has opened and these marks have run.
   void expect_blocks(Gate& gate, const Marks& marks, const std::function<void()>& call,
                      int threads = 1) const;
-  // Returns the error, for a closer look.
+  // Expects `call` to throw, and returns the error.
   static Error expect_error(const std::function<void()>& call);
   static Error expect_error(Cause cause, const std::function<void()>& call);
 
-  // Endings other than pass and fail.
+  // These functions end the rule with an outcome other than pass or fail.
   [[noreturn]] static void observe(const std::string& what);
   [[noreturn]] static void skip(const std::string& reason);
-  // Work did not progress beside a held stream: a failure only where overlap is promised.
+  // Reports that work made no progress while another stream was held. This is a failure if the
+  // device guarantees overlap, and inconclusive otherwise.
   [[noreturn]] void stalled(const std::string& expected, const std::string& happened) const;
-  // Adds a fact to a pass.
+  // Sets the detail that is shown if the rule passes.
   void remark(std::string fact) { remark_ = std::move(fact); }
 
-  // Adds to the sequence that a failure prints. Thread-safe.
+  // Adds a step to the sequence that a failure prints. Thread-safe.
   void step(const std::string& text) const;
   void forget_steps() const;
-  // Whether `condition` comes to hold before a gate would time out; or, where either answer is
-  // fine, within a tenth of that.
+  // Returns whether `condition` becomes true within half of a gate's timeout. `briefly` waits only
+  // a tenth as long, for cases in which either answer is acceptable.
   bool poll(const std::function<bool()>& condition, bool briefly = false) const;
-  // Whether `condition` holds once whatever can run has had its chance.
-  bool within_reach(const std::function<bool()>& condition) const;
+  // Returns whether `condition` is true after all runnable work has had time to run.
+  bool after_settling(const std::function<bool()>& condition) const;
 
  private:
   friend class Gate;
 
-  Trial(const Rule& rule, Venue& venue) : rule_{rule}, venue_{venue}, log_{venue.device} {}
+  Trial(const Rule& rule, WorkerState& worker)
+      : rule_{rule}, worker_{worker}, log_{worker.device} {}
   Outcome decide();
   std::string announce_gate(const Stream& stream);
   void note_gate_timeout() noexcept { gate_timed_out_ = true; }
@@ -141,9 +146,9 @@ class Trial {
   }
 
   const Rule& rule_;
-  Venue& venue_;
+  WorkerState& worker_;
   Log log_;
-  std::vector<Device> used_{venue_.device};
+  std::vector<Device> used_{worker_.device};
   std::string remark_;
   char next_stream_ = 'A';
   char next_event_ = 'E';

@@ -14,11 +14,11 @@
 namespace streamgauge::check {
 namespace {
 
-// A profiler can take gates away without a trace in the environment, so try one.
+// A profiler can make launches synchronous without changing the environment, so this tries a gate.
 std::optional<std::string> why_no_gates(Device device, const Settings& settings) {
   if (auto reason = device.lacks(Capability::gates)) return reason;
   if (!device.lacks(Capability::overlap))
-    return std::nullopt;  // there, a blocked launch is a fault
+    return std::nullopt;  // On such a device, a launch that blocks is a bug.
   try {
     const streamgauge::Gate gate{streamgauge::Stream{device}, settings.patience};
   } catch (const Error& error) {
@@ -33,23 +33,23 @@ std::optional<std::string> why_no_gates(Device device, const Settings& settings)
 
 int work(std::span<const Rule> rules, const Settings& settings, int socket) {
   Channel channel{socket};
-  std::optional<Venue> venue;
+  std::optional<WorkerState> worker;
   try {
-    // Not before the fork: a plugin may start threads as it loads, or crash.
+    // Plugins are loaded after the fork, because loading one may start threads or crash.
     std::string name = settings.device;
     bench::load_plugins(settings.plugins, name);
     const Device device = bench::use_device(name);
-    venue.emplace(Venue{device, settings, channel, why_no_gates(device, settings)});
+    worker.emplace(WorkerState{device, settings, channel, why_no_gates(device, settings)});
   } catch (const std::exception& error) {
     channel.send({Message::Kind::broken, error.what()});
     return bench::exit_trouble;
   }
-  channel.send({Message::Kind::ready, venue->device.name()});
+  channel.send({Message::Kind::ready, worker->device.name()});
 
   for (const auto& rule : rules) {
-    const Outcome outcome = Trial::run(rule, *venue);
+    const Outcome outcome = Trial::run(rule, *worker);
     channel.send({Message::Kind::outcome, outcome.detail, outcome.status});
-    if (spoils_process(rule, outcome)) _exit(bench::exit_finding);  // destructors might hang
+    if (needs_restart(rule, outcome)) _exit(bench::exit_finding);  // Destructors might hang.
   }
   return bench::exit_fine;
 }

@@ -1,4 +1,4 @@
-# Rules are tried in this order.
+# Rules are checked in this order.
 add_library(streamgauge_rules OBJECT
   order.cpp
   copy.cpp

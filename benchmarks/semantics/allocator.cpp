@@ -1,4 +1,4 @@
-// When the caching allocator may hand out memory again.
+// Rules about when the caching allocator may reuse memory.
 #include <string>
 
 #include "semantics/filled.h"
@@ -15,9 +15,10 @@ void expect_bytes(const char* what, std::size_t actual, std::size_t expected) {
                 std::to_string(actual) + " are");
 }
 
-STREAMGAUGE_RULE("cache.same-stream",
-                 "A freed block is reused at once on its own stream, however busy that is.",
-                 .subject = ours) {
+STREAMGAUGE_RULE(
+    "cache.same-stream",
+    "A freed block is reused immediately on its own stream, even if that stream is busy.",
+    .subject = ours) {
   const auto a = t.stream();
   Heap heap{t, {a}};
   const Gate gate{a};
@@ -27,7 +28,7 @@ STREAMGAUGE_RULE("cache.same-stream",
   heap.allocate(a).expect_reuses(p);
 }
 
-STREAMGAUGE_RULE("cache.per-stream", "A freed block never goes to another stream.",
+STREAMGAUGE_RULE("cache.per-stream", "A freed block is never reused on another stream.",
                  .subject = ours) {
   const auto [a, b] = t.streams<2>();
   Heap heap{t, {a, b}};
@@ -37,7 +38,8 @@ STREAMGAUGE_RULE("cache.per-stream", "A freed block never goes to another stream
 }
 
 STREAMGAUGE_RULE("cache.record-stream",
-                 "A block waits for all that a noted stream was given by the time of the free.",
+                 "After record_stream, a block is not reused until the work that the stream had at "
+                 "the time of the free is complete.",
                  .subject = ours) {
   const auto [a, b] = t.streams<2>();
   Heap heap{t, {a}};
@@ -48,7 +50,8 @@ STREAMGAUGE_RULE("cache.record-stream",
   heap.allocate(a).expect_avoids(p);
 }
 
-STREAMGAUGE_RULE("cache.later-work", "A block does not wait for work submitted after its free.",
+STREAMGAUGE_RULE("cache.later-work",
+                 "Work that is submitted after a free does not delay the block's reuse.",
                  .subject = ours) {
   const auto [a, b] = t.streams<2>();
   Heap heap{t, {a}};
@@ -60,7 +63,8 @@ STREAMGAUGE_RULE("cache.later-work", "A block does not wait for work submitted a
   heap.allocate(a).expect_reuses(p);
 }
 
-STREAMGAUGE_RULE("cache.own-stream", "Noting a block's own stream does not delay its reuse.",
+STREAMGAUGE_RULE("cache.own-stream",
+                 "Calling record_stream with a block's own stream does not delay its reuse.",
                  .subject = ours) {
   const auto a = t.stream();
   Heap heap{t, {a}};
@@ -71,7 +75,7 @@ STREAMGAUGE_RULE("cache.own-stream", "Noting a block's own stream does not delay
   heap.allocate(a).expect_reuses(p);
 }
 
-STREAMGAUGE_RULE("cache.reclaim", "The next allocation takes back a block whose events are done.",
+STREAMGAUGE_RULE("cache.reclaim", "The next allocation reclaims a block whose events are complete.",
                  .subject = ours) {
   const auto [a, b] = t.streams<2>();
   Heap heap{t, {a}};
@@ -85,7 +89,8 @@ STREAMGAUGE_RULE("cache.reclaim", "The next allocation takes back a block whose 
   expect_bytes("pending", heap.raw().stats().pending_bytes, 0);
 }
 
-STREAMGAUGE_RULE("cache.slow-stream", "A block that waits for a slow stream holds up no other.",
+STREAMGAUGE_RULE("cache.slow-stream",
+                 "A block that waits for a slow stream does not delay other blocks.",
                  .subject = ours) {
   const auto [a, b, c] = t.streams<3>();
   Heap heap{t, {a}};
@@ -101,8 +106,8 @@ STREAMGAUGE_RULE("cache.slow-stream", "A block that waits for a slow stream hold
 }
 
 STREAMGAUGE_RULE("cache.canary",
-                 "Two held streams read a freed block intact while its own stream overwrites all "
-                 "that it is given.",
+                 "A freed block stays intact for two delayed streams that read it, while its own "
+                 "stream overwrites each new allocation.",
                  .subject = ours) {
   const auto [a, b, c] = t.streams<3>();
   t.need(Capability::memory);
@@ -134,8 +139,8 @@ STREAMGAUGE_RULE("cache.canary",
 }
 
 STREAMGAUGE_RULE("cache.empty",
-                 "Emptying the cache waits for the work that uses a freed block, in a destroyed "
-                 "stream too.",
+                 "Emptying the cache waits for the work that uses a freed block, even if its "
+                 "stream was destroyed.",
                  .subject = ours) {
   auto a = t.stream();
   Heap heap{t, {a}};
@@ -156,9 +161,10 @@ STREAMGAUGE_RULE("cache.empty-keeps", "Emptying the cache keeps a segment that i
   expect_bytes("reserved", heap.raw().stats().reserved_bytes, 2 * mebibyte);
 }
 
-STREAMGAUGE_RULE("cache.retry",
-                 "Short of memory, an allocation waits for pending frees and releases the cache.",
-                 .subject = ours) {
+STREAMGAUGE_RULE(
+    "cache.retry",
+    "When memory runs out, an allocation waits for pending frees and releases the cache.",
+    .subject = ours) {
   const auto [a, b] = t.streams<2>();
   Heap heap{t, {a}};
   heap.raw().set_limit(2 * mebibyte);
@@ -170,23 +176,24 @@ STREAMGAUGE_RULE("cache.retry",
   t.expect_blocks(gate, {1}, [&] { heap.allocate(b, 2 * mebibyte); });
 }
 
-STREAMGAUGE_RULE("cache.out-of-memory",
-                 "An allocation that fails again is an error with the sizes, and harms no other.",
-                 .subject = ours) {
+STREAMGAUGE_RULE(
+    "cache.out-of-memory",
+    "If the retry also fails, the error states the sizes, and other blocks are unaffected.",
+    .subject = ours) {
   const auto a = t.stream();
   Heap heap{t, {a}};
   heap.raw().set_limit(2 * mebibyte);
   const Block p = heap.allocate(a);
-  const std::string words =
+  const std::string message =
       t.expect_error(Cause::out_of_memory, [&] { heap.allocate(a, 3'000'000); }).what();
   for (const std::string size : {"3000000", "65536", "2097152"}) {
-    t.expect(words.find(size) != std::string::npos, "the error says " + size, words);
+    t.expect(message.find(size) != std::string::npos, "the error says " + size, message);
   }
   heap.allocate(a).expect_avoids(p);
 }
 
 STREAMGAUGE_RULE("cache.double-free",
-                 "A second free is an error, and leaves the block with its new owner.",
+                 "Freeing a block twice is an error and does not affect the block's new owner.",
                  .subject = ours) {
   const auto a = t.stream();
   Heap heap{t, {a}};

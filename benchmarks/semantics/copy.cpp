@@ -1,4 +1,4 @@
-// Memory operations in streams.
+// Rules about memory operations in streams.
 #include <algorithm>
 #include <span>
 
@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t bytes = 1 << 16;
 
-STREAMGAUGE_RULE("copy.order", "Fills and copies take their turns in a stream.") {
+STREAMGAUGE_RULE("copy.order", "Fills and copies run in stream order.") {
   t.need(Capability::memory);
   const Buffer on_device{t.device(), bytes};
   const Buffer on_host{t.device(), bytes, Memory::host};
@@ -23,7 +23,8 @@ STREAMGAUGE_RULE("copy.order", "Fills and copies take their turns in a stream.")
   expect_filled(on_host, 2);
 }
 
-STREAMGAUGE_RULE("copy.async", "A copy to pinned memory returns at once and waits for its turn.") {
+STREAMGAUGE_RULE("copy.async",
+                 "A copy to pinned memory is asynchronous and runs in stream order.") {
   t.need(Capability::memory);
   const Buffer on_device{t.device(), bytes};
   const Buffer on_host{t.device(), bytes, Memory::host};

@@ -1,4 +1,4 @@
-// The current stream and its guard, which CUDA does not have and streamgauge adds.
+// Rules about the current stream and its guard, which streamgauge adds to CUDA's model.
 #include <stdexcept>
 
 #include "checker/trial.h"
@@ -34,10 +34,10 @@ STREAMGAUGE_RULE("current.per-thread",
   expect_current(a);
 }
 
-STREAMGAUGE_RULE(
-    "current.per-device",
-    "Setting a device's current stream changes no other device's, nor the current device.",
-    .subject = Subject::runtime) {
+STREAMGAUGE_RULE("current.per-device",
+                 "Setting one device's current stream does not change the current device or "
+                 "another device's current stream.",
+                 .subject = Subject::runtime) {
   const auto a = t.stream(t.other_device());
   t.on_another_thread([&] {
     t.step("make A current");
@@ -48,7 +48,7 @@ STREAMGAUGE_RULE(
   });
 }
 
-STREAMGAUGE_RULE("guard.restore", "Nested guards each restore the stream that they found.",
+STREAMGAUGE_RULE("guard.restore", "Each nested guard restores the previous stream.",
                  .subject = Subject::runtime) {
   const auto [a, b] = t.streams<2>();
   {
@@ -62,7 +62,7 @@ STREAMGAUGE_RULE("guard.restore", "Nested guards each restore the stream that th
   expect_current(t.default_stream());
 }
 
-STREAMGAUGE_RULE("guard.unwind", "A guard restores the stream when an exception passes it.",
+STREAMGAUGE_RULE("guard.unwind", "A guard restores the stream when an exception leaves its scope.",
                  .subject = Subject::runtime) {
   const auto a = t.stream();
   try {
@@ -89,7 +89,7 @@ STREAMGAUGE_RULE("guard.devices",
   expect_current(t.default_stream(t.other_device()));
 }
 
-STREAMGAUGE_RULE("guard.no-order", "Switching streams adds no order between them.",
+STREAMGAUGE_RULE("guard.no-order", "Switching streams does not order their work.",
                  .subject = Subject::runtime) {
   const auto [a, b] = t.streams<2>();
   const auto outer = guard(a);

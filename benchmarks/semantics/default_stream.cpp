@@ -1,10 +1,10 @@
-// The default stream, and how created streams relate to it.
+// Rules about the default stream and its relation to other streams.
 #include "checker/trial.h"
 
 namespace streamgauge::check {
 namespace {
 
-// Holds one stream, and queues a mark on it and then one on the other.
+// Closes a gate on `held`, then launches a mark on it and a second mark on `other`.
 void expect_ordered(Trial& t, const Stream& held, const Stream& other) {
   const auto e = t.event();
   Gate gate{held};
@@ -42,7 +42,8 @@ STREAMGAUGE_RULE("default.shared", "All threads have the same default stream.") 
   t.expect_marks({1, 2});
 }
 
-STREAMGAUGE_RULE("default.wait", "The default stream can wait on a stream, and be waited on.") {
+STREAMGAUGE_RULE("default.wait",
+                 "The default stream can wait on another stream, and the reverse.") {
   const auto [a, b] = t.streams<2>();
   const auto main = t.default_stream();
   Gate gate{a};
@@ -75,7 +76,7 @@ STREAMGAUGE_RULE("legacy.blocks",
 }
 
 STREAMGAUGE_RULE("legacy.query",
-                 "Whether a query of the idle default stream covers blocking streams is open.") {
+                 "Reports whether a query of the idle default stream includes blocking streams.") {
   const auto a = t.stream({.blocking = true});
   const Gate gate{a};
   gate.await_entry();

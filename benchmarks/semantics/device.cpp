@@ -1,4 +1,4 @@
-// Synchronizing a whole device.
+// Rules about synchronizing a whole device.
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -60,7 +60,7 @@ STREAMGAUGE_RULE("device.sync-drains",
 
 STREAMGAUGE_RULE(
     "device.sync-index",
-    "Synchronizing by index reads -1 as the current device, and refuses any other bad one.",
+    "Synchronizing by index treats -1 as the current device and rejects any other invalid index.",
     .subject = Subject::runtime) {
   using Limits = std::numeric_limits<std::int64_t>;
   const std::int64_t count = t.device().backend().device_count();

@@ -1,4 +1,4 @@
-// The time between events. No rule bounds it by how long anything ought to take.
+// Rules about the elapsed time between events. None of them assumes that the device is fast.
 #include <fmt/format.h>
 
 #include <chrono>
@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 constexpr auto work = 1000us;
-// Covers a timer that ticks each microsecond, and a device clock that runs a little off the host's.
+// This allows for a timer resolution of one microsecond and for drift between the two clocks.
 constexpr auto slack = 5us;
 
 void expect_between(Duration low, Duration reading, Duration high) {
@@ -21,7 +21,7 @@ void expect_between(Duration low, Duration reading, Duration high) {
                 fmt::format("it reads {:.1f} us", reading / 1us));
 }
 
-// Records both events around known work, and returns the host's time for all of it.
+// Records both events around work of a known length, and returns the time that the host measured.
 Duration bracket(const Stream& stream, const Event& start, const Event& stop) {
   const auto before = Clock::now();
   start.record(stream);
@@ -32,14 +32,16 @@ Duration bracket(const Stream& stream, const Event& start, const Event& stop) {
 }
 
 STREAMGAUGE_RULE("time.unit",
-                 "A reading covers the work, and lies within the host's own interval.") {
+                 "The elapsed time is at least the length of the work and at most the time that "
+                 "the host measured.") {
   const auto [e, f] = t.events<2>(Timing::on);
   const Duration outer = bracket(t.stream(), e, f);
   expect_between(work, elapsed(e, f), outer);
 }
 
-STREAMGAUGE_RULE("time.when-reached",
-                 "An event takes its time when the stream reaches it, not when it is recorded.") {
+STREAMGAUGE_RULE(
+    "time.when-reached",
+    "An event gets its timestamp when the stream reaches it, not when record is called.") {
   const auto a = t.stream();
   const auto [e, f] = t.events<2>(Timing::on);
   Gate gate{a};
@@ -52,7 +54,7 @@ STREAMGAUGE_RULE("time.when-reached",
   expect_between(50 * work, elapsed(e, f), Clock::now() - opening);
 }
 
-STREAMGAUGE_RULE("time.rerecord", "Only an event's newest record counts.") {
+STREAMGAUGE_RULE("time.rerecord", "The elapsed time uses an event's latest record.") {
   const auto a = t.stream();
   const auto [e, f] = t.events<2>(Timing::on);
   e.record(a);
@@ -86,7 +88,8 @@ STREAMGAUGE_RULE("time.cross-stream", "Events on two streams of a device share o
   expect_between(work, elapsed(e, f), outer);
 }
 
-STREAMGAUGE_RULE("time.sign", "What two events read when they are swapped is open.") {
+STREAMGAUGE_RULE("time.sign",
+                 "Reports the elapsed time when the start and stop events are swapped.") {
   const auto [e, f] = t.events<2>(Timing::on);
   bracket(t.stream(), e, f);
   const Duration forward = elapsed(e, f);
@@ -99,28 +102,29 @@ STREAMGAUGE_RULE("time.sign", "What two events read when they are swapped is ope
   }
 }
 
-// `bad` must be refused as the start and as the stop, beside a complete, timed event.
+// Expects `bad` to be rejected both as the start and as the stop. `good` is complete and timed.
 void expect_refused(Cause cause, const Event& good, const Event& bad) {
   Trial::expect_error(cause, [&] { elapsed(bad, good); });
   Trial::expect_error(cause, [&] { elapsed(good, bad); });
 }
 
 STREAMGAUGE_RULE("time.unrecorded",
-                 "There is no time to or from an event that was never recorded.") {
+                 "The elapsed time is an error if either event was never recorded.") {
   const auto [e, f] = t.events<2>(Timing::on);
   e.record(t.stream());
   e.synchronize();
   expect_refused(Cause::not_recorded, e, f);
 }
 
-STREAMGAUGE_RULE("time.untimed", "There is no time to or from an untimed event.") {
+STREAMGAUGE_RULE("time.untimed", "The elapsed time is an error if either event is untimed.") {
   const auto e = t.event(Timing::on);
   const auto f = t.event(Timing::off);
   bracket(t.stream(), e, f);
   expect_refused(Cause::not_timed, e, f);
 }
 
-STREAMGAUGE_RULE("time.pending", "Asking for a pending event's time fails, and does not wait.") {
+STREAMGAUGE_RULE("time.pending",
+                 "The elapsed time is an immediate error if either event is pending.") {
   const auto a = t.stream();
   const auto [e, f] = t.events<2>(Timing::on);
   bracket(a, e, f);
@@ -129,8 +133,9 @@ STREAMGAUGE_RULE("time.pending", "Asking for a pending event's time fails, and d
   expect_refused(Cause::not_ready, e, f);
 }
 
-STREAMGAUGE_RULE("time.precedence",
-                 "Which error a pending event gives beside an unusable one is open.") {
+STREAMGAUGE_RULE(
+    "time.precedence",
+    "Reports which error takes precedence when one event is pending and the other is unusable.") {
   const auto a = t.stream();
   const auto [pending, unrecorded] = t.events<2>(Timing::on);
   const auto untimed = t.event(Timing::off);
@@ -138,13 +143,13 @@ STREAMGAUGE_RULE("time.precedence",
   untimed.synchronize();
   const Gate gate{a};
   pending.record(a);
-  const auto error_beside = [&](const Event& other) {
+  const auto error_with = [&](const Event& other) {
     const Error error = t.expect_error([&] { elapsed(pending, other); });
     if (error.native_code() != 0) return fmt::format("error {}", error.native_code());
-    return std::string{error.cause() == Cause::not_ready ? "not ready" : "the other's"};
+    return std::string{error.cause() == Cause::not_ready ? "not ready" : "the other event's error"};
   };
-  t.observe(fmt::format("beside an untimed one, {}; beside an unrecorded one, {}",
-                        error_beside(untimed), error_beside(unrecorded)));
+  t.observe(fmt::format("with an untimed event: {}; with an unrecorded event: {}",
+                        error_with(untimed), error_with(unrecorded)));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// How a host function's exception reaches the host. cuda/error.cpp has the GPU's own faults.
+// Rules about how a host function's exception is reported. GPU faults are in cuda/error.cpp.
 #include <functional>
 #include <stdexcept>
 #include <string>
@@ -38,7 +38,7 @@ STREAMGAUGE_RULE("err.query", "A query reports a failure as an error, not as don
 }
 
 STREAMGAUGE_RULE("err.device",
-                 "Synchronizing a device reports a failure, even a destroyed stream's.",
+                 "Synchronizing a device reports a failure, even if its stream was destroyed.",
                  .subject = Subject::runtime) {
   auto a = t.stream();
   enqueue_failure(a);
@@ -55,7 +55,8 @@ STREAMGAUGE_RULE("err.later-work", "Work after a failed host function still runs
   t.expect_marks({1});
 }
 
-STREAMGAUGE_RULE("err.scope", "A failure stays with its stream, and does not travel along a wait.",
+STREAMGAUGE_RULE("err.scope",
+                 "A failure does not propagate to a stream that waits on the failed one.",
                  .subject = Subject::runtime) {
   const auto [a, b] = t.streams<2>();
   enqueue_failure(a);

@@ -1,4 +1,4 @@
-// What an event captures, from its creation through re-recording to its destruction.
+// Rules about the work that an event captures, from its creation to its destruction.
 #include "checker/trial.h"
 
 namespace streamgauge::check {
@@ -9,7 +9,8 @@ STREAMGAUGE_RULE("fresh.query", "An event that was never recorded is done.") {
   t.expect_done(t.event(t.timing_if_any()));
 }
 
-STREAMGAUGE_RULE("fresh.sync", "Synchronizing an event that was never recorded returns at once.") {
+STREAMGAUGE_RULE("fresh.sync",
+                 "Synchronizing an event that was never recorded returns immediately.") {
   t.event(Timing::off, Waiting::spin).synchronize();
   t.event(t.timing_if_any(), Waiting::block).synchronize();
 }
@@ -29,13 +30,15 @@ STREAMGAUGE_RULE("event.query", "An event is pending until the work before its r
   expect_tracks_work(t, t.event(Timing::off));
 }
 
-STREAMGAUGE_RULE("event.query-timed", "A timed event tracks its work in the same way.") {
+STREAMGAUGE_RULE("event.query-timed",
+                 "A timed event is pending until the work before its record is done.") {
   expect_tracks_work(t, t.event(Timing::on));
 }
 
-STREAMGAUGE_RULE("event.query-publishes",
-                 "Once an event's query says done, the host sees what the captured work wrote.") {
-  int written = 0;  // plain, so that ThreadSanitizer judges the query's memory order
+STREAMGAUGE_RULE(
+    "event.query-publishes",
+    "After an event's query reports completion, the host sees the writes of the captured work.") {
+  int written = 0;  // Not atomic, so that ThreadSanitizer checks the query's memory order.
   const auto a = t.stream();
   const auto e = t.event();
   a.enqueue("writes a variable", [&] { written = 1; });
@@ -67,7 +70,7 @@ STREAMGAUGE_RULE("event.stays-done",
 }
 
 STREAMGAUGE_RULE("event.idle-record",
-                 "Whether a record on an idle stream is complete when the call returns is open.") {
+                 "Reports whether a record on an idle stream is complete when the call returns.") {
   constexpr int tries = 100;
   const auto a = t.stream();
   const auto at_once = [&](const Event& e) {
@@ -81,7 +84,7 @@ STREAMGAUGE_RULE("event.idle-record",
   };
   auto counts = at_once(t.event(Timing::off)) + " untimed";
   if (t.timing_if_any() == Timing::on) counts += " and " + at_once(t.event(Timing::on)) + " timed";
-  t.observe("of 100 records, " + counts + " ones were complete at once");
+  t.observe("of 100 records, " + counts + " ones were complete immediately");
 }
 
 void expect_sync_waits(Trial& t, Waiting waiting, int threads) {
@@ -98,7 +101,7 @@ STREAMGAUGE_RULE("event.sync", "Synchronizing an event waits for the captured wo
   expect_sync_waits(t, Waiting::spin, /*threads=*/1);
 }
 
-STREAMGAUGE_RULE("event.blocking", "A blocking event's synchronize waits for the same work.") {
+STREAMGAUGE_RULE("event.blocking", "Synchronizing a blocking event waits for the captured work.") {
   expect_sync_waits(t, Waiting::block, /*threads=*/1);
 }
 
@@ -117,7 +120,8 @@ STREAMGAUGE_RULE("event.sync-scope", "Synchronizing an event does not wait for l
   t.expect_marks({1});
 }
 
-STREAMGAUGE_RULE("event.rerecord", "A replaced record does not complete the event when it ends.") {
+STREAMGAUGE_RULE("event.rerecord",
+                 "After an event is recorded again, its earlier record does not complete it.") {
   const auto a = t.stream();
   const auto [e, f] = t.events<2>();
   Gate first{a};
@@ -140,8 +144,9 @@ STREAMGAUGE_RULE("event.rerecord-done", "A new record makes a complete event pen
   t.expect_pending(e);
 }
 
-STREAMGAUGE_RULE("event.rerecord-elsewhere",
-                 "An event that is recorded on another stream forgets the first.") {
+STREAMGAUGE_RULE(
+    "event.rerecord-elsewhere",
+    "An event that is recorded again on another stream no longer tracks the first stream.") {
   const auto [a, b] = t.streams<2>();
   const auto e = t.event();
   const Gate gate{a};
@@ -153,7 +158,7 @@ STREAMGAUGE_RULE("event.rerecord-elsewhere",
 }
 
 STREAMGAUGE_RULE("event.destroy-pending",
-                 "Destroying a pending event returns at once, and waits on it still hold.") {
+                 "Destroying a pending event returns immediately, and waits on it still hold.") {
   const auto [a, b] = t.streams<2>();
   auto e = t.event();
   Gate gate{a};

@@ -8,7 +8,7 @@
 
 namespace streamgauge::check {
 
-// The buffer must be Memory::host.
+// The buffer must be in host memory.
 inline void expect_filled(const Buffer& buffer, std::uint8_t value) {
   const auto wrong = std::ranges::count_if(std::span{buffer.data(), buffer.size()},
                                            [&](std::byte b) { return b != std::byte{value}; });

@@ -1,4 +1,4 @@
-// A fresh allocator as rules use it: each call is told to the trial first.
+// A wrapper around a new allocator, for use in rules. It logs each call with the trial.
 #pragma once
 
 #include <streamgauge/allocator.h>
@@ -12,7 +12,7 @@ namespace streamgauge::check {
 
 struct Block {
   void record_stream(const Stream& stream) const {
-    t.step("note on " + name + " that " + stream.name() + " uses it");
+    t.step("call record_stream on " + name + " with " + stream.name());
     allocation.record_stream(stream.raw());
   }
   void free() {
@@ -28,23 +28,23 @@ struct Block {
                   probe::Copy{buffer.data(), data, allocation.size()});
   }
   void expect_reuses(const Block& freed) const {
-    Trial::expect(data == freed.data, name + " reuses " + freed.name, "it lies elsewhere");
+    Trial::expect(data == freed.data, name + " reuses " + freed.name, "it is at another address");
   }
   void expect_avoids(const Block& freed) const {
-    Trial::expect(data != freed.data, name + " lies elsewhere", "it reuses " + freed.name);
+    Trial::expect(data != freed.data, name + " is at another address", "it reuses " + freed.name);
   }
 
   const Trial& t;
   std::string name;
   Allocation allocation;
-  std::byte* data = allocation.data();  // outlasts the free
+  std::byte* data = allocation.data();  // Stays set after the free.
 };
 
 class Heap {
  public:
   static constexpr std::size_t block_bytes = 1 << 16;
 
-  // Gives each of these streams a segment now: CUDA may synchronize to do so.
+  // Allocates a segment for each stream in advance, because CUDA may synchronize to allocate.
   Heap(const Trial& trial, std::initializer_list<Stream> streams)
       : t{trial}, allocator_{(t.need(Capability::memory), t.device())} {
     for (const Stream& stream : streams) allocator_.allocate(block_bytes, stream.raw());

@@ -1,4 +1,4 @@
-// Host functions in streams.
+// Rules about host functions in streams.
 #include <atomic>
 #include <memory>
 #include <string>
@@ -18,14 +18,15 @@ STREAMGAUGE_RULE("host.order", "A host function runs after earlier work and befo
   t.expect_nothing_ran();
   gate.open();
   a.synchronize();
-  t.expect(seen == Trial::Marks{1}, "it sees mark 1 alone",
+  t.expect(seen == Trial::Marks{1}, "it sees only mark 1",
            "it saw " + std::to_string(seen.size()) + " marks, or never ran");
 }
 
 STREAMGAUGE_RULE("host.holds",
                  "A stream is pending, and later work waits, while a host function runs.") {
-  t.need(Capability::gates);  // or the function would run in this thread
-  // 0: not begun, 1: running, 2: released. Shared, since a failure leaves this scope early.
+  t.need(Capability::gates);  // Without gates, the function would run in this thread.
+  // The phases are 0 (not started), 1 (running) and 2 (released). The state is shared because a
+  // failure leaves this scope early.
   const auto phase = std::make_shared<std::atomic<int>>(0);
   const auto a = t.stream();
   a.enqueue("runs until it is released", [phase] {
@@ -46,9 +47,10 @@ STREAMGAUGE_RULE("host.holds",
 STREAMGAUGE_RULE("host.once", "Each host function runs exactly once, in order.") {
   Trial::Marks ran;
   const auto a = t.stream();
-  for (int i = 1; i <= 3; ++i) a.enqueue("notes its number", [&ran, i] { ran.push_back(i); });
+  for (int i = 1; i <= 3; ++i) a.enqueue("logs its number", [&ran, i] { ran.push_back(i); });
   a.synchronize();
-  t.expect(ran == Trial::Marks{1, 2, 3}, "1, 2 and 3 have run", "they have not, or not so");
+  t.expect(ran == Trial::Marks{1, 2, 3}, "1, 2 and 3 have run",
+           "one was missing, repeated or out of order");
 }
 
 STREAMGAUGE_RULE("host.waits", "A host function honours its stream's wait on another stream.") {

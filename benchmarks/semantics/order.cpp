@@ -1,4 +1,4 @@
-// The order of work within a stream, and between unrelated streams.
+// Rules about the order of work within a stream and between unrelated streams.
 #include "checker/trial.h"
 
 namespace streamgauge::check {
@@ -26,7 +26,7 @@ STREAMGAUGE_RULE("order.immediate",
   t.expect_done(a);
 }
 
-STREAMGAUGE_RULE("order.fifo", "Work that has queued up in a stream runs in the order given.") {
+STREAMGAUGE_RULE("order.fifo", "Work that is queued in a stream runs in submission order.") {
   const auto a = t.stream();
   Gate gate{a};
   for (int i = 1; i <= 8; ++i) a.mark(i);
@@ -35,7 +35,7 @@ STREAMGAUGE_RULE("order.fifo", "Work that has queued up in a stream runs in the 
   t.expect_marks({1, 2, 3, 4, 5, 6, 7, 8});
 }
 
-STREAMGAUGE_RULE("order.threads", "A stream keeps its order whichever threads submit to it.") {
+STREAMGAUGE_RULE("order.threads", "A stream keeps its order when several threads submit to it.") {
   const auto a = t.stream();
   Gate gate{a};
   a.mark(1);
@@ -47,14 +47,15 @@ STREAMGAUGE_RULE("order.threads", "A stream keeps its order whichever threads su
   t.expect_marks({1, 2, 3});
 }
 
-STREAMGAUGE_RULE("order.progress", "Work completes for a host that only ever queries.") {
+STREAMGAUGE_RULE("order.progress",
+                 "Work completes even if the host only queries and never synchronizes.") {
   const auto a = t.stream();
   a.mark(1);
   t.expect_completes(a);
   t.expect_marks({1});
 }
 
-STREAMGAUGE_RULE("order.overlap", "A stream runs while an unrelated one is held.") {
+STREAMGAUGE_RULE("order.overlap", "A stream runs while an unrelated stream is blocked.") {
   const auto [a, b] = t.streams<2>();
   const Gate gate{a};
   gate.await_entry();

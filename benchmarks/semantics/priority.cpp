@@ -1,4 +1,5 @@
-// Stream priorities. How they affect scheduling is a hint, so no rule asserts that.
+// Rules about stream priorities. A priority is only a hint, so no rule tests its effect on
+// scheduling.
 #include <fmt/format.h>
 
 #include "checker/trial.h"
@@ -13,10 +14,11 @@ void expect_priority(const Stream& stream, int expected) {
 }
 
 STREAMGAUGE_RULE("prio.range",
-                 "Smaller priorities are more urgent, and the default of 0 is in range.") {
+                 "A lower number means a higher priority, and the default of 0 is in range.") {
   const auto [least, greatest] = t.device().priority_range();
-  const auto range = fmt::format("the least urgent is {}, the most urgent {}", least, greatest);
-  t.expect(greatest <= 0 && 0 <= least, "most urgent <= 0 <= least urgent", range);
+  const auto range =
+      fmt::format("the lowest priority is {} and the highest is {}", least, greatest);
+  t.expect(greatest <= 0 && 0 <= least, "highest priority <= 0 <= lowest priority", range);
   expect_priority(t.stream(), 0);
   t.remark(range);
 }
@@ -29,13 +31,14 @@ STREAMGAUGE_RULE("prio.kept", "A stream reports the priority that it was given."
   }
 }
 
-STREAMGAUGE_RULE("prio.clamp", "A priority out of range is clamped, not refused.") {
+STREAMGAUGE_RULE("prio.clamp", "A priority out of range is clamped, not rejected.") {
   const auto [least, greatest] = t.device().priority_range();
   expect_priority(t.stream({.priority = 1000}), least);
   expect_priority(t.stream({.priority = -1000}), greatest);
 }
 
-STREAMGAUGE_RULE("prio.waits", "An urgent stream still honours its wait on a less urgent one.") {
+STREAMGAUGE_RULE("prio.waits",
+                 "A high-priority stream still honours its wait on a low-priority stream.") {
   t.need(Capability::priorities);
   const auto [least, greatest] = t.device().priority_range();
   const auto a = t.stream({.priority = least});

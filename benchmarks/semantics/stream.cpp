@@ -1,4 +1,4 @@
-// Querying, synchronizing and destroying a stream.
+// Rules about querying, synchronizing and destroying a stream.
 #include <cstdint>
 #include <set>
 
@@ -31,7 +31,8 @@ STREAMGAUGE_RULE("stream.query-running", "A stream is pending while its last tas
   t.expect_pending(a);
 }
 
-STREAMGAUGE_RULE("stream.query-again", "A drained stream is done, and new work makes it pending.") {
+STREAMGAUGE_RULE("stream.query-again",
+                 "A synchronized stream is done, and new work makes it pending again.") {
   const auto a = t.stream();
   a.mark(1);
   a.synchronize();
@@ -49,9 +50,10 @@ STREAMGAUGE_RULE("stream.query-scope", "An idle stream is done while another is 
   t.expect_overtakes(b);
 }
 
-STREAMGAUGE_RULE("stream.query-publishes",
-                 "Once a query says done, the host sees what the stream's work wrote.") {
-  int written = 0;  // plain, so that ThreadSanitizer judges the query's memory order
+STREAMGAUGE_RULE(
+    "stream.query-publishes",
+    "After a stream's query reports completion, the host sees the writes of its work.") {
+  int written = 0;  // Not atomic, so that ThreadSanitizer checks the query's memory order.
   const auto a = t.stream();
   a.enqueue("writes a variable", [&] { written = 1; });
   t.expect_completes(a);
@@ -66,7 +68,9 @@ STREAMGAUGE_RULE("stream.sync", "Synchronizing a stream waits for all its work."
   t.expect_blocks(gate, {1}, [&] { a.synchronize(); });
 }
 
-STREAMGAUGE_RULE("stream.sync-running", "Synchronizing waits for a last task that has begun.") {
+STREAMGAUGE_RULE(
+    "stream.sync-running",
+    "Synchronizing a stream waits for its last task, even if that task has already started.") {
   const auto a = t.stream();
   Gate gate{a};
   gate.await_entry();
@@ -89,8 +93,9 @@ STREAMGAUGE_RULE("stream.sync-scope", "Synchronizing a stream does not wait for 
   t.expect_marks({2});
 }
 
-STREAMGAUGE_RULE("stream.sync-late-work",
-                 "Whether a blocked synchronize covers work that is added meanwhile is open.") {
+STREAMGAUGE_RULE(
+    "stream.sync-late-work",
+    "Reports whether a synchronize also waits for work that is submitted while it is blocked.") {
   const auto a = t.stream();
   Gate first{a};
   BlockedCall call{[&] {
@@ -102,12 +107,12 @@ STREAMGAUGE_RULE("stream.sync-late-work",
   const bool returned = t.poll([&] { return call.has_returned(); }, /*briefly=*/true);
   second.open();
   call.join();
-  t.observe(returned ? "it covers only the work that came before the call"
+  t.observe(returned ? "it waits only for the work that was submitted before the call"
                      : "it waits for the later work too");
 }
 
 STREAMGAUGE_RULE("stream.destroy-pending",
-                 "Destroying a busy stream returns at once, and its work still runs.") {
+                 "Destroying a busy stream returns immediately, and its work still runs.") {
   auto a = t.stream();
   const auto e = t.event();
   Gate gate{a};
@@ -120,7 +125,7 @@ STREAMGAUGE_RULE("stream.destroy-pending",
   t.expect_marks({1});
 }
 
-STREAMGAUGE_RULE("stream.id", "A stream's id is not given to a later stream.") {
+STREAMGAUGE_RULE("stream.id", "A stream's id is not reused for a later stream.") {
   std::set<std::uint64_t> ids{t.default_stream().raw().id()};
   for (int i = 0; i < 4; ++i) {
     auto a = t.stream();

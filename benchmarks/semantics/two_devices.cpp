@@ -1,4 +1,4 @@
-// What crosses between two devices, and what does not.
+// Rules about streams and events on two devices.
 #include <string>
 
 #include "checker/trial.h"
@@ -56,7 +56,7 @@ STREAMGAUGE_RULE("xdev.sync", "A stream can be synchronized while another device
   t.expect_blocks(gate, {1}, [&] { a.synchronize(); });
 }
 
-STREAMGAUGE_RULE("xdev.elapsed", "There is no time between events of two devices.") {
+STREAMGAUGE_RULE("xdev.elapsed", "The elapsed time between events on two devices is an error.") {
   const auto e = t.event(Timing::on);
   const auto f = t.event(t.other_device(), Timing::on);
   e.record(t.stream());
@@ -66,7 +66,7 @@ STREAMGAUGE_RULE("xdev.elapsed", "There is no time between events of two devices
   t.remark(code_of(t.expect_error([&] { elapsed(e, f); })));
 }
 
-STREAMGAUGE_RULE("xdev.default", "Two devices' default streams have no order between them.") {
+STREAMGAUGE_RULE("xdev.default", "The default streams of two devices do not wait for each other.") {
   const auto here = t.default_stream();
   const auto there = t.default_stream(t.other_device());
   const Gate gate{there};

@@ -1,10 +1,10 @@
-// What a wait binds to, and what it holds back.
+// Rules about which record a wait refers to and which work it blocks.
 #include "checker/trial.h"
 
 namespace streamgauge::check {
 namespace {
 
-STREAMGAUGE_RULE("wait.orders", "A wait holds back later work until the captured work is done.") {
+STREAMGAUGE_RULE("wait.orders", "A wait blocks later work until the captured work is done.") {
   const auto [a, b] = t.streams<2>();
   const auto [e, f] = t.events<2>();
   Gate gate{a};
@@ -29,7 +29,7 @@ STREAMGAUGE_RULE("wait.async", "A wait on a pending event does not block the hos
   gate.open();
 }
 
-STREAMGAUGE_RULE("wait.complete", "A wait on a complete event holds nothing back.") {
+STREAMGAUGE_RULE("wait.complete", "A wait on a complete event does not block any work.") {
   const auto [a, b] = t.streams<2>();
   const auto e = t.event();
   a.mark(1);
@@ -48,13 +48,14 @@ STREAMGAUGE_RULE(
   const auto e = t.event();
   Gate gate{a};
   a.wait(e);
-  e.record(a);  // a wait that latched on to this would wait for itself
+  e.record(a);  // A wait that used this record would wait for itself.
   gate.open();
   t.expect_completes(a);
 }
 
-STREAMGAUGE_RULE("wait.snapshot",
-                 "A wait binds to the record of that moment, not to a later one.") {
+STREAMGAUGE_RULE(
+    "wait.snapshot",
+    "A wait uses the event's latest record at the time of the call, not a later one.") {
   const auto [a, b] = t.streams<2>();
   const auto [e, f] = t.events<2>();
   e.record(a);
@@ -63,7 +64,7 @@ STREAMGAUGE_RULE("wait.snapshot",
   b.wait(e);
   f.record(b);
   a.wait(f);
-  e.record(a);  // a wait that followed this would close a cycle
+  e.record(a);  // A wait that used this record would form a cycle.
   gate.open();
   t.expect_completes(b);
   t.expect_completes(a);
@@ -85,7 +86,7 @@ STREAMGAUGE_RULE("wait.snapshot-pending",
   t.expect_marks({1, 2});
 }
 
-STREAMGAUGE_RULE("wait.future-only", "A wait does not hold back work that came before it.") {
+STREAMGAUGE_RULE("wait.future-only", "A wait does not block work that was submitted before it.") {
   const auto [a, b] = t.streams<2>();
   const auto [e, f] = t.events<2>();
   const Gate held{a};
@@ -111,7 +112,7 @@ STREAMGAUGE_RULE("wait.captured-only", "A wait ignores the other stream's work a
   t.expect_overtakes(b);
 }
 
-STREAMGAUGE_RULE("wait.transitive", "Order carries through a stream that does nothing but wait.") {
+STREAMGAUGE_RULE("wait.transitive", "Order is transitive through a stream that only waits.") {
   const auto [a, b, c] = t.streams<3>();
   const auto [e, f] = t.events<2>();
   Gate gate{a};
@@ -156,7 +157,7 @@ STREAMGAUGE_RULE("wait.fan-in", "A stream with two waits honours both, whichever
 }
 
 STREAMGAUGE_RULE("wait.fan-out",
-                 "One record holds, and then releases, every stream that waits on it.") {
+                 "One record blocks, and then releases, every stream that waits on it.") {
   const auto [a, b, c] = t.streams<3>();
   const auto e = t.event();
   Gate gate{a};
@@ -173,7 +174,7 @@ STREAMGAUGE_RULE("wait.fan-out",
 }
 
 STREAMGAUGE_RULE("wait.stream",
-                 "Two streams can wait on each other's work so far without deadlock.") {
+                 "Two streams can wait on each other's earlier work without a deadlock.") {
   const auto [a, b] = t.streams<2>();
   Gate gate{a};
   a.mark(1);
@@ -188,11 +189,11 @@ STREAMGAUGE_RULE("wait.stream",
 }
 
 STREAMGAUGE_RULE("wait.only-query",
-                 "Whether a stream that holds nothing but an unmet wait is pending is open.") {
+                 "Reports whether a stream is pending when it contains only an unmet wait.") {
   const auto [a, b] = t.streams<2>();
   const Gate gate{a};
   b.wait(a);
-  t.observe(t.within_reach([&] { return b.raw().query(); }) ? "it says done" : "it says pending");
+  t.observe(t.after_settling([&] { return b.raw().query(); }) ? "it says done" : "it says pending");
 }
 
 }  // namespace

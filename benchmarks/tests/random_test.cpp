@@ -13,7 +13,7 @@ Operation on(Action action, int stream, int event = 0) { return {action, 0, stre
 
 Set set_of(std::initializer_list<int> places) {
   Set set;
-  for (const int place : places) set.set(place);
+  for (const int position : places) set.set(position);
   return set;
 }
 
@@ -53,7 +53,7 @@ TEST(RandomModel, DestroyBringsInAnObjectWithoutAPast) {
 }
 
 TEST(RandomModel, LeavesOutASynchronizeThatCouldDeadlock) {
-  const Program program{on(Action::shut, 0), on(Action::synchronize_stream, 0),
+  const Program program{on(Action::close, 0), on(Action::synchronize_stream, 0),
                         on(Action::synchronize_stream, 1), on(Action::open, 0),
                         on(Action::synchronize_stream, 0)};
   const auto with_overlap = interpret(program, {true, true});
@@ -64,7 +64,7 @@ TEST(RandomModel, LeavesOutASynchronizeThatCouldDeadlock) {
 }
 
 TEST(RandomModel, KeepsAGateBehindEarlierSynchronizesWithoutOverlap) {
-  const Program program{on(Action::synchronize_stream, 0), on(Action::shut, 1)};
+  const Program program{on(Action::synchronize_stream, 0), on(Action::close, 1)};
   EXPECT_FALSE(interpret(program, {true, true}).steps[1].after[0]);
   EXPECT_TRUE(interpret(program, {true, false}).steps[1].after[0]);
 }

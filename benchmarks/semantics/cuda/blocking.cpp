@@ -1,4 +1,4 @@
-// Calls that can block behind a busy stream. Each is given a gate that soon gives way.
+// Rules about calls that can block behind a busy stream. They use gates with short timeouts.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -13,8 +13,8 @@
 namespace streamgauge::check {
 namespace {
 
-// Whether `call` returns only once a gate on the stream has given way. It is asked twice, so that
-// a thread that was merely held up does not count.
+// Returns whether `call` blocks until a gate on the stream times out. It tries twice, so that a
+// thread that was only descheduled does not count as blocked.
 bool blocks(const Trial& t, const Stream& stream, const std::function<void()>& prepare,
             const std::function<void()>& call) {
   t.need(Capability::gates);
@@ -29,7 +29,7 @@ bool blocks(const Trial& t, const Stream& stream, const std::function<void()>& p
 }
 
 STREAMGAUGE_RULE("cuda.queue-depth",
-                 "How many launches a busy stream takes before one blocks is open.",
+                 "Reports how many launches a busy stream accepts before a launch blocks.",
                  .only_on = on_cuda) {
   t.need(Capability::gates);
   constexpr int most = 20'000;
@@ -43,9 +43,9 @@ STREAMGAUGE_RULE("cuda.queue-depth",
   t.observe(fmt::format("more than {} launches fit behind a gate", queued));
 }
 
-STREAMGAUGE_RULE("cuda.hidden-sync", "Which calls wait for an unrelated busy stream is open.",
+STREAMGAUGE_RULE("cuda.hidden-sync", "Reports which calls wait for an unrelated busy stream.",
                  .only_on = on_cuda) {
-  // Large enough that the driver cannot serve it from a block that it already has.
+  // This is large enough that the driver cannot serve it from a block that it already has.
   constexpr std::size_t bytes = 8 << 20;
   const Device device = t.device();
   const auto [a, b] = t.streams<2>();

@@ -1,4 +1,4 @@
-// Streams and events while a CUDA graph is being captured.
+// Rules about streams and events during the capture of a CUDA graph.
 #include "semantics/cuda/capture.h"
 
 #include <fmt/format.h>
@@ -20,7 +20,7 @@ STREAMGAUGE_RULE("cap.defers", "Captured work runs when its graph is launched, a
 }
 
 STREAMGAUGE_RULE("cap.fork",
-                 "A wait on a captured event draws its stream, in order, into the capture.",
+                 "A wait on a captured event adds its stream to the capture and keeps the order.",
                  .only_on = on_cuda) {
   const auto [a, b] = t.streams<2>();
   const auto [e, f] = t.events<2>();
@@ -52,7 +52,7 @@ STREAMGAUGE_RULE("cap.join", "A capture cannot end while a forked stream has not
   t.remark(capture.end().fails());
 }
 
-STREAMGAUGE_RULE("cap.origin", "A capture cannot end on another stream than it began on.",
+STREAMGAUGE_RULE("cap.origin", "A capture must end on the stream on which it began.",
                  .only_on = on_cuda) {
   const auto [a, b] = t.streams<2>();
   const auto e = t.event();
@@ -69,7 +69,7 @@ STREAMGAUGE_RULE("cap.no-query",
   const auto a = t.stream();
   const auto e = t.event();
   const auto refusal = [&](auto call) {
-    const Capture capture{a};  // one for each, since a refusal spoils it
+    const Capture capture{a};  // Each error invalidates the capture, so start a new one.
     e.record(a);
     return t.expect_error(call).native_code();
   };
@@ -86,7 +86,7 @@ STREAMGAUGE_RULE("cap.isolation", "A capturing stream cannot wait on work outsid
                  .only_on = on_cuda) {
   const auto [a, b] = t.streams<2>();
   const auto e = t.event();
-  const Gate gate{b};  // or CUDA might find nothing left to wait for
+  const Gate gate{b};  // Otherwise CUDA might find no pending work to wait for.
   e.record(b);
   const Capture capture{a};
   t.remark(STREAMGAUGE_CALL(cudaStreamWaitEvent(native(a), native(e), 0)).fails());
@@ -124,7 +124,8 @@ STREAMGAUGE_RULE("cap.external",
 }
 
 STREAMGAUGE_RULE("cap.legacy",
-                 "The legacy stream cannot be captured, nor used while a blocking stream is.",
+                 "The legacy stream cannot be captured, and cannot be used while a blocking stream "
+                 "is being captured.",
                  .only_on = on_cuda) {
   const auto a = t.stream({.blocking = true});
   const auto e = t.event();
@@ -139,7 +140,7 @@ STREAMGAUGE_RULE("cap.legacy",
 }
 
 STREAMGAUGE_RULE("cap.invalid",
-                 "A spoilt capture ends without a graph, and its stream works again.",
+                 "An invalidated capture ends without a graph, and its stream works again.",
                  .only_on = on_cuda) {
   const auto a = t.stream();
   Capture capture{a};
@@ -151,7 +152,7 @@ STREAMGAUGE_RULE("cap.invalid",
   t.expect_marks({1});
 }
 
-// CUDA does not say whether the refusal ends the capture for the thread that began it.
+// CUDA does not specify whether the error ends the capture for the thread that began it.
 STREAMGAUGE_RULE("cap.thread",
                  "Unless it is relaxed, a capture must end on the thread that began it.",
                  .only_on = on_cuda, .ends_process = true) {
@@ -164,8 +165,8 @@ STREAMGAUGE_RULE("cap.thread",
 }
 
 STREAMGAUGE_RULE("cap.wait-stream",
-                 "A wait on a stream orders work in a capture, beside it and after it, though its "
-                 "event is reused.",
+                 "A wait on a stream orders work inside, outside and after a capture, although the "
+                 "runtime reuses its event.",
                  .subject = Subject::runtime, .only_on = on_cuda) {
   const auto [a, b, c, d] = t.streams<4>();
   Capture capture{a};
@@ -186,7 +187,7 @@ STREAMGAUGE_RULE("cap.wait-stream",
   t.expect_marks({1, 2, 3, 4, 5});
 }
 
-STREAMGAUGE_RULE("cap.buffer", "Creating or destroying a buffer does not spoil a capture.",
+STREAMGAUGE_RULE("cap.buffer", "Creating or destroying a buffer does not invalidate a capture.",
                  .subject = Subject::runtime, .only_on = on_cuda) {
   const auto a = t.stream();
   Capture capture{a};
@@ -206,21 +207,23 @@ STREAMGAUGE_RULE("cap.id", "Asking for a stream's id does not invalidate its cap
   t.expect(id == a.raw().id(), "the id is the same after the capture", "it differs");
 }
 
-STREAMGAUGE_RULE("cap.unsafe", "Whether asking about an unrelated event spoils a capture is open.",
+STREAMGAUGE_RULE("cap.unsafe",
+                 "Reports whether a query of an unrelated event invalidates a capture.",
                  .only_on = on_cuda) {
   const auto [a, b] = t.streams<2>();
   const auto e = t.event();
   e.record(b);
   e.synchronize();
   Capture capture{a};
-  const Answer query = STREAMGAUGE_CALL(cudaEventQuery(native(e)));
-  t.observe(fmt::format("the query gives {}, and the capture's end {}", query.text(),
+  const CallStatus query = STREAMGAUGE_CALL(cudaEventQuery(native(e)));
+  t.observe(fmt::format("the query returns {}, and ending the capture returns {}", query.text(),
                         capture.end().text()));
 }
 
-STREAMGAUGE_RULE("cap.host-function",
-                 "A host function is refused in a capture, which could rerun it.",
-                 .subject = Subject::runtime, .only_on = on_cuda) {
+STREAMGAUGE_RULE(
+    "cap.host-function",
+    "A host function is rejected during a capture, because the graph could run it more than once.",
+    .subject = Subject::runtime, .only_on = on_cuda) {
   const auto a = t.stream();
   const Capture capture{a};
   t.expect_error(Cause::misuse, [&] { a.enqueue("does nothing", [] {}); });

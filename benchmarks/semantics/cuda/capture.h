@@ -4,12 +4,12 @@
 
 namespace streamgauge::check {
 
-// A capture in progress on a stream. However the rule ends, the stream is an ordinary one again.
+// A capture in progress on a stream. The destructor ends it if the rule has not.
 class Capture {
  public:
   explicit Capture(const Stream& stream) : t{stream.trial()}, stream_{native(stream)} {
     t.step("begin a capture on " + stream.name());
-    Answer{cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal)}.succeeds();
+    CallStatus{cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal)}.succeeds();
   }
   ~Capture() {
     if (!ended_) cuda::forget(cudaStreamEndCapture(stream_, &graph_));
@@ -19,10 +19,10 @@ class Capture {
   Capture(const Capture&) = delete;
   Capture& operator=(const Capture&) = delete;
 
-  Answer end() {
+  CallStatus end() {
     t.step("end the capture");
     ended_ = true;
-    return Answer{cudaStreamEndCapture(stream_, &graph_)};
+    return CallStatus{cudaStreamEndCapture(stream_, &graph_)};
   }
   bool has_graph() const noexcept { return graph_ != nullptr; }
 

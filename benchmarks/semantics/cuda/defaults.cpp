@@ -1,4 +1,4 @@
-// What CUDA gives to a caller who asks for nothing, and its per-thread stream.
+// Rules about CUDA's default flags and its per-thread default stream.
 #include <cstdint>
 
 #include "semantics/cuda/native.h"
@@ -6,7 +6,7 @@
 namespace streamgauge::check {
 namespace {
 
-STREAMGAUGE_RULE("cuda.stream-default", "cudaStreamCreate gives a blocking stream.",
+STREAMGAUGE_RULE("cuda.stream-default", "cudaStreamCreate creates a blocking stream.",
                  .only_on = on_cuda) {
   cudaStream_t stream = nullptr;
   unsigned flags = cudaStreamNonBlocking;
@@ -16,7 +16,7 @@ STREAMGAUGE_RULE("cuda.stream-default", "cudaStreamCreate gives a blocking strea
   t.expect(flags == cudaStreamDefault, "cudaStreamDefault", "flags " + std::to_string(flags));
 }
 
-STREAMGAUGE_RULE("cuda.event-default", "A CUDA event keeps time unless it is told not to.",
+STREAMGAUGE_RULE("cuda.event-default", "A CUDA event has timing enabled by default.",
                  .only_on = on_cuda) {
   const auto a = t.stream();
   const auto event = make_event(t, cudaEventDefault);
@@ -37,7 +37,7 @@ Stream per_thread(Trial& t) {
           adopt<cuda::Hooks>(cuda::Stream::borrow(t.device().index(), cudaStreamPerThread))};
 }
 
-STREAMGAUGE_RULE("perthread.distinct", "cudaStreamPerThread is another stream in each thread.",
+STREAMGAUGE_RULE("perthread.distinct", "cudaStreamPerThread is a different stream in each thread.",
                  .only_on = on_cuda) {
   const std::uint64_t here = per_thread(t).raw().id();
   t.on_another_thread(
@@ -48,7 +48,7 @@ STREAMGAUGE_RULE("perthread.blocks", "cudaStreamPerThread waits for the legacy d
                  .only_on = on_cuda) {
   const auto main = t.default_stream();
   const auto own = per_thread(t);
-  own.synchronize();  // CUDA creates it on first use
+  own.synchronize();  // CUDA creates the stream on first use.
   Gate gate{main};
   main.mark(1);
   own.mark(2);

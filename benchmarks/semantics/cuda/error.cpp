@@ -1,4 +1,4 @@
-// CUDA's last error, and what a faulting kernel does to a process.
+// Rules about CUDA's last error and about the effects of a kernel fault.
 #include <atomic>
 #include <memory>
 
@@ -7,7 +7,7 @@
 namespace streamgauge::check {
 namespace {
 
-STREAMGAUGE_RULE("cuda.bad-index", "cudaSetDevice refuses an index out of range on either side.",
+STREAMGAUGE_RULE("cuda.bad-index", "cudaSetDevice rejects an index that is negative or too large.",
                  .only_on = on_cuda) {
   const int count = t.device().backend().device_count();
   STREAMGAUGE_CALL(cudaSetDevice(-2)).is(cudaErrorInvalidDevice);
@@ -19,9 +19,10 @@ void expect_last_error(cudaError_t (*get)(), const char* name, cudaError_t expec
   Trial::expect(last == expected, name + (" gives " + describe(expected)), describe(last));
 }
 
-STREAMGAUGE_RULE("err.last",
-                 "The last error is per thread; peeking keeps it and getting clears it.",
-                 .only_on = on_cuda) {
+STREAMGAUGE_RULE(
+    "err.last",
+    "The last error is per thread. cudaPeekAtLastError keeps it, and cudaGetLastError clears it.",
+    .only_on = on_cuda) {
   t.step("cudaSetDevice(-2)");
   static_cast<void>(cudaSetDevice(-2));
   t.on_another_thread([] { expect_last_error(cudaPeekAtLastError, "a peek", cudaSuccess); });
@@ -30,7 +31,7 @@ STREAMGAUGE_RULE("err.last",
   expect_last_error(cudaGetLastError, "a second get", cudaSuccess);
 }
 
-STREAMGAUGE_RULE("err.not-ready", "A pending query does not count as the last error.",
+STREAMGAUGE_RULE("err.not-ready", "A query of pending work does not set the last error.",
                  .only_on = on_cuda) {
   const auto a = t.stream();
   const auto e = t.event();
@@ -41,9 +42,10 @@ STREAMGAUGE_RULE("err.not-ready", "A pending query does not count as the last er
   expect_last_error(cudaPeekAtLastError, "a peek", cudaSuccess);
 }
 
-STREAMGAUGE_RULE("err.not-ready-elapsed",
-                 "Whether asking for a pending event's time counts as the last error is open.",
-                 .only_on = on_cuda) {
+STREAMGAUGE_RULE(
+    "err.not-ready-elapsed",
+    "Reports whether asking for the elapsed time of a pending event sets the last error.",
+    .only_on = on_cuda) {
   const auto a = t.stream();
   const auto e = t.event(Timing::on);
   const Gate gate{a};
@@ -66,14 +68,15 @@ void launch_fault(const Stream& stream) {
   stream.launch("a write through a null pointer", probe::Mark{nullptr, 0});
 }
 
-STREAMGAUGE_RULE("err.async", "A kernel's fault makes a query fail, not say done or stay pending.",
+STREAMGAUGE_RULE("err.async",
+                 "After a kernel fault, a query returns an error instead of done or pending.",
                  .only_on = on_cuda, .faults = true) {
   const auto a = t.stream();
   launch_fault(a);
   t.remark(t.expect_error([&] { t.expect_completes(a); }).what());
 }
 
-STREAMGAUGE_RULE("err.sticky", "After a kernel's fault, every stream fails for good.",
+STREAMGAUGE_RULE("err.sticky", "After a kernel fault, every stream fails permanently.",
                  .only_on = on_cuda, .faults = true) {
   const auto [a, b] = t.streams<2>();
   launch_fault(a);

@@ -1,4 +1,4 @@
-// Events that two processes share.
+// Rules about events that two processes share.
 #include <unistd.h>
 
 #include <chrono>
@@ -28,17 +28,17 @@ cudaIpcEventHandle_t export_event(const Trial& t, const OwnedEvent& event) {
   return handle;
 }
 
-STREAMGAUGE_RULE("ipc.same-process", "Whether a process can import its own event is open.",
+STREAMGAUGE_RULE("ipc.same-process", "Reports whether a process can import its own event.",
                  .only_on = on_cuda) {
   const auto event = make_event(t, shareable);
   const auto handle = export_event(t, event);
   cudaEvent_t imported = nullptr;
-  const Answer answer = STREAMGAUGE_CALL(cudaIpcOpenEventHandle(&imported, handle));
+  const CallStatus answer = STREAMGAUGE_CALL(cudaIpcOpenEventHandle(&imported, handle));
   const OwnedEvent owner{imported};
   t.observe(answer.text());
 }
 
-// The handle travels as text, two letters to a byte.
+// The handle is sent as text, with two letters for each byte.
 std::string encode(const cudaIpcEventHandle_t& handle) {
   std::string text;
   for (const unsigned char byte : handle.reserved) {
@@ -56,7 +56,7 @@ cudaIpcEventHandle_t decode(const std::string& text) {
   return handle;
 }
 
-// The second process: imports the event, then answers each request with CUDA's status.
+// The second process imports the event and then answers each request with CUDA's status.
 void importer(Device /*device*/) {
   Channel exporter{STDIN_FILENO};
   const auto answer = [&](cudaError_t status) { exporter.send({Kind::step, describe(status)}); };
@@ -69,7 +69,7 @@ void importer(Device /*device*/) {
   }
 }
 
-// A fresh copy of this program, since CUDA does not survive a bare fork.
+// Starts a new copy of this program, because CUDA cannot be used after a fork without an exec.
 Child start_importer(const Trial& t) {
   const std::string device = "--device=" + t.device().name();
   const std::string filter = "--filter=^" + t.rule().id + '$';

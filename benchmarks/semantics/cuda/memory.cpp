@@ -1,4 +1,4 @@
-// CUDA's own stream-ordered allocator, and ours beside a capture.
+// Rules about CUDA's stream-ordered allocator, and about our allocator during a capture.
 #include <cstdint>
 #include <string>
 
@@ -15,16 +15,17 @@ constexpr std::size_t bytes = 1 << 16;
 void* allocate_async(const Trial& t, const Stream& stream) {
   void* block = nullptr;
   t.step("cudaMallocAsync on " + stream.name());
-  Answer{cudaMallocAsync(&block, bytes, native(stream))}.succeeds();
+  CallStatus{cudaMallocAsync(&block, bytes, native(stream))}.succeeds();
   return block;
 }
 
 void free_async(const Trial& t, void* block, const Stream& stream) {
   t.step("cudaFreeAsync on " + stream.name());
-  Answer{cudaFreeAsync(block, native(stream))}.succeeds();
+  CallStatus{cudaFreeAsync(block, native(stream))}.succeeds();
 }
 
-// A pool that holds memory and keeps it, so that nothing has to be mapped behind a gate.
+// Fills the pool in advance and makes it keep its memory, so that nothing has to be mapped behind a
+// gate.
 struct WarmPool {
   WarmPool(const Trial& t, const Stream& stream, std::uint64_t keep = UINT64_MAX)
       : threshold{supported(t.device()), keep} {
@@ -39,10 +40,11 @@ struct WarmPool {
   bench::ReleaseThreshold threshold;
 };
 
-STREAMGAUGE_RULE("pool.alloc",
-                 "cudaMallocAsync returns at once, and another stream may use the memory after a "
-                 "wait.",
-                 .only_on = on_cuda) {
+STREAMGAUGE_RULE(
+    "pool.alloc",
+    "cudaMallocAsync returns immediately, and another stream may use the memory after a "
+    "wait.",
+    .only_on = on_cuda) {
   const Buffer on_host{t.device(), bytes, Memory::host};
   const auto [a, b] = t.streams<2>();
   const WarmPool pool{t, a};
@@ -58,8 +60,8 @@ STREAMGAUGE_RULE("pool.alloc",
 }
 
 STREAMGAUGE_RULE("pool.free",
-                 "Work that was queued before cudaFreeAsync finds the memory intact, whatever "
-                 "another stream allocates meanwhile.",
+                 "Memory stays intact for work that was queued before cudaFreeAsync, even if "
+                 "another stream allocates in the meantime.",
                  .only_on = on_cuda) {
   const Buffer on_host{t.device(), bytes, Memory::host};
   const auto [a, b] = t.streams<2>();
@@ -73,24 +75,26 @@ STREAMGAUGE_RULE("pool.free",
   void* const second = allocate_async(t, b);
   b.launch("a fill with 2", probe::Fill{second, 2, bytes});
   free_async(t, second, b);
-  t.within_reach([&, &b = b] { return b.raw().query(); });  // the driver may have made it wait
+  t.after_settling([&, &b = b] { return b.raw().query(); });  // The driver may make B wait.
   gate.open();
   t.synchronize_device();
   expect_filled(on_host, 1);
   t.remark(second == first ? "B was given the same memory" : "B was given other memory");
 }
 
-STREAMGAUGE_RULE("pool.trim", "What a pool with a release threshold of 0 keeps at a synchronize.",
-                 .only_on = on_cuda) {
+STREAMGAUGE_RULE(
+    "pool.trim",
+    "Reports how much memory a pool with a release threshold of 0 keeps after a synchronize.",
+    .only_on = on_cuda) {
   const auto a = t.stream();
   const WarmPool pool{t, a, /*keep=*/0};
   t.observe("it keeps " + std::to_string(pool.threshold.reserved_bytes()) + " bytes");
 }
 
-STREAMGAUGE_RULE("cache.capture",
-                 "During a capture the allocator records and asks no event, and catches up "
-                 "afterwards.",
-                 .subject = Subject::runtime, .only_on = on_cuda) {
+STREAMGAUGE_RULE(
+    "cache.capture",
+    "The allocator does not record or query events during a capture. It does so afterwards.",
+    .subject = Subject::runtime, .only_on = on_cuda) {
   const auto [a, b] = t.streams<2>();
   Heap heap{t, {a, b}};
   Block p = heap.allocate(a);
@@ -104,7 +108,8 @@ STREAMGAUGE_RULE("cache.capture",
   heap.allocate(b);
   b.synchronize();
   heap.allocate(b);
-  t.expect(heap.raw().stats().pending_bytes == 0, "both blocks have come back", "they have not");
+  t.expect(heap.raw().stats().pending_bytes == 0, "both blocks have been reclaimed",
+           "they have not");
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// For rules that call CUDA itself. They take `.only_on = on_cuda`.
+// Support for rules that call CUDA directly. Such a rule must set `.only_on = on_cuda`.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -28,27 +28,27 @@ struct DestroyEvent {
 };
 using OwnedEvent = std::unique_ptr<CUevent_st, DestroyEvent>;
 
-// Such as "cudaErrorNotReady (600)".
+// Returns text such as "cudaErrorNotReady (600)".
 inline std::string describe(cudaError_t status) {
   return std::string{cudaGetErrorName(status)} + " (" + std::to_string(status) + ')';
 }
 
-// The outcome of a CUDA call, which no longer counts as the thread's last error.
-class Answer {
+// The status of a CUDA call. Creating one clears the thread's last error.
+class CallStatus {
  public:
-  explicit Answer(cudaError_t status) : status_{status} { cuda::forget(status); }
+  explicit CallStatus(cudaError_t status) : status_{status} { cuda::forget(status); }
 
-  // Skips the rule if this platform lacks the call.
+  // Expects success. Skips the rule if this platform does not support the call.
   void succeeds() const {
-    if (status_ == cudaErrorNotSupported) Trial::skip("CUDA answers " + text());
+    if (status_ == cudaErrorNotSupported) Trial::skip("CUDA returns " + text());
     is(cudaSuccess);
   }
   void is(cudaError_t expected) const {
     Trial::expect(status_ == expected, describe(expected), text());
   }
-  // Returns the code's name: NVIDIA seldom says which code a refusal has.
+  // Expects any error and returns its name, because CUDA's manual seldom specifies the error code.
   std::string fails() const {
-    Trial::expect(status_ != cudaSuccess, "the call is refused", "it succeeded");
+    Trial::expect(status_ != cudaSuccess, "the call fails", "it succeeded");
     return text();
   }
   std::string text() const { return describe(status_); }
@@ -58,7 +58,7 @@ class Answer {
 };
 
 // Makes a CUDA call as a step of the trial `t`.
-#define STREAMGAUGE_CALL(call) (t.step(#call), Answer{call})
+#define STREAMGAUGE_CALL(call) (t.step(#call), CallStatus{call})
 
 inline OwnedEvent make_event(const Trial& t, unsigned flags) {
   cudaEvent_t event = nullptr;

@@ -15,9 +15,9 @@ namespace streamgauge::check::random {
 namespace {
 
 std::size_t first(const Set& set) {
-  std::size_t place = 0;
-  while (!set[place]) ++place;
-  return place;
+  std::size_t position = 0;
+  while (!set[position]) ++position;
+  return position;
 }
 
 class Execution {
@@ -25,7 +25,7 @@ class Execution {
   Execution(const Program& program, const Model& model, Device device,
             std::chrono::nanoseconds patience)
       : program_{program}, model_{model}, device_{device}, patience_{patience}, log_{device} {
-    // All of them now: CUDA may synchronize to create one.
+    // Create all streams and events first, because CUDA may synchronize when it creates one.
     for (int i = 0; i < model.streams; ++i) streams_.emplace_back(std::in_place, device);
     const Timing timing = device.lacks(Capability::timing) ? Timing::off : Timing::on;
     for (int i = 0; i < model.events; ++i) {
@@ -39,8 +39,8 @@ class Execution {
       std::array<std::jthread, thread_count> threads;
       for (int i = 0; i < thread_count; ++i) threads.at(i) = std::jthread{[this, i] { work(i); }};
     }
-    for (std::size_t place = 0; place < program_.size(); ++place) {
-      if (model_.gates[place] && !opened_.at(place)) attempt([&] { open(place); });
+    for (std::size_t position = 0; position < program_.size(); ++position) {
+      if (model_.gates[position] && !opened_.at(position)) attempt([&] { open(position); });
     }
     attempt([&] {
       synchronize(device_);
@@ -52,72 +52,72 @@ class Execution {
  private:
   void work(int thread) {
     attempt([&] { set_current_device(device_); });
-    for (std::size_t place = 0; place < program_.size(); ++place) {
-      const Step& step = model_.steps[place];
-      if (program_[place].thread != thread || !step.active) continue;
-      for (std::size_t earlier = 0; earlier < place; ++earlier) {
+    for (std::size_t position = 0; position < program_.size(); ++position) {
+      const Step& step = model_.steps[position];
+      if (program_[position].thread != thread || !step.active) continue;
+      for (std::size_t earlier = 0; earlier < position; ++earlier) {
         if (step.after[earlier]) returned_.at(earlier).wait(0);
       }
-      attempt([&] { perform(place, step); });
-      returned_.at(place) = 1;
-      returned_.at(place).notify_all();
+      attempt([&] { perform(position, step); });
+      returned_.at(position) = 1;
+      returned_.at(position).notify_all();
     }
   }
 
-  void perform(std::size_t place, const Step& step) {
+  void perform(std::size_t position, const Step& step) {
     auto& stream = streams_[step.stream];
     auto& event = events_[step.event];
-    switch (program_[place].action) {
-      case Action::launch: return log_.mark(stream.value(), place);
+    switch (program_[position].action) {
+      case Action::launch: return log_.mark(stream.value(), position);
       case Action::record: return event.value().record(stream.value());
       case Action::wait: return stream.value().wait(event.value());
-      case Action::query_stream: return query(place, stream.value());
-      case Action::query_event: return query(place, event.value());
-      case Action::synchronize_stream: return drain(place, stream.value());
-      case Action::synchronize_event: return drain(place, event.value());
+      case Action::query_stream: return query(position, stream.value());
+      case Action::query_event: return query(position, event.value());
+      case Action::synchronize_stream: return drain(position, stream.value());
+      case Action::synchronize_event: return drain(position, event.value());
       case Action::destroy_stream: return stream.reset();
       case Action::destroy_event: return event.reset();
-      case Action::shut: return shut(place, stream.value());
+      case Action::close: return close(position, stream.value());
       case Action::open: return open(step.gate);
     }
   }
 
   template <class Subject>
-  void query(std::size_t place, const Subject& subject) {
-    if (subject.query()) verify_past(place, "says done");
+  void query(std::size_t position, const Subject& subject) {
+    if (subject.query()) verify_past(position, "says done");
   }
 
   template <class Subject>
-  void drain(std::size_t place, const Subject& subject) {
+  void drain(std::size_t position, const Subject& subject) {
     subject.synchronize();
-    verify_past(place, "returns");
+    verify_past(position, "returns");
   }
 
-  void shut(std::size_t place, const Stream& stream) {
+  void close(std::size_t position, const Stream& stream) {
     const std::scoped_lock lock{mutex_};
     // Once the outcome is known, more gates could only add more timeouts.
-    if (!violation_) gates_.at(place).emplace(stream, patience_);
+    if (!violation_) gates_.at(position).emplace(stream, patience_);
   }
 
   void open(std::size_t gate) {
     if (!device_.lacks(Capability::settle)) settle(device_);
     for (const int mark : log_.entries()) {
       if (!model_.steps.at(mark).past[gate]) continue;
-      report(
-          {fmt::format("#{} waits for the gate of #{}", mark, gate), "it ran while that was shut"});
+      report({fmt::format("#{} waits for the gate of #{}", mark, gate),
+              "it ran while that gate was closed"});
     }
     opened_.at(gate) = true;
-    if (auto& shut = gates_.at(gate)) shut->open();
+    if (auto& closed = gates_.at(gate)) closed->open();
   }
 
-  void verify_past(std::size_t place, const char* claim) {
-    Set missing = model_.steps[place].past;
+  void verify_past(std::size_t position, const char* claim) {
+    Set missing = model_.steps[position].past;
     for (const int mark : log_.entries()) missing.reset(mark);
-    for (std::size_t gate = 0; gate < place; ++gate) {
+    for (std::size_t gate = 0; gate < position; ++gate) {
       if (missing[gate] && opened_.at(gate)) missing.reset(gate);
     }
     if (missing.none()) return;
-    report({fmt::format("#{} {} only after #{} is over", place, claim, first(missing)),
+    report({fmt::format("#{} {} only after #{} has finished", position, claim, first(missing)),
             "it did so before"});
   }
 
@@ -137,7 +137,7 @@ class Execution {
     }
   }
 
-  // The program goes on after an error, so that every gate is opened and every thread ends.
+  // The program continues after an error, so that every gate is opened and every thread ends.
   template <class Call>
   void attempt(Call call) {
     try {
@@ -160,7 +160,7 @@ class Execution {
   Log log_;
   std::vector<std::optional<Stream>> streams_;
   std::vector<std::optional<Event>> events_;
-  // By place in the program.
+  // These are indexed by position in the program.
   std::array<std::optional<Gate>, longest_program> gates_;
   std::array<std::atomic<bool>, longest_program> opened_{};
   std::array<std::atomic<int>, longest_program> returned_{};

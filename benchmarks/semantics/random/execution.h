@@ -11,14 +11,14 @@
 
 namespace streamgauge::check::random {
 
-// Messages name an operation by its place in the program, as in "#3".
+// Messages name an operation by its position in the program, as in "#3".
 struct Violation {
   std::string expected;
   std::string happened;
-  bool stall = false;  // a gate timed out, which voids all else
+  bool stall = false;  // A gate timed out, which makes all other observations invalid.
 };
 
-// Runs the program on its threads, and holds all that it sees against the model.
+// Runs the program on its threads, and checks each observation against the model.
 std::optional<Violation> execute(const Program& program, const Model& model, Device device,
                                  std::chrono::nanoseconds patience);
 

@@ -1,4 +1,4 @@
-// What a program means, worked out without a device.
+// The happens-before order of a program, computed without a device.
 #pragma once
 
 #include <bitset>
@@ -8,38 +8,38 @@
 
 namespace streamgauge::check::random {
 
-// Operations, by their place in the program.
+// A set of operations, indexed by position in the program.
 using Set = std::bitset<longest_program>;
 
 struct Step {
-  // Whether it is carried out. A synchronize is left out if it would wait for a gate that the
-  // program has yet to open.
+  // Whether the operation is executed. A synchronize is skipped if it would wait for a gate that
+  // the program has not opened yet.
   bool active = true;
-  // Which objects its numbers stand for. Each destroy brings in a new one.
+  // The objects that the operation uses. Each destroyed object is replaced by a new one.
   int stream = 0;
   int event = 0;
-  int gate = 0;  // the place of the `shut`
-  // The launches and gates that happen before it: before a launch runs, or before a query may say
-  // done or a synchronize return.
+  int gate = 0;  // The position of the operation that closed the gate.
+  // The launches and gates that must finish before this launch runs, this query reports completion,
+  // or this synchronize returns.
   Set past;
-  // The calls that must have returned before it is made. Those are the earlier ones that it would
-  // race with, so that the program has one meaning while the rest run at the same time.
+  // The earlier calls that would race with this one, and so must return before it is made. This
+  // gives the program a single meaning while all other calls run concurrently.
   Set after;
 };
 
 struct Model {
   std::vector<Step> steps;
-  int streams = stream_count;  // objects, over the whole program
+  int streams = stream_count;  // The number of objects over the whole program.
   int events = event_count;
   Set launches;
   Set gates;
 };
 
-struct Abilities {
+struct Capabilities {
   bool gates;
-  bool overlap;  // without it, any shut gate may hold up any synchronize
+  bool overlap;  // Without overlap, any closed gate may block any synchronize.
 };
 
-Model interpret(const Program& program, Abilities abilities);
+Model interpret(const Program& program, Capabilities capabilities);
 
 }  // namespace streamgauge::check::random

@@ -27,8 +27,8 @@ constexpr std::array kinds{
     Kind{Action::synchronize_event, 2, "synchronize event {1}"},
     Kind{Action::destroy_stream, 1, "destroy stream {0}, and use a new one"},
     Kind{Action::destroy_event, 1, "destroy event {1}, and use a new one"},
-    Kind{Action::shut, 2, "shut a gate on stream {0}"},
-    Kind{Action::open, 5, "open the gate that was shut on stream {0}"},
+    Kind{Action::close, 2, "close a gate on stream {0}"},
+    Kind{Action::open, 5, "open the gate that was closed on stream {0}"},
 };
 
 }  // namespace
@@ -37,7 +37,7 @@ Program generate(std::uint64_t seed, int length) {
   std::vector<Action> deck;
   for (const auto& kind : kinds) deck.insert(deck.end(), kind.weight, kind.action);
 
-  // Not the standard distributions, whose results differ between libraries.
+  // The standard distributions are avoided because their results differ between libraries.
   std::mt19937_64 engine{seed};
   const auto below = [&](std::size_t limit) { return static_cast<int>(engine() % limit); };
   Program program(length);

@@ -1,5 +1,5 @@
-// A random program of stream operations. Any part of one is a program too, which is what lets a
-// failing one be shrunk by deleting operations.
+// A random program of stream operations. Any subsequence of a program is also valid, so a failing
+// program can be shrunk by deleting operations.
 #pragma once
 
 #include <cstdint>
@@ -22,10 +22,10 @@ enum class Action {
   query_event,
   synchronize_stream,
   synchronize_event,
-  destroy_stream,  // a new one takes its number
-  destroy_event,   // likewise
-  shut,            // does nothing if the stream's number has a shut gate
-  open,            // does nothing unless it has
+  destroy_stream,  // A new stream takes its number.
+  destroy_event,   // A new event takes its number.
+  close,           // Does nothing if this stream number already has a closed gate.
+  open,            // Does nothing unless this stream number has a closed gate.
 };
 
 struct Operation {
@@ -39,12 +39,12 @@ struct Operation {
 
 using Program = std::vector<Operation>;
 
-// The same on every platform.
+// A seed gives the same program on every platform.
 Program generate(std::uint64_t seed, int length);
 
 std::string describe(const Operation& operation);
 
-// Deletes operations for as long as `still_fails` says so, until no single one can go.
+// Deletes operations while `still_fails` returns true, until no single operation can be deleted.
 Program shrink(Program program, const std::function<bool(const Program&)>& still_fails);
 
 }  // namespace streamgauge::check::random

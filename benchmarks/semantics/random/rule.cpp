@@ -17,13 +17,14 @@ random::Model model_of(const Trial& t, const Program& program) {
   return interpret(program, {t.has_gates(), !t.device().lacks(Capability::overlap)});
 }
 
-// Tells the supervisor first, so that a crash or a hang still shows the seed and the program.
+// Sends the program to the supervisor before it runs, so that a crash or a hang still shows the
+// seed and the program.
 void announce(const Trial& t, const Program& program, std::uint64_t seed) {
   const auto model = model_of(t, program);
   auto text = fmt::format("from the program of --seed={}:", seed);
-  for (std::size_t place = 0; place < program.size(); ++place) {
-    if (model.steps[place].active)
-      text += fmt::format("\n  #{} {}", place, describe(program[place]));
+  for (std::size_t position = 0; position < program.size(); ++position) {
+    if (model.steps[position].active)
+      text += fmt::format("\n  #{} {}", position, describe(program[position]));
   }
   t.forget_steps();
   t.step(text + "\n  open all gates, and synchronize the device");
@@ -36,7 +37,7 @@ std::optional<Violation> attempt(const Trial& t, const Program& program, std::ui
 
 void shrink_and_fail(const Trial& t, const Program& program, std::uint64_t seed,
                      Violation violation) {
-  constexpr int tries = 3;  // a race need not show every time
+  constexpr int tries = 3;  // A race may not occur on every try.
   const auto deadline = std::chrono::steady_clock::now() + 3 * t.settings().patience;
   const auto still_fails = [&](const Program& shorter) {
     for (int i = 0; i < tries && std::chrono::steady_clock::now() < deadline; ++i) {
@@ -55,7 +56,7 @@ void shrink_and_fail(const Trial& t, const Program& program, std::uint64_t seed,
 STREAMGAUGE_RULE(
     "random.programs",
     "Random launches, records, waits, queries and destroys, over four streams and three "
-    "threads, keep to the happens-before order.") {
+    "threads, respect the happens-before order.") {
   const auto& settings = t.settings();
   std::int64_t performed = 0;
   for (auto seed = settings.seed; performed < settings.operations; ++seed) {

@@ -1,4 +1,4 @@
-"""streamgauge-check passes sound back ends, and catches each planted fault by the right rule."""
+"""streamgauge-check passes correct back ends, and catches each planted fault by the right rule."""
 
 import re
 
@@ -23,11 +23,11 @@ CAUGHT_BY = {
     "fresh-event-pending": ("fresh.query", "it is pending"),
     "elapsed-of-unrecorded": ("time.unrecorded", "it succeeded"),
     "wrong-time-unit": ("time.unit", "a reading from 1000.0"),
-    "host-function-runs-at-once": ("host.order", "it sees mark 1 alone"),
+    "host-function-runs-at-once": ("host.order", "it sees only mark 1"),
     "launch-blocks": ("order.async", "blocked until the gate timed out"),
     "priority-forgotten": ("prio.kept", "it has 0"),
 }
-# These are found by a timeout, so they get little patience; the others must not meet one.
+# These are found by a timeout, so they use a short one. The others must not reach it.
 BY_TIMEOUT = {"wait-follows-records", "wait-blocks-host", "destroy-joins", "launch-blocks"}
 
 
@@ -79,7 +79,7 @@ def test_failure_prints_the_rule_the_sequence_and_both_sides():
         "fail stream.query-running A stream is pending while its last task is running.",
         "sequence:",
         "create stream A on faulty:0",
-        "shut gate 1 on A",
+        "close gate 1 on A",
         "poll until A is running gate 1",
         "query A",
         "expected: A is pending",

@@ -1,4 +1,4 @@
-// Stream capture, and what it forbids.
+// Stream capture and its restrictions.
 #include <algorithm>
 #include <utility>
 
@@ -24,14 +24,14 @@ bool is_joined(const Capture& capture) {
 void Call::capture(Stream& stream, Node node) {
   auto& [capture, tips] = stream.captured;
   require(capture != nullptr, cudaErrorIllegalState);
-  require(!capture->spoilt, cudaErrorStreamCaptureInvalidated);
+  require(!capture->invalidated, cudaErrorStreamCaptureInvalidated);
   node.after = std::exchange(tips, {capture->nodes.size()});
   capture->nodes.push_back(std::move(node));
 }
 
 void Call::refuse_if_captured(const Captured& subject, cudaError_t code) {
   if (!subject.capture) return;
-  subject.capture->spoilt = true;
+  subject.capture->invalidated = true;
   require(false, code);
 }
 
@@ -79,12 +79,12 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mo
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
   return api(__func__, [&](Call& call) {
     const bool is_legacy = stream == nullptr || stream == cudaStreamLegacy;
-    // The one use of the legacy stream that spoils nothing.
+    // This is the only use of the legacy stream that does not invalidate a capture.
     Call::require(!is_legacy || call.blocking_capture() == nullptr, cudaErrorStreamCaptureImplicit);
     *status = cudaStreamCaptureStatusNone;
     if (const auto& capture = call.stream(stream).captured.capture) {
       *status =
-          capture->spoilt ? cudaStreamCaptureStatusInvalidated : cudaStreamCaptureStatusActive;
+          capture->invalidated ? cudaStreamCaptureStatusInvalidated : cudaStreamCaptureStatusActive;
     }
   });
 }
@@ -105,7 +105,7 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
     const bool joined = stand_in::is_joined(*capture);
     for (auto* const member : std::exchange(capture->streams, {})) member->captured = {};
     std::erase(call.captures(), capture);
-    Call::require(!capture->spoilt, cudaErrorStreamCaptureInvalidated);
+    Call::require(!capture->invalidated, cudaErrorStreamCaptureInvalidated);
     Call::require(joined, cudaErrorStreamCaptureUnjoined);
     *graph = create_graph(std::move(capture->nodes));
   });

@@ -59,8 +59,8 @@ cudaError_t cudaGetDeviceFlags(unsigned* flags) {
              [&](Call&) { *flags = device_flags.at(Call::current_device()) | cudaDeviceMapHost; });
 }
 
-// The flag is only remembered: a waiting thread always sleeps. cudaDeviceMapHost is refused, as the
-// header's text on cudaGetDeviceFlags warns that it may be.
+// The flag is only stored, and a waiting thread always sleeps. cudaDeviceMapHost is rejected,
+// because the documentation of cudaGetDeviceFlags warns that it may be.
 cudaError_t cudaSetDeviceFlags(unsigned flags) {
   return api(__func__, [&](Call&) {
     const unsigned known = cudaDeviceScheduleMask | cudaDeviceLmemResizeToMax;

@@ -9,7 +9,7 @@
 namespace stand_in {
 namespace {
 
-// The driver's codes have the runtime's numbers, and leave its last error alone.
+// Driver API errors have the same numbers as the runtime's, and do not set its last error.
 template <class Body>
 CUresult driver_api(const char* name, Body body) {
   cudaError_t ignored = cudaSuccess;
@@ -50,7 +50,7 @@ CUresult stream_write_value(CUstream stream, CUdeviceptr address, cuuint32_t val
   });
 }
 
-// As on a GPU, it has no deadline.
+// As on a GPU, this wait has no timeout.
 CUresult stream_wait_value(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned flags) {
   return driver_api("cuStreamWaitValue32", [&](Call& call) {
     call.submit(call.stream(stream), [word = word_at(call, address, flags), value] {
@@ -75,7 +75,7 @@ CUresult primary_context_state(CUdevice device, unsigned* flags, int* active) {
   });
 }
 
-// A further context does nothing here, except that its thread must not go on with it current.
+// An additional context has no effect here, except that its thread must not leave it current.
 thread_local int pushed_contexts = 0;
 
 CUresult context_create(CUcontext* context, CUexecAffinityParam* /*affinity*/, int /*count*/,
@@ -96,7 +96,7 @@ CUresult context_destroy(CUcontext context) {
 cudaError_t look_up(std::string_view symbol, void** function, unsigned version) {
   return api("cudaGetDriverEntryPoint", [&](Call&) {
     Call::require(version <= CUDART_VERSION, cudaErrorInvalidValue);
-    *function = nullptr;  // an unknown name is no error
+    *function = nullptr;  // An unknown name is not an error.
     const auto offer = [&](std::string_view name, auto* twin) {
       if (name == symbol) *function = reinterpret_cast<void*>(twin);
     };

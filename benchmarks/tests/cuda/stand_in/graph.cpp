@@ -9,7 +9,7 @@
 namespace stand_in {
 namespace {
 
-// Graphs and executable graphs alike.
+// Holds both graphs and executable graphs.
 struct Graphs {
   std::uintptr_t last_handle = 0;
   std::map<const void*, std::vector<Node>> nodes;
@@ -40,7 +40,7 @@ void destroy(const void* handle) {
   graphs().nodes.erase(handle);
 }
 
-// Level by level, and within a level against the order of capture.
+// Orders the nodes by level, and within a level in the reverse order of capture.
 std::vector<std::pair<int, const Node*>> schedule(const std::vector<Node>& nodes) {
   std::vector<std::pair<int, const Node*>> order;
   for (const Node& node : nodes) {
@@ -98,7 +98,7 @@ cudaError_t cudaGraphUpload(cudaGraphExec_t executable, cudaStream_t stream) {
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
-  // A copy, since the lock is let go while a queue is full.
+  // This works on a copy, because the lock is released while a queue is full.
   return api(__func__, [&](Call& call) {
     stand_in::launch(call, std::vector{nodes_of(executable)}, stream);
   });

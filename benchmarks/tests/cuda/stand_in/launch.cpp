@@ -1,4 +1,4 @@
-// Kernels. nvcc's code registers each by name before main, and here its twin on the CPU runs.
+// Kernels. nvcc's code registers each by name before main, and a launch runs its CPU equivalent.
 #include <streamgauge/probe.h>
 
 #include <atomic>
@@ -32,7 +32,7 @@ bool is_reachable(Call& call, const probe::Mark& work) {
 }
 bool is_reachable(Call& /*call*/, const auto& /*work*/) { return true; }
 
-// The argument lies on the caller's stack, so it is copied now.
+// The argument is on the caller's stack, so it is copied now.
 template <class Work>
 std::function<void()> twin(Call& call, const void* argument) {
   const Work work = *static_cast<const Work*>(argument);
@@ -61,7 +61,8 @@ std::function<void()> twin(Call& call, const std::string& name, const void* argu
   Call::undefined("the kernel " + name + " has no twin");
 }
 
-// Lazy loading at its worst: a kernel's first launch on a device waits for all work there.
+// Models the worst case of lazy loading: a kernel's first launch on a device waits for all work
+// there.
 void load(Call& call, const void* kernel) {
   static auto* const loaded = new std::set<std::pair<int, const void*>>;
   if (is_set("CUDA_MODULE_LOADING", "EAGER")) return;
@@ -91,7 +92,7 @@ cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** a
   });
 }
 
-// What nvcc's generated code links against. Arguments that go unused are left out.
+// The functions that nvcc's generated code links against. Unused arguments are omitted.
 extern "C" {
 
 void** __cudaRegisterFatBinary() {
@@ -105,7 +106,7 @@ void __cudaRegisterFatBinaryEnd() {}
 void __cudaUnregisterFatBinary() {}
 char __cudaInitModule() { return 1; }
 
-// Only a launch by triple chevrons comes this way, and the back end has none.
+// Only a <<<...>>> launch calls this, and the back end has none.
 cudaError_t __cudaPopCallConfiguration() { Call::undefined("a launch by triple chevrons"); }
 cudaError_t __cudaGetKernel() { return cudaErrorNotSupported; }
 cudaError_t __cudaLaunchKernel() { return cudaErrorNotSupported; }

@@ -22,7 +22,7 @@ void allocate(Call& call, void** pointer, std::size_t bytes, Place place) {
   if (bytes != 0) call.allocations()[static_cast<std::byte*>(*pointer)] = {bytes, place};
 }
 
-// From now on the pointer is invalid for new work. Returns where it lay.
+// Makes the pointer invalid for new work, and returns the kind of memory that it pointed to.
 Place retire(Call& call, void* pointer, bool pinned) {
   const auto found = call.allocations().find(static_cast<std::byte*>(pointer));
   Call::require(found != call.allocations().end(), cudaErrorInvalidValue);
@@ -39,7 +39,7 @@ void release(Call& call, void* pointer, bool pinned) {
   ::operator delete(pointer, alignment);
 }
 
-// Memory that a graph owns is left to real hardware.
+// Memory that a graph owns is not simulated.
 stand_in::Stream& uncaptured(Call& call, cudaStream_t stream) {
   Call::require(!call.stream(stream).captured.capture, cudaErrorNotSupported);
   return call.stream(stream);
@@ -103,7 +103,7 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   });
 }
 
-// The pool keeps nothing, so its settings are only remembered.
+// The pool keeps nothing, so its settings are only stored.
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
   return api(__func__, [&](Call&) {
     static std::array<std::uint64_t, stand_in::device_count> release_thresholds{};

@@ -28,7 +28,7 @@ struct State {
   std::condition_variable progressed;
   std::list<Stream> streams;  // destroyed ones too, until they have drained
   std::array<Stream*, device_count> legacy{};
-  // Handles are numbers that are never reused, so a dead one is always recognised.
+  // Handles are numbers that are never reused, so a destroyed one is always detected.
   std::uintptr_t last_handle = 0x100;
   std::map<cudaStream_t, Stream*> stream_handles;
   std::map<cudaEvent_t, Event> event_handles;
@@ -83,7 +83,7 @@ void serve(Stream& stream) {
   on_device_thread = true;
   std::unique_lock lock{state().mutex};
   for (;;) {
-    stream.stirred.wait(lock, [&] { return stream.destroyed || !stream.queue.empty(); });
+    stream.wake_worker.wait(lock, [&] { return stream.destroyed || !stream.queue.empty(); });
     if (stream.queue.empty()) break;
     Work& work = *stream.queue.front();
     state().progressed.wait(lock, [&] { return all_done(work.after); });
@@ -159,7 +159,7 @@ Call::Call(const char* name) : lock_{state().mutex} {
 }
 
 void Call::require(bool holds, cudaError_t otherwise) {
-  if (!holds) throw Refusal{otherwise};  // NOLINT(bugprone-std-exception-baseclass)
+  if (!holds) throw Failure{otherwise};  // NOLINT(bugprone-std-exception-baseclass)
 }
 
 void Call::undefined(const std::string& what) {
@@ -195,7 +195,7 @@ Stream& Call::stream(cudaStream_t handle) {
     thread_local std::array<Stream*, device_count> per_thread{};
     const bool is_legacy = handle != cudaStreamPerThread;
     if (Capture* const capture = is_legacy ? blocking_capture() : nullptr) {
-      capture->spoilt = true;
+      capture->invalidated = true;
       require(false, cudaErrorStreamCaptureImplicit);
     }
     Stream*& stream = (is_legacy ? state().legacy : per_thread).at(current_device());
@@ -230,7 +230,7 @@ void Call::destroy_stream(cudaStream_t handle) {
   if (doomed.captured.capture) undefined("a stream was destroyed while it was being captured");
   require(state().stream_handles.erase(handle) == 1, cudaErrorInvalidResourceHandle);
   doomed.destroyed = true;
-  doomed.stirred.notify_one();
+  doomed.wake_worker.notify_one();
 }
 
 cudaEvent_t Call::create_event(unsigned flags) {
@@ -283,7 +283,7 @@ WorkPointer Call::submit(Stream& stream, std::function<void()> run, WorkPointer 
       work->after.push_back(last);
   }
   stream.queue.push_back(work);
-  stream.stirred.notify_one();
+  stream.wake_worker.notify_one();
   return work;
 }
 

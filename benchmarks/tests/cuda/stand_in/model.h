@@ -24,7 +24,7 @@ constexpr int device_count = 2;
 constexpr int greatest_priority = -5;
 constexpr int resident_threads = 1024;
 
-// One entry of a stream. Never changed by the host once it is queued.
+// One entry of a stream. The host does not change it after it is queued.
 struct Work {
   std::function<void()> run;
   std::vector<std::shared_ptr<const Work>> after;
@@ -46,12 +46,12 @@ struct Stream;
 struct Capture {
   cudaStreamCaptureMode mode;
   std::thread::id thread;
-  std::vector<Stream*> streams;  // the origin first; none once it has ended
+  std::vector<Stream*> streams;  // The origin comes first. Empty after the capture has ended.
   std::vector<Node> nodes{};
-  bool spoilt = false;
+  bool invalidated = false;
 };
 
-// Where a stream or an event stands in a capture: behind these nodes.
+// The position of a stream or an event in a capture. It follows the nodes in `tips`.
 struct Captured {
   std::shared_ptr<Capture> capture;
   std::set<std::size_t> tips;
@@ -65,8 +65,8 @@ struct Stream {
   int hardware_queue = 0;
   bool is_legacy = false;
   bool destroyed = false;
-  std::deque<std::shared_ptr<Work>> queue{};  // the front stays while it runs
-  std::condition_variable stirred{};          // for its worker alone
+  std::deque<std::shared_ptr<Work>> queue{};  // The first entry stays queued while it runs.
+  std::condition_variable wake_worker{};      // Only the stream's worker waits on this.
   Captured captured{};
 };
 
@@ -87,15 +87,15 @@ struct Allocation {
 // An API call's view of the state, with the mutex held.
 class Call {
  public:
-  // A CUDA error, on its way to becoming the call's result.
-  struct Refusal {
+  // An exception that api() converts to the call's return code.
+  struct Failure {
     cudaError_t code;
   };
 
   explicit Call(const char* name);
 
   static void require(bool holds, cudaError_t otherwise);
-  // What CUDA leaves undefined ends the process.
+  // Ends the process, for a use of the API whose behaviour CUDA leaves undefined.
   [[noreturn]] static void undefined(const std::string& what);
 
   static int& current_device();
@@ -107,22 +107,22 @@ class Call {
   cudaEvent_t create_event(unsigned flags);
   void destroy_event(cudaEvent_t handle);
   std::map<const std::byte*, Allocation>& allocations();
-  // The allocation that holds all these bytes, if any.
+  // Returns the allocation that contains the whole range, if any.
   const Allocation* find(const void* pointer, std::size_t bytes);
 
   // Blocks while the stream's queue is full. A capturing stream gains a node, and nothing is
   // queued.
   WorkPointer submit(Stream& stream, std::function<void()> run, WorkPointer after = nullptr);
-  // The last work of the stream, and of those that the legacy stream's rules tie to it.
+  // Returns the last work of the stream and of the streams that it implicitly synchronizes with.
   std::vector<WorkPointer> outstanding(const Stream& stream);
   void wait_for(const std::vector<WorkPointer>& work);
   void drain_device();
 
-  // The rules of capture. Each refusal spoils the capture that it protects.
+  // The restrictions of stream capture. Each violation invalidates the capture.
   std::vector<std::shared_ptr<Capture>>& captures();
   void capture(Stream& stream, Node node);
   void refuse_if_captured(const Captured& subject, cudaError_t code);
-  // For calls that a graph could not replay, such as cudaMalloc, or a query of anything at all.
+  // For calls that a graph could not replay, such as cudaMalloc, or any query.
   void refuse_if_unsafe();
   // The capture on a blocking stream that makes the current legacy stream unusable, if any.
   Capture* blocking_capture();
@@ -141,17 +141,17 @@ std::chrono::steady_clock::time_point device_now();
 void notify_watch(std::string_view call);
 bool is_set(const char* variable, std::string_view value);
 
-// Hands a finished capture's nodes to a new graph.
+// Creates a graph from the nodes of a finished capture.
 cudaGraph_t create_graph(std::vector<Node> nodes);
 int live_graphs();
 
-// What the runtime API and the driver API have in common.
+// The implementations that the runtime API and the driver API share.
 cudaError_t query_stream(Call& call, cudaStream_t stream);
 void synchronize_stream(Call& call, cudaStream_t stream);
 void record_event(Call& call, cudaEvent_t event, cudaStream_t stream, unsigned flags);
 void wait_event(Call& call, cudaStream_t stream, cudaEvent_t event, unsigned flags);
 
-// Runs `body(call)` as the API function of that name, and stores its refusal in `error`.
+// Runs `body(call)` as the API function of that name, and stores a failure in `error`.
 // A body may return cudaErrorNotReady, which is a status and not an error.
 template <class Body>
 cudaError_t api(const char* name, Body body, cudaError_t& error = last_error()) {
@@ -164,8 +164,8 @@ cudaError_t api(const char* name, Body body, cudaError_t& error = last_error()) 
     } else {
       return body(call);
     }
-  } catch (const Call::Refusal& refusal) {
-    return error = refusal.code;
+  } catch (const Call::Failure& failure) {
+    return error = failure.code;
   }
 }
 

@@ -1,9 +1,9 @@
 // A stand-in for the CUDA runtime, written from its headers' documentation, so that the real CUDA
-// back end runs in tests on a machine without a GPU. It is asynchronous, and strict where CUDA is
-// merely undefined. No figure may ever come from it.
+// back end runs in tests on a machine without a GPU. It is asynchronous, and it treats undefined
+// behaviour as an error. Never publish a timing that was measured on it.
 //
-// It honours CUDA_LAUNCH_BLOCKING and CUDA_MODULE_LOADING, and these of its own:
-//   STAND_IN_PROFILER=1          launches block, as under a profiler, and nothing else says so
+// It honours CUDA_LAUNCH_BLOCKING and CUDA_MODULE_LOADING, and these variables of its own:
+//   STAND_IN_PROFILER=1          launches block, as under a profiler, with no other sign of it
 //   STAND_IN_ONE_QUEUE=1         nothing overlaps: a device runs all work in the order given
 //   STAND_IN_DISPLAY=1           the devices say that they have a display watchdog
 //   STAND_IN_MPS=1               the devices say that they are shared through MPS
@@ -25,22 +25,24 @@ namespace stand_in {
 
 constexpr int queue_depth = 1024;
 
-// Makes the nth next call of that name fail, without doing anything. With cudaSuccess it is lost.
+// Makes the nth next call of that name return `code` without doing anything. With cudaSuccess, the
+// call is silently dropped.
 void fail(const std::string& call, cudaError_t code, int nth = 1);
 
-// Deals the streams that are created from now on to this many hardware queues, in turn from the
-// first, which is the legacy stream's. A queue runs its work in the order given. 0 ends that.
+// Assigns new streams to this many hardware queues in turn, starting with the queue of the legacy
+// stream. A queue runs its work in submission order. A count of 0 turns sharing off.
 void share_queues(int count);
 
-// Streams, events and graphs that were created and not yet destroyed, once the back end has
-// given up its pooled events.
+// Releases the back end's pooled events, and returns the number of streams, events and graphs that
+// have not been destroyed.
 int live_handles();
 
-// All calls so far, from any thread.
+// Returns the number of calls so far, from all threads.
 long call_count();
 
-// While it lives, hears the name of each call just before it, on the caller's thread. The listener
-// may delay the call, and may make calls of its own, which it does not hear. One at a time.
+// Passes the name of each call to a listener just before the call, on the caller's thread. The
+// listener may delay the call, and may make calls of its own, which are not reported to it. Only
+// one Watch may exist at a time.
 class Watch {
  public:
   explicit Watch(std::function<void(std::string_view call)> listener);
@@ -49,17 +51,17 @@ class Watch {
   Watch& operator=(const Watch&) = delete;
 };
 
-// From now on each empty kernel moves the clock that events read ahead by this much, at once.
+// Makes each empty kernel advance the clock of events by this much, without taking any real time.
 void stretch_launches(std::chrono::nanoseconds length);
 
 struct GraphShape {
   int nodes = 0;
-  int depth = 0;  // nodes on the longest path
+  int depth = 0;  // The number of nodes on the longest path.
 
   bool operator==(const GraphShape&) const = default;
 };
 
-// Of the graph that was launched last.
+// Returns the shape of the graph that was launched last.
 GraphShape last_graph();
 
 }  // namespace stand_in

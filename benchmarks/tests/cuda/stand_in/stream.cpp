@@ -7,7 +7,7 @@
 namespace stand_in {
 namespace {
 
-// The stream or event, unless a capture forbids the host to ask about it.
+// Returns the stream or event, or fails if a capture forbids the host to query it.
 template <class Subject>
 Subject& observed(Call& call, Subject& subject) {
   call.refuse_if_captured(subject.captured, std::is_same_v<Subject, Event>

@@ -1,4 +1,4 @@
-// Interprocess events are left to real hardware.
+// Interprocess events are not simulated.
 #include "model.h"
 
 cudaError_t cudaIpcGetEventHandle(cudaIpcEventHandle_t*, cudaEvent_t) {
