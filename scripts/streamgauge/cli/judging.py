@@ -9,6 +9,7 @@ from typing import Annotated, Any, Protocol, TypeVar, get_args
 import typer
 
 from streamgauge.analysis.compare.comparison import Comparison
+from streamgauge.analysis.metrics import Selection
 from streamgauge.errors import StreamgaugeError
 from streamgauge.render.terminal import note
 from streamgauge.results.model import Better
@@ -21,10 +22,16 @@ class Format(str, Enum):
     json = "json"
 
 
+class Metric(str, Enum):
+    real_time = "real_time"
+    cpu_time = "cpu_time"
+
+
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="Result files, in it or below it.")]
 FormatOption = Annotated[Format, typer.Option("--format", help="Of standard output.")]
 Output = Annotated[Path | None, typer.Option(metavar="DIR", help="Write an HTML report there.")]
 Margin = Annotated[str, typer.Option(metavar="PCT", help="Smaller changes do not count.")]
+MetricOption = Annotated[Metric, typer.Option("--metric", help="Which time to judge.")]
 Counters = Annotated[
     list[str] | None,
     typer.Option(
@@ -65,6 +72,10 @@ def directions(counters: list[str] | None) -> dict[str, Better]:
             )
         chosen[name] = better
     return chosen
+
+
+def selection(metric: Metric, counters: list[str] | None) -> Selection:
+    return Selection("cpu_time" if metric is Metric.cpu_time else "real_time", directions(counters))
 
 
 class Findings(Protocol):

@@ -1,5 +1,6 @@
 """Interprets the `context` object of a result file. No other module parses its values."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -18,6 +19,11 @@ SETUP_KEYS = (
 _IDENTITY_KEYS = ("commit", "series", "host_name", "device", "device_kind", "gpu_uuid")
 # A GPU lowers its clocks for harmless reasons too, such as being idle. These words mark the others.
 _THROTTLE_WORDS = ("slowdown", "thermal", "power")
+_CLOCK_KEYS = {
+    "CPU": "mhz_per_cpu",
+    "GPU": "gpu_sm_clock_mhz",
+    "GPU memory": "gpu_memory_clock_mhz",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,6 +121,21 @@ class Context(Mapping[str, object]):
         }
 
     @property
+    def num_cpus(self) -> float | None:
+        return _number(self.raw.get("num_cpus"))
+
+    @property
+    def load(self) -> float | None:
+        """The load average over the minute before the run."""
+        averages = self.raw.get("load_avg")
+        return _number(averages[0]) if isinstance(averages, list) and averages else None
+
+    @property
+    def clocks_mhz(self) -> dict[str, float]:
+        """The clock rates at the start of the run, under "CPU", "GPU" and "GPU memory"."""
+        return {name: mhz for name, key in _CLOCK_KEYS.items() if (mhz := _number(self.get(key)))}
+
+    @property
     def throttle_reasons(self) -> tuple[str, ...]:
         """The reasons why the GPU's clocks were lowered, without the harmless ones."""
         reasons = self.text("gpu_throttle_reasons").split(", ")
@@ -199,6 +220,14 @@ class Context(Mapping[str, object]):
     def why_no_gpu(self) -> str:
         """The reason why the default device was not a GPU."""
         return self.text("why_no_gpu")
+
+
+def _number(value: object) -> float | None:
+    """Returns a finite number that is not negative. Our own keys hold their numbers as strings."""
+    with suppress(ValueError):
+        if 0 <= (number := float(str(value))) < math.inf:
+            return number
+    return None
 
 
 def _parse_date(text: str) -> datetime | None:

@@ -8,8 +8,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from streamgauge.analysis.metrics import DEFAULT, Selection
 from streamgauge.analysis.statistics.intervals import typical
 from streamgauge.analysis.statistics.summary import counted
+from streamgauge.errors import StreamgaugeError
 from streamgauge.results.context import SETUP_KEYS
 from streamgauge.results.model import Case, Result
 
@@ -66,8 +68,9 @@ class ReducedResult(Result):
         return {name: case.errors[0] for name, case in self.cases.items()}
 
 
-def reduce_result(result: Result) -> ReducedResult:
+def reduce_result(result: Result, selection: Selection = DEFAULT) -> ReducedResult:
     """The typical value of each metric is the same one that `compare` uses."""
+    result = selection.apply(result)
     times, quartiles = {}, {}
     for case in result.cases.values():
         for key, values in _metrics(case):
@@ -81,9 +84,21 @@ def reduce_result(result: Result) -> ReducedResult:
         result.context,
         {name: replace(case, samples=()) for name, case in result.cases.items() if case.errors},
         tuple(replace(check, description="") for check in result.checks),
+        processes=result.processes,
         times=times,
         quartiles=quartiles,
     )
+
+
+def require_counters(selection: Selection, runs: Sequence[ReducedResult]) -> None:
+    """Raises StreamgaugeError if a counter that the user named cannot be judged in any run."""
+    for name, better in selection.directions.items():
+        if better == "zero":
+            raise StreamgaugeError(
+                f"--counter {name}=zero works only with compare and duel; use lower or higher"
+            )
+    if selection.directions:
+        selection.require_counters({key.counter for run in runs for key in run.times})
 
 
 def without_copies(runs: Sequence[ReducedResult]) -> tuple[list[ReducedResult], list[str]]:
