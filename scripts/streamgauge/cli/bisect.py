@@ -8,6 +8,7 @@ import typer
 from streamgauge.cli import judging, options
 from streamgauge.measure.commits import BUILD_TIMEOUT, BuildOptions
 from streamgauge.measure.duel import DuelOptions
+from streamgauge.render.formats import Format
 from streamgauge.render.terminal import note
 
 EXAMPLE = "streamgauge bisect v1.0 main --filter sync/round_trip"
@@ -48,12 +49,10 @@ def bisect(
     building = BuildOptions(repo or Path(), build, bench, device, flags, build_timeout)
 
     from streamgauge.measure.bisect import find_slowdown
-    from streamgauge.render import bisection as render
-    from streamgauge.render.comparison_words import ratio
+    from streamgauge.render.bisect import output
+    from streamgauge.render.numbers import precise_ratio
 
-    found = find_slowdown(good, bad, building, dueling, fraction, note, ratio)
-    print(
-        render.as_json(found) if form is options.TextOrJson.json else render.as_text(found), end=""
-    )
+    found = find_slowdown(good, bad, building, dueling, fraction, note, precise_ratio)
+    print(Format(form.value).render(output.build(found)), end="")
     if not found.culprit:
         raise typer.Exit(2)

@@ -6,23 +6,37 @@ from typing import Annotated
 import typer
 
 from streamgauge.cli import judging
+from streamgauge.render.formats import Format
 from streamgauge.results.read import load, result_files
+
+EXAMPLE = "streamgauge compare old-driver.json new-driver.json --fail-on-regression"
 
 
 def compare(
-    base: Annotated[Path, typer.Argument(metavar="BASE", help="A result file, or a folder.")],
-    new: Annotated[Path, typer.Argument(metavar="NEW", help="The same for the other side.")],
+    base: Annotated[
+        Path, typer.Argument(metavar="BASE", help="Baseline result file, or a folder of them.")
+    ],
+    new: Annotated[
+        Path, typer.Argument(metavar="NEW", help="Result file or folder to compare with it.")
+    ],
     margin: judging.Margin = "10",
     threshold: Annotated[
-        str | None, typer.Option(metavar="PCT", help="Judge by the ratio alone, at this change.")
+        str | None,
+        typer.Option(
+            metavar="PCT",
+            help="Skip the statistical test, and report every change above this percentage.",
+        ),
     ] = None,
     counters: judging.Counters = None,
-    form: judging.FormatOption = judging.Format.text,
+    form: judging.FormatOption = Format.text,
     output: judging.Output = None,
     fail_on_regression: judging.FailOnRegression = False,
     fail_on_inconclusive: judging.FailOnInconclusive = False,
 ) -> None:
-    """Compare stored results, ours or any Google Benchmark's."""
+    """Compare two sets of stored results.
+
+    The files can come from streamgauge or from any Google Benchmark program.
+    """
     from streamgauge.analysis.compare import stored
 
     comparison = stored.compare(
@@ -33,4 +47,4 @@ def compare(
         threshold=None if threshold is None else judging.fraction("--threshold", threshold),
         directions=judging.directions(counters),
     )
-    judging.conclude(comparison, form, output, fail_on_regression, fail_on_inconclusive)
+    judging.show_comparison(comparison, form, output, fail_on_regression, fail_on_inconclusive)

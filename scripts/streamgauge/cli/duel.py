@@ -11,6 +11,7 @@ from streamgauge.errors import StreamgaugeError
 from streamgauge.measure.commits import BUILD_TIMEOUT, BuildOptions, duel_revisions
 from streamgauge.measure.duel import DuelOptions
 from streamgauge.measure.duel import duel as duel_commands
+from streamgauge.render.formats import Format
 from streamgauge.render.terminal import note
 from streamgauge.results.write import prepare_folder
 
@@ -34,7 +35,7 @@ def duel(
     min_time: options.MinTime = None,
     margin: judging.Margin = "2",
     counters: judging.Counters = None,
-    form: judging.FormatOption = judging.Format.text,
+    form: judging.FormatOption = Format.text,
     output: judging.Output = None,
     fail_on_regression: judging.FailOnRegression = False,
     fail_on_inconclusive: judging.FailOnInconclusive = False,
@@ -73,4 +74,4 @@ def duel(
     from streamgauge.analysis.duel.decision import decide
 
     comparison = decide(measured, margin=fraction, directions=directions)
-    judging.conclude(comparison, form, output, fail_on_regression, fail_on_inconclusive)
+    judging.show_comparison(comparison, form, output, fail_on_regression, fail_on_inconclusive)

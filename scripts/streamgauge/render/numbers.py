@@ -1,4 +1,4 @@
-"""Numbers as a reader wants them: three significant digits and a fitting unit."""
+"""Formats numbers for people, with three significant digits and a suitable unit."""
 
 import math
 import re
@@ -10,7 +10,7 @@ _UNITS = (("s", 1e9), ("ms", 1e6), ("µs", 1e3))
 
 
 def number(value: float | None, *, signed: bool = False, trim: bool = False) -> str:
-    """1.20, 43.0, 12,300. `trim` drops trailing zeros, for values that are exact."""
+    """For example, "1.20" or "12,300". `trim` drops trailing zeros, which suits exact values."""
     if value is None or not math.isfinite(value):
         return UNKNOWN
     if value == 0:
@@ -25,7 +25,7 @@ def number(value: float | None, *, signed: bool = False, trim: bool = False) -> 
 
 
 def duration(ns: float | None, *, signed: bool = False, trim: bool = False) -> str:
-    """1.20 ns, 43.0 µs, 2.50 s."""
+    """For example, "1.20 ns", "43.0 µs" or "2.50 s"."""
     if ns is None or not math.isfinite(ns):
         return UNKNOWN
     unit, scale = next((pair for pair in _UNITS if abs(_rounded(ns)) >= pair[1]), ("ns", 1.0))
@@ -33,7 +33,7 @@ def duration(ns: float | None, *, signed: bool = False, trim: bool = False) -> s
 
 
 def quantity(value: float | None, unit: str, *, signed: bool = False, trim: bool = False) -> str:
-    """A counter's value with its unit. A whole count keeps all its digits, and gains none."""
+    """Formats a value with its unit. A whole number is shown exactly, without decimals."""
     if unit == "ns":
         return duration(value, signed=signed, trim=trim)
     if value and 1e-4 < abs(value) < 1e9 and math.isclose(value, round(value)):
@@ -42,7 +42,7 @@ def quantity(value: float | None, unit: str, *, signed: bool = False, trim: bool
 
 
 def percent(fraction: float | None, *, signed: bool = False) -> str:
-    """0.052 as 5.2%, 0.31 as 31%."""
+    """Formats 0.052 as "5.2%", and 0.31 as "31%"."""
     if fraction is None or not math.isfinite(fraction):
         return UNKNOWN
     decimals = 1 if abs(fraction) < 0.0995 else 0
@@ -50,13 +50,18 @@ def percent(fraction: float | None, *, signed: bool = False) -> str:
 
 
 def ratio(value: float | None) -> str:
-    """1.05 and a multiplication sign."""
+    """Formats a ratio with a multiplication sign after it."""
     text = number(value)
     return text if text == UNKNOWN else text + "\N{MULTIPLICATION SIGN}"
 
 
+def precise_ratio(value: float | None) -> str:
+    """Uses three decimals near 1, which shows on which side of the margin a value lies."""
+    return f"{value:.3f}" if value is not None and 0.1 <= value < 10 else number(value)
+
+
 def count(n: int, noun: str) -> str:
-    """1 case, 2 cases, 3 processes."""
+    """For example, "1 case", "2 cases" or "3 processes"."""
     return f"{n:,} {noun}" + ("" if n == 1 else "es" if noun.endswith("s") else "s")
 
 
@@ -68,7 +73,7 @@ def short_list(names: Sequence[str]) -> str:
 
 
 def glued(text: str) -> str:
-    """Keeps each time on one line with its unit."""
+    """Puts a no-break space between each time and its unit."""
     return re.sub(r"(?<=\d) (?=[nµm]?s\b)", GLUE, text)
 
 

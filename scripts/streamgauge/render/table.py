@@ -24,6 +24,7 @@ class Column:
     title: str
     numeric: bool = False
     colour: str = ""  # A device's colour in the plots. HTML shows a swatch before the title.
+    wide: bool = False  # HTML reserves enough width for a sentence.
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,10 @@ class Cell:
     detail: str = ""  # HTML shows this in small print under the text.
     hint: str = ""  # HTML shows this as a tooltip.
     spans: Sequence[Span] = ()  # The same text in pieces, if some of them are links.
+
+    @classmethod
+    def of(cls, *spans: Span) -> "Cell":
+        return cls("".join(span.text for span in spans), spans=spans)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""The terminal: results on standard output, everything else on standard error."""
+"""Terminal output. Results go to standard output, and everything else to standard error."""
 
 import contextlib
 import sys
@@ -10,7 +10,7 @@ from streamgauge.render.escape import printable
 
 
 class Terminal(Console):
-    """A console that reads no markup in what it prints, and folds nothing in a pipe."""
+    """A console that does not interpret markup, and does not wrap lines when it is piped."""
 
     def __init__(self, *, stderr: bool = False) -> None:
         super().__init__(stderr=stderr, markup=False, emoji=False, highlight=False)
@@ -18,20 +18,21 @@ class Terminal(Console):
             self.width = 10_000
 
     def on_broken_pipe(self) -> None:
-        raise BrokenPipeError  # Rich would exit with 1, which here means a finding
+        raise BrokenPipeError  # Rich would exit with status 1, which means a regression.
 
 
 def note(message: str) -> None:
-    """One line of progress or warning. Work goes on if nobody is listening any more."""
+    """Prints one line to standard error. A write error does not stop the command."""
     with contextlib.suppress(OSError):
         print(printable(message), file=sys.stderr, flush=True)
 
 
 @contextlib.contextmanager
 def progress(title: str) -> Iterator[Callable[[float, str], None]]:
-    """Gives a function to call with the share that is done. A log gets a line for each quarter.
+    """Yields a function that takes the completed fraction and the name of the current step.
 
-    Nothing is drawn between calls, so that no thread of ours competes with a measurement.
+    A terminal shows a progress bar, and a log gets one line for each 25%. The bar is redrawn only
+    during a call, so that no background thread disturbs a measurement.
     """
     from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
@@ -46,18 +47,18 @@ def progress(title: str) -> Iterator[Callable[[float, str], None]]:
         transient=True,
     )
     task = bar.add_task(printable(title), total=1, step="")
-    marks, shown = 200 if console.is_interactive else 4, -1
+    updates, shown = 200 if console.is_interactive else 4, -1
 
     def advance(done: float, step: str) -> None:
         nonlocal shown
-        if int(done * marks) == shown:
+        if int(done * updates) == shown:
             return
-        shown = int(done * marks)
+        shown = int(done * updates)
         if console.is_interactive:
             with contextlib.suppress(OSError):
                 bar.update(task, completed=done, step=printable(step), refresh=True)
         else:
-            note(f"{title}, {shown / marks:.0%}")
+            note(f"{title}, {shown / updates:.0%}")
 
     try:
         if console.is_interactive:
@@ -65,5 +66,5 @@ def progress(title: str) -> Iterator[Callable[[float, str], None]]:
         yield advance
     finally:
         if console.is_interactive:
-            with contextlib.suppress(OSError):  # the terminal may be gone, as after SIGHUP
+            with contextlib.suppress(OSError):  # The terminal may be closed, as after SIGHUP.
                 bar.stop()

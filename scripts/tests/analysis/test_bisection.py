@@ -12,7 +12,8 @@ from streamgauge.analysis.compare.comparison import Row
 from streamgauge.analysis.compare.verdicts import verdict
 from streamgauge.errors import StreamgaugeError
 from streamgauge.git.commit import Commit
-from streamgauge.render.bisection import as_text
+from streamgauge.render.bisect.output import build
+from streamgauge.render.formats import text
 
 
 def row(ratio, width=0.01, name="a"):
@@ -60,7 +61,7 @@ def test_the_suspects_are_the_planted_commit_and_its_unbuildable_neighbours(befo
 def test_a_small_step_does_not_hide_the_large_one():
     found, _ = search([1] * 3 + [1.05] * 20 + [1.26] * 7)
     assert found.culprit.sha == "23"
-    assert "Other commits changed it too, together by a ratio of 1.050." in as_text(found)
+    assert "also changed the time, by a combined ratio of 1.050." in text.render(build(found))
 
 
 def test_duels_too_noisy_for_a_verdict_are_repeated():
@@ -72,7 +73,7 @@ def test_duels_too_noisy_for_a_verdict_are_repeated():
 def test_a_gradual_slowdown_has_no_culprit():
     found, _ = search([1.005**n for n in range(30)])
     assert found.culprit is None
-    assert as_text(found).startswith("No commit was shown to make a slower.")
+    assert text.render(build(found)).startswith("No commit was shown to make a slower.")
 
 
 @pytest.mark.parametrize(

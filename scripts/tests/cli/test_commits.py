@@ -63,7 +63,7 @@ def test_bisect_names_the_commit_inside_a_merge_and_skips_one_that_does_not_buil
 
     good, bad = merge, commit(2)
     done = invoke(repo, "bisect", good, bad, "--filter=^f", *BRIEF[:2])
-    assert done.stdout.splitlines()[:2] == ["This commit made f(x)+ slower:", f"  {bad} Commit 5"]
+    assert done.stdout.splitlines()[:2] == ["This commit made f(x)+ slower.", f"  {bad} Commit 5"]
     assert f"{broken[:10]} does not build: a.c:1: error: no such thing\n" in done.stderr
 
 

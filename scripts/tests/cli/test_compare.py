@@ -177,7 +177,7 @@ def test_bad_flags_get_one_line(cli, flag):
     assert (done.exit_code, done.stdout, done.stderr.count("\n")) == (2, "", 1)
 
 
-def test_text(cli):
+def test_text_shows_each_row_and_says_how_to_get_a_verdict(cli):
     shown = cli([row("a", 1.2)], [row("a", 1.4)]).stdout
     assert ["a", "inconclusive", "1.167", "1.20", "ns", "1.40", "ns"] in map(
         str.split, shown.splitlines()
@@ -200,7 +200,7 @@ def test_json_and_csv_hold_the_same_rows(cli):
             assert line[key] == str(each[key] or "")
 
 
-def test_names_stay_text(cli, tmp_path):
+def test_names_are_escaped_in_every_format(cli, tmp_path):
     sides = processes(HOSTILE, 1), processes(HOSTILE, 2)
     assert "\x1b" not in cli(*sides).stdout
     assert "\n'=x|" in cli(*sides, "--format=csv").stdout
@@ -214,6 +214,6 @@ def test_names_stay_text(cli, tmp_path):
 def test_many_cases_fit_a_pull_request(cli, tmp_path):
     base, new = ([r for n in range(500) for r in processes(f"c/{n}", 100 + k * n)] for k in (0, 1))
     shown = cli(base, new, "--format=markdown", "--output", tmp_path / "out").stdout
-    assert "the first 200 of 489" in shown
+    assert "the first 200 of 489 rows" in shown
     assert len(shown) < 65_536
     assert (tmp_path / "out" / "ratios-all.png").exists()

@@ -5,8 +5,8 @@ from invented_histories import invoke, noisy, reported, store
 from result_documents import processes, row, run
 
 from streamgauge.analysis.compare.stored import compare
-from streamgauge.render.comparison_tables import changes
-from streamgauge.render.comparison_words import headline
+from streamgauge.render.compare.sentences import headline
+from streamgauge.render.compare.tables import changes
 
 NAME = "overlap/queue_depth"
 

@@ -83,7 +83,7 @@ def test_failures_are_outliers_unless_all_nodes_share_them(tmp_path):
 def test_two_nodes_are_too_few_and_fail_the_regression_check(tmp_path):
     nodes(tmp_path, 2)
     done = invoke("fleet", tmp_path, "--output", tmp_path / "site")
-    assert (done.exit_code, "it takes 3 devices of one kind" in done.stdout) == (0, True)
+    assert (done.exit_code, "at least 3 devices of the same model" in done.stdout) == (0, True)
     assert reported("fleet", tmp_path)[0] == 1
 
 
@@ -99,5 +99,5 @@ def test_formats_and_warnings(tmp_path):
     assert "<b>" not in (tmp_path / "site" / "index.html").read_text()
     assert (tmp_path / "site" / "fleet-1.png").is_file()
     markdown = invoke("fleet", tmp_path, "--format", "markdown").stdout
-    assert markdown.startswith("## 1 of 6 devices differs from its like")
+    assert markdown.startswith("## 1 of 6 devices is an outlier")
     assert r"=\<b\>\|" in markdown

@@ -280,7 +280,7 @@ def test_bad_input_gets_one_line(tmp_path, repo):
         ([file.parent, "--repo", repo[0]], "names no commit"),
         ([file.parent, "--repo", repo[0], "--branch=--all"], "cannot read the history"),
         ([file.parent, "--branch", "main"], "add --repo"),
-        ([file.parent, "--commit-url", "javascript:{commit}"], "is no pattern"),
+        ([file.parent, "--commit-url", "javascript:{commit}"], "is not a URL pattern"),
         ([file.parent, "--output", file], "cannot write"),
     ]:
         done = invoke("track", *arguments)

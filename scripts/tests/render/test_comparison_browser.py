@@ -1,11 +1,12 @@
-"""A comparison's report in headless Chromium. `page` fails on any error or network request."""
+"""Tests the page of `compare` in Chromium. `page` fails on any error or network request."""
 
 import pytest
 from result_documents import failed, processes, run
 from test_report_browser import HOSTILE, names, page  # noqa: F401
 
 from streamgauge.analysis.compare.stored import compare
-from streamgauge.render.comparison import write_report
+from streamgauge.render.compare.output import build
+from streamgauge.render.formats.folder import write_folder
 
 pytestmark = pytest.mark.browser
 
@@ -15,10 +16,10 @@ def index(tmp_path_factory):
     times = {HOSTILE: 20} | {f"x/{n}": 90 + 3 * n for n in range(498)}
     base = run(*(processes(name, 100) for name in times))
     new = run([failed("x/broken")], *(processes(name, time) for name, time in times.items()))
-    return write_report(compare([base], [new]), tmp_path_factory.mktemp("comparison"))
+    return write_folder(build(compare([base], [new])), tmp_path_factory.mktemp("comparison"))
 
 
-def test_sorts_by_ratio_and_filters_by_verdict(page):  # noqa: F811
+def test_cases_can_be_sorted_by_ratio_and_filtered_by_verdict(page):  # noqa: F811
     assert names(page)[:2] == ["x/497", "x/496"]
     page.locator("#cases").get_by_role("button", name="Ratio").click()
     assert (names(page)[:2], names(page)[-2:]) == ([HOSTILE, "x/0"], ["x/497", "x/broken"])

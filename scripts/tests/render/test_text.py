@@ -1,4 +1,4 @@
-"""Numbers read well, and names stay text."""
+"""Tests the formatting of numbers and the escaping of names."""
 
 import html
 import math
@@ -35,7 +35,7 @@ def test_durations_have_three_digits(ns, expected):
     assert numbers.duration(ns) == expected
 
 
-def test_other_numbers():
+def test_exact_durations_percentages_and_counts():
     assert [numbers.duration(ns, trim=True) for ns in (100, 1500, 1e4)] == [
         "100 ns",
         "1.5 µs",
@@ -46,13 +46,13 @@ def test_other_numbers():
     assert [numbers.count(n, "process") for n in (1, 2)] == ["1 process", "2 processes"]
 
 
-def test_the_terminal_obeys_nothing_in_a_name():
+def test_text_escapes_control_characters_and_ignores_markup():
     out = text.render_block(Table([Column("[red]")], [[Cell("\x1b[2J[/b]:x:\u202e\n.")]]))
     assert "[red]" in out
     assert r"\x1b[2J[/b]:x:\u202e ." in out
 
 
-def test_csv_holds_no_formula_and_keeps_negative_numbers():
+def test_csv_escapes_formulas_and_keeps_negative_numbers():
     rows = [{"+name": name, "ns": -1.0} for name in ("=1+1", "\t@x", "-2", "a,b")]
     out = csv.render(Document(headline="", records=Records(["+name", "ns"], rows)))
     assert out.splitlines() == ["'+name,ns", "'=1+1,-1.0", "' @x,-1.0", "'-2,-1.0", '"a,b",-1.0']
@@ -72,7 +72,7 @@ def test_markdown_shows_exactly_the_name(name):
     assert f"<td>{expected}</td>" in table.replace("\u2060", "")
 
 
-def test_markdown_mentions_nobody():
+def test_markdown_does_not_mention_github_users():
     assert "@team" not in escape.markdown("@team")
 
 

@@ -1,4 +1,4 @@
-"""The dashboard in headless Chromium. `page` fails on any error or network request."""
+"""Tests the page of `track` in Chromium. `page` fails on any error or network request."""
 
 import pytest
 from invented_histories import invoke, sha, store
@@ -16,9 +16,9 @@ def index(tmp_path_factory):
     return folder / "index.html"
 
 
-def test_a_step_leads_to_its_commit_and_its_timeline(page):  # noqa: F811
-    assert page.locator("#step b").all_inner_texts() == ["+100%", "+20%"]
-    to_timeline, to_commit = page.locator("#step li").first.locator("a").all()
+def test_a_step_links_to_its_commit_and_its_timeline(page):  # noqa: F811
+    assert page.locator("#step td[data-value]").all_inner_texts() == ["+100%", "+20%"]
+    to_timeline, to_commit = page.locator("#step tbody tr").first.locator("a").all()
     assert to_commit.get_attribute("href") == f"https://example.com/{sha(20)}"
 
     page.get_by_label("Filter cases").fill("flat")

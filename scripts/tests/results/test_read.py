@@ -12,7 +12,8 @@ from result_documents import failed, row, text
 
 from streamgauge.analysis.compare.stored import compare
 from streamgauge.errors import StreamgaugeError
-from streamgauge.render.comparison import as_csv, as_json
+from streamgauge.render.compare.output import build
+from streamgauge.render.formats import Format
 from streamgauge.results import read
 from streamgauge.results.google_benchmark import identity
 from streamgauge.results.model import Check, Counter, ReadWarning
@@ -229,7 +230,10 @@ def assert_usable_or_rejected(load):
     else:
         assert all(0 <= t < math.inf for each in times(result).values() for t in each)
         comparison = compare([result], [parse(JSON)]), compare([result], [result])
-        message = "".join(as_json(c).replace("\n", "") + repr(as_csv(c)) for c in comparison)
+        message = "".join(
+            Format.json.render(d).replace("\n", "") + repr(Format.csv.render(d))
+            for d in map(build, comparison)
+        )
     assert message.encode()
     assert "\n" not in message
 

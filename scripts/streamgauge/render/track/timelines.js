@@ -3,7 +3,7 @@ for (const series of document.querySelectorAll(".timelines")) {
   const commits = [...series.querySelectorAll("li")];
   for (const figure of series.querySelectorAll("figure")) {
     const svg = figure.querySelector("svg");
-    // The reading stays when the pointer leaves, so that its link can be followed.
+    // The value stays visible after the pointer leaves, so that the reader can click its link.
     const show = ({ clientX, clientY }) => {
       const { x } = new DOMPoint(clientX, clientY).matrixTransform(svg.getScreenCTM().inverse());
       const readings = figure.dataset.readings.split("|");
@@ -18,16 +18,17 @@ for (const series of document.querySelectorAll(".timelines")) {
   }
 }
 
-const find = document.querySelector("#find");
-const narrow = (text) => {
+const timelineFilter = document.querySelector("#timeline-filter");
+const showMatching = (text) => {
   const words = text.toLowerCase().split(/\s+/);
   for (const caption of document.querySelectorAll(".timelines figcaption")) {
     const own = caption.textContent.toLowerCase();
     caption.parentNode.hidden = !words.every((word) => own.includes(word));
   }
 };
-find.hidden = false;
-find.addEventListener("input", ({ target }) => narrow(target.value));
-for (const link of document.querySelectorAll(".findings a[href^='#']")) {
-  link.addEventListener("click", () => narrow(find.firstChild.value = ""));
+timelineFilter.hidden = false;
+timelineFilter.addEventListener("input", ({ target }) => showMatching(target.value));
+// A link to a timeline clears the filter, which could hide that timeline.
+for (const link of document.querySelectorAll("a[href^='#case-']")) {
+  link.addEventListener("click", () => showMatching(timelineFilter.firstChild.value = ""));
 }

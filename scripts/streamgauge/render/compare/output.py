@@ -1,0 +1,89 @@
+"""Builds the document for a comparison."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from streamgauge.analysis.compare.comparison import Comparison, Row
+from streamgauge.render.compare import records, sentences, tables
+from streamgauge.render.document import Document, Notices, Paragraph, Plot, Section
+from streamgauge.render.table import Span
+
+_MAX_NOTICES = 5
+_MAX_UNFOLDED_ROWS = 20
+_MAX_NAMED_ROWS = 50  # A plot with more rows has no room for their names.
+
+
+def build(comparison: Comparison) -> Document:
+    cases = tables.cases(comparison, comparison.rows)
+    counters = tables.counters(comparison, comparison.counters)
+    rules, differences = tables.rules(comparison), tables.differences(comparison)
+    changes = tables.changes(comparison)
+    return Document(
+        headline=sentences.headline(comparison),
+        sources=[
+            Paragraph([Span(name, bold=True), Span(sentences.side(comparison, side))])
+            for name, side in (("Base:", comparison.base), ("New:", comparison.new))
+        ],
+        notes=[Paragraph.of(line) for line in sentences.summary(comparison)],
+        warnings=comparison.warnings,
+        sections=[
+            Section([cases, counters, rules, differences, changes], views=["terminal"]),
+            *_summary_sections(comparison),
+            Section([_regressions(comparison), changes, differences], views=["page"]),
+            Section(views=["summary", "page"], plot_jobs=_plot_jobs(comparison)),
+            Section([cases, counters, rules], views=["page"]),
+        ],
+        records=records.csv_records(comparison),
+        data=records.json_data(comparison),
+    )
+
+
+def _summary_sections(comparison: Comparison) -> list[Section]:
+    """Shows the findings first, and folds the other rows if they would distract from them."""
+    changed_cases, other_cases = _split(comparison.rows)
+    changed_counters, other_counters = _split(comparison.counters)
+    findings = [
+        tables.cases(comparison, changed_cases),
+        tables.counters(comparison, changed_counters),
+        tables.rules(comparison),
+        tables.differences(comparison),
+    ]
+    others = [tables.cases(comparison, other_cases), tables.counters(comparison, other_counters)]
+    rest = Section(others, views=["summary"])
+    if changed_cases or len(comparison.rows) > _MAX_UNFOLDED_ROWS:
+        rest = replace(rest, title="Unchanged or inconclusive", folded=True)
+    return [Section(findings, views=["summary"]), rest]
+
+
+def _split(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
+    """Returns the rows that are findings, and the other rows."""
+    findings: list[Row] = []
+    others: list[Row] = []
+    for row in rows:
+        is_quiet = row.verdict in ("same", "inconclusive") or row.reason == "skipped in both"
+        (others if is_quiet else findings).append(row)
+    return findings, others
+
+
+def _regressions(comparison: Comparison) -> Notices:
+    found = comparison.regressions
+    more = [f"and {len(found) - _MAX_NOTICES:,} more"] if found[_MAX_NOTICES:] else []
+    return Notices(found[:_MAX_NOTICES] + more, "bad")
+
+
+def _plot_jobs(comparison: Comparison) -> list[Callable[[], Plot]]:
+    """If the names do not fit, one plot names the largest changes and another shows all cases."""
+
+    def draw(name: str, *, limit: int | None = None, named: bool = True) -> Plot:
+        from streamgauge.render.compare import plot  # Loading Matplotlib is slow.
+
+        return plot.ratios(comparison, name, limit=limit, named=named)
+
+    rows = sum(bool(row.ratio) for row in comparison.rows)
+    if rows <= _MAX_NAMED_ROWS:
+        return [partial(draw, "ratios")] if rows else []
+    return [
+        partial(draw, "ratios", limit=_MAX_NAMED_ROWS // 2),
+        partial(draw, "ratios-all", named=False),
+    ]

@@ -1,0 +1,44 @@
+"""The JSON and CSV output of a comparison."""
+
+from dataclasses import asdict
+
+from streamgauge.analysis.compare.comparison import Comparison, Row
+from streamgauge.render.document import Records
+
+_CSV_FIELDS = (
+    *("name", "base_ns", "new_ns", "ratio", "low", "high", "verdict", "reason", "detail"),
+    *("counter", "base", "new"),
+)
+
+
+def csv_records(comparison: Comparison) -> Records:
+    return Records(_CSV_FIELDS, [_record(row) for row in comparison.rows + comparison.counters])
+
+
+def json_data(comparison: Comparison) -> dict[str, object]:
+    median, noisiest = comparison.detectable or (None, None)
+    return {
+        "rows": [_record(row) for row in comparison.rows],
+        "geomean": comparison.geomean,
+        "counters": [_record(row) for row in comparison.counters],
+        "mode": comparison.mode,
+        "margin": comparison.margin,
+        "detectable": {"median": median, "noisiest": noisiest},
+        "seconds": comparison.seconds,
+        "base": asdict(comparison.base),
+        "new": asdict(comparison.new),
+        "differences": [asdict(difference) for difference in comparison.differences],
+        "rules": [asdict(rule) for rule in comparison.rules],
+        "warnings": comparison.warnings,
+    }
+
+
+def _record(row: Row) -> dict[str, object]:
+    """A counter's values have their own keys, because they are not always nanoseconds."""
+    values: dict[str, object] = {"base_ns": row.base, "new_ns": row.new}
+    if counter := row.counter:
+        values = {"counter": counter.name, "unit": counter.unit, "better": counter.better}
+        values |= {"base": row.base, "new": row.new}
+    keys = ("ratio", "low", "high", "verdict", "detectable", "reason")
+    outcome = {key: getattr(row, key) for key in keys}
+    return {"name": row.name, **values, **outcome, "detail": row.detail or None}

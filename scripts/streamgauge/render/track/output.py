@@ -1,0 +1,44 @@
+"""Builds the document for a history."""
+
+from streamgauge.analysis.track.tracking import Kind, Tracking
+from streamgauge.render.document import Document, Notices, Paragraph, Section, Widget
+from streamgauge.render.table import Span
+from streamgauge.render.track import records, sentences, tables, timeline
+
+_TITLES: dict[Kind, str] = {
+    "step": "Steps",
+    "provisional": "Provisional steps (too recent to distinguish from a spike)",
+    "machine": "Steps at a machine change (not attributed to a commit)",
+    "drift": "Gradual drift",
+}
+
+
+def build(tracking: Tracking) -> Document:
+    anchors = {(each.series, each.key): f"case-{i}" for i, each in enumerate(tracking.timelines)}
+    timelines = Widget(
+        "track/timelines.html",
+        {"tracking": tracking, "anchors": anchors, "sentences": sentences, "svg": timeline},
+    )
+    return Document(
+        headline=sentences.headline(tracking),
+        sources=[
+            Paragraph([Span("Series:", bold=True), Span(sentences.series(series))])
+            for series in tracking.series
+        ],
+        notes=[
+            Notices(sentences.verdict(tracking), "bad" if tracking.regressions else ""),
+            Paragraph.of(sentences.method(tracking)),
+        ],
+        warnings=tracking.warnings,
+        sections=[
+            *(
+                Section([tables.changes(tracking, kind, anchors)], title, id=kind)
+                for kind, title in _TITLES.items()
+            ),
+            Section([tables.rules(tracking)], "Rules whose outcome changed"),
+            Section([tables.setup_changes(tracking)], "Changes to the machine and its tools"),
+            Section([timelines], "Timelines", views=["page"]),
+        ],
+        records=records.csv_records(tracking),
+        data=records.json_data(tracking),
+    )

@@ -1,0 +1,137 @@
+"""Describes a history and its changes in words."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from urllib.parse import quote
+
+from streamgauge.analysis.statistics.steps import MIN_LEVEL_POINTS
+from streamgauge.analysis.track.history import Point, Series, SetupChange
+from streamgauge.analysis.track.tracking import Change, Kind, Timeline, Tracking
+from streamgauge.render.numbers import count, percent, quantity, ratio, short_list
+from streamgauge.render.report.subject import CPU_NOTE
+from streamgauge.render.table import Span, Tone
+
+_MIN_POINTS = 2 * MIN_LEVEL_POINTS  # A step needs a level on each side.
+
+# The sentence for each outcome that leaves the newest commit undecided. {} is a list of cases.
+CAVEATS = {
+    "too little history": "Too little history to judge {}: "
+    f"it takes {MIN_LEVEL_POINTS} earlier commits in the same series.",
+    "like earlier spikes": "These cases changed, but no more than in earlier spikes: {}. "
+    "Measure this commit again to get a verdict.",
+    "machine changed": "These cases changed together with the machine, so they have no verdict: "
+    "{}.",
+}
+_OTHER_KINDS: dict[Kind, str] = {
+    "provisional": "provisional",
+    "machine": "at a machine change",
+    "drift": "drifting",
+}
+
+
+def headline(tracking: Tracking) -> str:
+    """For example, "2 steps in 200 commits: 1 slower, 1 faster; 1 provisional"."""
+    steps = Counter(each.key.verdict(step.ratio) for each, step in tracking.changes("step"))
+    commits = _commit_count(point for each in tracking.series for point in each.points)
+    if all(map(is_too_short, tracking.timelines)):
+        text = f"Too little history to find steps: {commits}, but a series needs {_MIN_POINTS}"
+    elif steps:
+        parts = [f"{steps[v]:,} {v}" for v in ("slower", "faster") if steps[v]]
+        parts += [f"{count(steps[v], 'counter')} {v}" for v in ("worse", "better") if steps[v]]
+        text = f"{count(steps.total(), 'step')} in {commits}: {', '.join(parts)}"
+    else:
+        text = f"No step in {commits}"
+    others = {words: len(tracking.changes(kind)) for kind, words in _OTHER_KINDS.items()}
+    return text + "".join(f"; {n:,} {words}" for words, n in others.items() if n)
+
+
+def is_too_short(timeline: Timeline) -> bool:
+    return len(timeline.points) < _MIN_POINTS
+
+
+def verdict(tracking: Tracking, caveats: Mapping[str, str] = CAVEATS) -> list[str]:
+    """States whether the newest commit is a regression, and which cases have no verdict."""
+    newest = f"The newest commit, {label(tracking.newest)},"
+    outcomes = [timeline.newest for timeline in tracking.timelines if not timeline.key.counter]
+    judged = sum(outcome not in (None, "too little history") for outcome in outcomes)
+    if tracking.regressions:
+        lines = [f"{newest} regresses: {short_list(tracking.regressions)}."]
+    elif judged:
+        lines = [f"{newest} shows no regression in {count(judged, 'case')}."]
+    else:
+        lines = [f"{newest} was not judged."]
+    for outcome, sentence in caveats.items():
+        if names := list(dict.fromkeys(each.key.title for each in tracking.judged(outcome))):
+            lines.append(sentence.format(short_list(names)))
+    if dirty := sum(point.dirty for each in tracking.series for point in each.points):
+        lines.append(f"Measured in a dirty tree, and marked +dirty: {count(dirty, 'commit')}.")
+    return lines
+
+
+def method(tracking: Tracking) -> str:
+    order = "first-parent ancestry" if tracking.by_ancestry else "date"
+    margin = f"{100 * tracking.margin:g}%"
+    return f"Commits are ordered by {order}. Changes under {margin} are not reported."
+
+
+def series(which: Series) -> str:
+    runs = count(sum(len(point.runs) for point in which.points), "run")
+    cpu_note = f"; {CPU_NOTE}" if which.on_cpu else ""
+    return f"{which.name} ({_commit_count(which.points)}, {runs}{cpu_note})"
+
+
+def case(timeline: Timeline) -> str:
+    key = timeline.key
+    return key.title if key.revision == 1 else f"{key.title} (revision {key.revision})"
+
+
+def label(point: Point) -> str:
+    """Returns the abbreviated commit, or the date if the run names no commit."""
+    name = point.commit or f"{point.date:%Y-%m-%d %H:%M}"
+    return (name[:8] if len(name) in (40, 64) else name) + ("+dirty" if point.dirty else "")
+
+
+def commit(tracking: Tracking, point: Point) -> Span:
+    """Returns the point's label, with a link if the commit has a web page."""
+    url = tracking.commit_url.replace("{commit}", quote(point.commit or "", safe=""))
+    return Span(label(point), link=quote(url, safe="%/:?&=#+;,@") if point.commit else "")
+
+
+def size(timeline: Timeline, change: Change) -> Span:
+    text = percent(change.ratio - 1, signed=True) if change.ratio < 3 else ratio(change.ratio)
+    tone: Tone = "bad" if timeline.key.is_worse(change.ratio) else "good"
+    return Span(text, "warn" if change.kind == "machine" else tone)
+
+
+def levels(timeline: Timeline, change: Change) -> str:
+    key = timeline.key
+    text = f"{quantity(change.before, key.unit)} to {quantity(change.after, key.unit)}"
+    return f"{text} (higher is better)" if key.higher_is_better else text
+
+
+def note(change: Change) -> str:
+    """Includes the commit's subject only if the change can be attributed to that one commit."""
+    if change.setup_changes:
+        text = setup_changes(change.setup_changes)
+        return f"in the same period: {text}" if change.kind == "drift" else text
+    parts = []
+    if change.unmeasured:
+        parts.append(
+            f"one of {change.unmeasured + 1:,} commits; {change.unmeasured:,} not measured"
+        )
+    elif change.kind != "drift" and not change.point.dirty:
+        parts.append(change.point.subject)
+    if change.point.dirty or change.previous.dirty:
+        parts.append("measured with uncommitted changes")
+    if change.window:
+        earliest, latest = map(label, change.window)
+        parts.append(f"may have started at any commit from {earliest} to {latest}")
+    return "; ".join(filter(None, parts))
+
+
+def setup_changes(changes: Iterable[SetupChange]) -> str:
+    return short_list(list(dict.fromkeys(f"{c.key} {c.before} to {c.after}" for c in changes)))
+
+
+def _commit_count(points: Iterable[Point]) -> str:
+    return count(len({point.position for point in points}), "commit")
