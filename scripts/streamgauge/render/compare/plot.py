@@ -12,8 +12,8 @@ from streamgauge.render.document import Plot
 from streamgauge.render.escape import figure_label
 from streamgauge.render.figures.palette import COLOURS
 from streamgauge.render.figures.style import MUTED, canvas, finish, ratio_scale, styled
+from streamgauge.render.labels import CPU_NOTE
 from streamgauge.render.numbers import count
-from streamgauge.render.report.subject import CPU_NOTE
 
 _CHANGED = ("slower", "faster")
 _MARKERS = {

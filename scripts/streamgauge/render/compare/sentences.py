@@ -3,8 +3,8 @@
 from collections import Counter
 
 from streamgauge.analysis.compare.comparison import Comparison, Row, Side
+from streamgauge.render.labels import CPU_NOTE
 from streamgauge.render.numbers import count, percent, precise_ratio
-from streamgauge.render.report.subject import CPU_NOTE
 
 _DUEL_MODES = {
     "slices": "two running processes take turns on each case",

@@ -6,7 +6,7 @@ from dataclasses import replace
 from streamgauge.analysis.compare.comparison import Comparison, Row
 from streamgauge.render import numbers
 from streamgauge.render.compare import sentences
-from streamgauge.render.report.subject import CPU_NOTE
+from streamgauge.render.labels import CPU_NOTE
 from streamgauge.render.table import Cell, Column, Table, Tone
 
 _ROWS_PER_SCREEN = 30

@@ -2,7 +2,7 @@
 
 from streamgauge.measure.devices import Inventory
 from streamgauge.render.document import Document, Paragraph, Section
-from streamgauge.render.report.subject import CPU_NOTE
+from streamgauge.render.labels import CPU_NOTE
 from streamgauge.render.table import Cell, Column, Table
 
 

@@ -8,8 +8,9 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from streamgauge.analysis.memory.timeline import Timeline
 from streamgauge.render import numbers
+from streamgauge.render.document import Plot
 from streamgauge.render.figures.palette import COLOURS
-from streamgauge.render.figures.style import MUTED, Picture, canvas, finish, styled
+from streamgauge.render.figures.style import MUTED, canvas, finish, styled
 
 _MAX_STREAMS = 6
 _SLICES = 800  # Each time slice is about one pixel wide.
@@ -17,7 +18,7 @@ _ALLOCATED, _WAITING, _FAILED = COLOURS[0], COLOURS[4], COLOURS[6]
 _UNITS = (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10))
 
 
-def memory_figure(streams: Sequence[Timeline]) -> Picture:
+def memory_figure(streams: Sequence[Timeline]) -> Plot:
     largest = sorted(streams, key=lambda stream: -stream.peak_in_use)[:_MAX_STREAMS]
     shown = sorted(largest, key=lambda stream: (stream.device, stream.stream))
     several_devices = len({stream.device for stream in streams}) > 1

@@ -6,7 +6,6 @@ with styled():
     return finish(axes, "file-name")
 """
 
-import base64
 import contextlib
 import io
 import math
@@ -36,14 +35,6 @@ MUTED = "#59636e"
 
 _MARGIN = 0.12  # Inches.
 _FOOT = 0.55  # Inches below the axes, for the ticks and a one-line label.
-
-
-class Picture(Plot):
-    """A plot that a page template can embed."""
-
-    @property
-    def data_url(self) -> str:
-        return "data:image/svg+xml;base64," + base64.b64encode(self.svg).decode()
 
 
 @contextlib.contextmanager
@@ -185,7 +176,7 @@ def beside(axes: Axes, y: float, text: str, *, left: bool = False, muted: bool =
     )
 
 
-def finish(axes: Axes, name: str) -> Picture:
+def finish(axes: Axes, name: str) -> Plot:
     """Renders the whole figure that contains `axes`."""
     figure = _figure(axes)
     if not figure.get_layout_engine():
@@ -193,7 +184,7 @@ def finish(axes: Axes, name: str) -> Picture:
     svg, png = io.BytesIO(), io.BytesIO()
     figure.savefig(png, format="png")
     figure.savefig(svg, format="svg", metadata={"Date": None})
-    return Picture(slug(name), str(figure.get_label()), _compact(svg.getvalue()), png.getvalue())
+    return Plot(slug(name), str(figure.get_label()), _compact(svg.getvalue()), png.getvalue())
 
 
 def _figure(axes: Axes) -> Figure:

@@ -9,7 +9,7 @@ from streamgauge.render.escape import figure_label
 from streamgauge.render.figures.palette import COLOURS, MARKERS
 from streamgauge.render.figures.style import canvas, finish, ratio_scale, styled
 from streamgauge.render.fleet import sentences
-from streamgauge.render.report.subject import CPU_NOTE
+from streamgauge.render.labels import CPU_NOTE
 
 _MAX_ROWS = 20
 _MAX_NAMED_DEVICES = 5

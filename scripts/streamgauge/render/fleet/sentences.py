@@ -1,8 +1,8 @@
 """Describes a fleet and its outliers in words."""
 
 from streamgauge.analysis.fleet.outliers import MIN_DEVICES, Fleet, Group, Member
+from streamgauge.render.labels import CPU_NOTE
 from streamgauge.render.numbers import count, short_list
-from streamgauge.render.report.subject import CPU_NOTE
 
 _REQUIREMENT = f"at least {MIN_DEVICES} devices of the same model must have a case in common"
 

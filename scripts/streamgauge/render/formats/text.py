@@ -20,7 +20,7 @@ from streamgauge.render.escape import printable, printable_lines
 from streamgauge.render.table import Span, Table, Tone
 from streamgauge.render.terminal import Terminal
 
-STYLES: dict[Tone, str] = {
+_STYLES: dict[Tone, str] = {
     "": "",
     "good": "green",
     "bad": "bold red",
@@ -61,11 +61,11 @@ def render_block(block: Block) -> str:
         case Preformatted():
             return textwrap.indent(printable_lines(block.text), "  ") + "\n"
         case Table():
-            return _capture(rich_table(block))
+            return _capture(_table(block))
     return ""
 
 
-def rich_table(table: Table) -> rich.table.Table:
+def _table(table: Table) -> rich.table.Table:
     result = rich.table.Table(
         title=Text(printable(table.caption), "bold") if table.caption else None,
         title_justify="left",
@@ -81,13 +81,13 @@ def rich_table(table: Table) -> rich.table.Table:
             overflow="fold",
         )
     for row in table.rows:
-        result.add_row(*(Text(printable(cell.text), STYLES[cell.tone]) for cell in row))
+        result.add_row(*(Text(printable(cell.text), _STYLES[cell.tone]) for cell in row))
     return result
 
 
 def _paragraph(paragraph: Paragraph) -> Text:
     return Text(" ").join(
-        Text(printable(span.text), f"{'bold' if span.bold else ''} {STYLES[span.tone]}".strip())
+        Text(printable(span.text), f"{'bold' if span.bold else ''} {_STYLES[span.tone]}".strip())
         for span in paragraph.spans
         if span.text
     )

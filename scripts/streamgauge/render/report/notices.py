@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from streamgauge.analysis.statistics.summary import mixed_revisions
+from streamgauge.render.labels import CPU_NOTE
 from streamgauge.render.numbers import count, short_list
-from streamgauge.render.report.subject import CPU_NOTE, Subject
+from streamgauge.render.report.subject import Subject
 from streamgauge.results.model import Result
 
 _MAX_FAILURES = 5  # The table of cases lists all of them.

@@ -12,10 +12,10 @@ from streamgauge.analysis.statistics.summary import Summary
 from streamgauge.errors import StreamgaugeError
 from streamgauge.render import numbers
 from streamgauge.render.figures import palette
+from streamgauge.render.labels import CPU_NOTE
 from streamgauge.render.table import Column
 from streamgauge.results.model import Case, Result
 
-CPU_NOTE = "CPU threads, not a GPU"
 MOST_SUBJECTS = len(palette.COLOURS)
 
 

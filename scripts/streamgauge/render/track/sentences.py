@@ -7,8 +7,8 @@ from urllib.parse import quote
 from streamgauge.analysis.statistics.steps import MIN_LEVEL_POINTS
 from streamgauge.analysis.track.history import Point, Series, SetupChange
 from streamgauge.analysis.track.tracking import Change, Kind, Timeline, Tracking
+from streamgauge.render.labels import CPU_NOTE
 from streamgauge.render.numbers import count, percent, quantity, ratio, short_list
-from streamgauge.render.report.subject import CPU_NOTE
 from streamgauge.render.table import Span, Tone
 
 _MIN_POINTS = 2 * MIN_LEVEL_POINTS  # A step needs a level on each side.

@@ -9,11 +9,12 @@ from typer.testing import CliRunner
 
 from streamgauge.analysis.statistics.summary import Summary, summarize
 from streamgauge.cli import app
+from streamgauge.render.labels import CPU_NOTE
 from streamgauge.render.report import notices, rules, tables
 from streamgauge.render.report.families import FAMILIES, QUESTIONS, timing, wait
 from streamgauge.render.report.output import write_report
 from streamgauge.render.report.plots import layout
-from streamgauge.render.report.subject import CPU_NOTE, subjects
+from streamgauge.render.report.subject import subjects
 from streamgauge.results.google_benchmark import to_result
 from streamgauge.results.model import Case, Check, Sample
 

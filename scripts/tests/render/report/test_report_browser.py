@@ -1,8 +1,7 @@
 """Checks the report's page in headless Chromium."""
 
-import shutil
-
 import pytest
+from browser_page import HOSTILE, names, page  # noqa: F401
 from invented_catalogue import catalogue
 from invented_results import SUITE, case, result
 
@@ -12,8 +11,6 @@ from streamgauge.render.report.subject import subjects
 from streamgauge.results.model import Case
 
 pytestmark = pytest.mark.browser
-
-HOSTILE = "x/<img src=missing.png onerror=console.error(1)>"
 
 
 @pytest.fixture(scope="module")
@@ -31,31 +28,7 @@ def index(tmp_path_factory):
     return written.rename(tmp_path_factory.mktemp("alone") / "index.html")
 
 
-@pytest.fixture
-def page(index):
-    from playwright.sync_api import sync_playwright
-
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "install Chromium, or leave these tests out with -m 'not browser'"
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(offline=True)
-        errors, requests = [], []
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("console", lambda message: errors.append(message.text))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(index.as_uri())
-        yield page
-        browser.close()
-    assert errors == []
-    assert [url for url in requests if not url.startswith("data:")] == [index.as_uri()]
-
-
-def names(page):
-    return page.locator("#cases tbody tr:not([hidden]) td:first-child").all_text_contents()
-
-
-def test_sorts_by_value_and_filters(page):
+def test_sorts_by_value_and_filters(page):  # noqa: F811
     assert len(names(page)) == 500
     header = page.locator("#cases").get_by_role("button", name="host:1")
     header.click()
@@ -77,7 +50,7 @@ def test_sorts_by_value_and_filters(page):
     assert len(names(page)) == 500
 
 
-def test_fits_a_phone(page):
+def test_fits_a_phone(page):  # noqa: F811
     page.set_viewport_size({"width": 360, "height": 740})
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     widths = page.evaluate("[...document.images].map(i => i.naturalWidth && i.width)")
@@ -86,7 +59,7 @@ def test_fits_a_phone(page):
 
 
 @pytest.mark.parametrize("devices", [["cuda:0"], ["host:0", "opencl:0", "cuda:0"]])
-def test_the_answers_fit_the_first_screen(page, tmp_path, devices):
+def test_the_answers_fit_the_first_screen(page, tmp_path, devices):  # noqa: F811
     index = write_report(subjects([catalogue(device) for device in devices]), tmp_path)
     other = page.context.browser.new_page(viewport={"width": 1280, "height": 800})
     other.goto(index.as_uri())

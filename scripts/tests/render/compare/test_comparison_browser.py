@@ -1,8 +1,8 @@
-"""Tests the page of `compare` in Chromium. `page` fails on any error or network request."""
+"""Tests the page of `compare` in Chromium."""
 
 import pytest
+from browser_page import HOSTILE, names, page  # noqa: F401
 from result_documents import failed, processes, run
-from test_report_browser import HOSTILE, names, page  # noqa: F401
 
 from streamgauge.analysis.compare.stored import compare
 from streamgauge.render.compare.output import build

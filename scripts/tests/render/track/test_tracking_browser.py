@@ -1,8 +1,8 @@
-"""Tests the page of `track` in Chromium. `page` fails on any error or network request."""
+"""Tests the page of `track` in Chromium."""
 
 import pytest
+from browser_page import HOSTILE, page  # noqa: F401
 from invented_histories import invoke, sha, store
-from test_report_browser import HOSTILE, page  # noqa: F401
 
 pytestmark = pytest.mark.browser
 
