@@ -181,8 +181,8 @@ void shut_down() {
   using namespace std::chrono_literals;
   run_deferred();
   {
-    const std::scoped_lock lock{
-        deferred_tasks().mutex};  // waits until `defer` is done calling Python
+    // The lock waits until `defer` has finished calling Python.
+    const std::scoped_lock lock{deferred_tasks().mutex};
     exiting = true;
   }
   const WithoutGil released;

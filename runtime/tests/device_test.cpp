@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <thread>
 
 #include "on_device.h"
@@ -58,6 +59,18 @@ TEST(Backends, CannotBeMixed) {
   EXPECT_TRUE(refused([&] { elapsed(event, Event{stream.device(), Timing::on}); }));
   EXPECT_TRUE(refused([&] { Log{other}.mark(stream, 1); }));
   EXPECT_TRUE(refused([&] { concrete<immediate::Hooks>(stream); }));
+}
+
+TEST(Backends, OptionalMethodsHaveDefaults) {
+  const Device device{"immediate"};  // its hooks define none of them
+  Backend& backend = device.backend();
+  EXPECT_FALSE(backend.streams_are_threads());
+  EXPECT_FALSE(backend.has_unbounded_queues());
+  EXPECT_FALSE(backend.reports_waits());
+  EXPECT_FALSE(backend.has_cuda_streams());
+  EXPECT_EQ(backend.gate_limit(0), std::nullopt);
+  EXPECT_EQ(backend.borrow_stream(device, nullptr), nullptr);
+  EXPECT_FALSE(Stream{device}.interface().is_per_thread());
 }
 
 TEST(Backends, NameCannotBeTakenTwice) {

@@ -31,7 +31,7 @@ plant(one-queue "queue.stream == stream_id" true)
 plant(waits-for-own-stream "id == block.pool->stream" false)
 plant(never-reclaims "--block.waits > 0" true)
 plant(releases-at-once "!unused.empty()" false)
-plant(no-retry "order < size" "(order < size ? throw std::bad_alloc{} : false)")
+plant(no-retry "segment_bytes < size" "(segment_bytes < size ? throw std::bad_alloc{} : false)")
 file(GENERATE OUTPUT broken.cpp CONTENT "${source}")
 
 # Its objects come before the runtime's archive, and so take the place of the sound ones.

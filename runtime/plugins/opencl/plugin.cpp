@@ -90,8 +90,7 @@ void stream_synchronize(sg_stream* stream) { stream->synchronize(); }
 void stream_wait(sg_stream* stream, sg_event* event) {
   if (event->submitted().get() == nullptr) return;
   if (&event->context == &stream->context) return stream->wait(event->marker.get());
-  // A barrier only accepts events of its own context, so the host relays an event of another
-  // device.
+  // A barrier only accepts events of its own context, so the host relays another device's event.
   UserEvent relay{stream->context.get()};
   stream->wait(relay.get());
   call_after(event->marker.get(), nullptr, nullptr, std::move(relay));

@@ -194,27 +194,27 @@ Block* Cache::grow(std::size_t bytes, const Stream& stream, SharedStack& stack, 
   const auto size = block_size(bytes);
   std::list<Segment> fresh;
   std::unique_lock lock{lock_};
-  const auto order = std::min(segment_size(size), bytes_below_limit());
-  if (order < size) return nullptr;
-  requested_bytes_ += order;
+  const auto segment_bytes = std::min(segment_size(size), bytes_below_limit());
+  if (segment_bytes < size) return nullptr;
+  requested_bytes_ += segment_bytes;
   lock.unlock();
   try {
-    fresh.emplace_back(device_, order, size <= largest_small_block);
+    fresh.emplace_back(device_, segment_bytes, size <= largest_small_block);
   } catch (const Error& error) {
     native_code = error.native_code();  // if the device has failed, `empty` reports it
   } catch (const std::bad_alloc&) {
     native_code = 0;
   }
   lock.lock();
-  requested_bytes_ -= order;
+  requested_bytes_ -= segment_bytes;
   if (fresh.empty()) return nullptr;
 
   fresh.front().allocated_by = stack;
   Block& block = pool_of(stream).add(std::move(fresh), size);
   ++stats_.segment_allocations;
-  stats_.reserved_bytes += order;
+  stats_.reserved_bytes += segment_bytes;
   stats_.peak_reserved_bytes = std::max(stats_.peak_reserved_bytes, stats_.reserved_bytes);
-  history_.note(Action::segment_alloc, block.data, order, block.pool->stream, stack);
+  history_.note(Action::segment_alloc, block.data, segment_bytes, block.pool->stream, stack);
   mark_allocated(block, bytes, stack);
   return &block;
 }

@@ -60,8 +60,10 @@ class Pickler {
     }
     out_ += empty_list;
     if (shared) emit(long_binput, memo_.emplace(list.get(), memo_.size()).first->second);
+    // Append the items one at a time. The viewer passes a whole batch as the arguments of one call,
+    // and JavaScript limits their number.
     for (const Value& item : *list) {
-      out_ += mark;  // one by one, as the viewer passes a batch as the arguments of one call
+      out_ += mark;
       put(item);
       out_ += appends;
     }

@@ -186,27 +186,27 @@ Observation Experiments::call_with_side_streams_held() const {
   return seen;
 }
 
-// New streams are distributed over all hardware queues. Holding the one that shares the default
-// stream's queue blocks the call, whether or not the call uses the default stream. But the default
-// stream also waits for every blocking stream, on any queue. So only a call that really uses the
-// default stream is blocked by each of those.
+// New streams are distributed over all hardware queues. If a side stream shares a queue with the
+// default stream, then holding a new stream on that queue blocks the call too. The same happens if
+// the call really uses the default stream. Blocking streams tell the two cases apart: the default
+// stream waits for all of them, so a call that really uses it is blocked by every one.
 bool Experiments::may_only_share_a_queue() const {
   if (!device_.lacks(Capability::settle)) return false;  // it has no hardware queues
-  // Use a copy. Some streams will share the queue of `own`, and that must not count as a blind
-  // spot.
+  // Some of the new streams will share a queue with `own`. Use a copy of this object, so that this
+  // is not reported as a lack of overlap.
   const Experiments copy{*this};
-  const auto some_new_stream = [&](int count, StreamOptions options, bool stops) {
+  const auto some_new_stream = [&](int count, StreamOptions options, bool blocks_call) {
     std::vector<Stream> streams;
     streams.reserve(count);
     for (int i = 0; i < count; ++i) streams.emplace_back(device_, options);
     return std::ranges::any_of(streams, [&](const Stream& held) {
       const Observation seen = copy.call_while_holding(held, PreviousInputs::real);
-      return seen.overlapped && seen.is_clean() != stops;
+      return seen.overlapped && seen.is_clean() != blocks_call;
     });
   };
-  if (!some_new_stream(2 * hardware_queues(), {}, /*stops=*/true)) return false;
+  if (!some_new_stream(2 * hardware_queues(), {}, /*blocks_call=*/true)) return false;
   return device_.lacks(Capability::blocking_streams) ||
-         some_new_stream(hardware_queues(), {.blocking = true}, /*stops=*/false);
+         some_new_stream(hardware_queues(), {.blocking = true}, /*blocks_call=*/false);
 }
 
 bool Experiments::traces_unjoined_work() const {

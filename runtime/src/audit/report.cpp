@@ -35,10 +35,10 @@ std::string AuditReport::text() const {
   for (const auto& doubt : doubts) text.append("\nnot judged: ").append(doubt);
   if (safe()) {
     text.append(
-        "\nnot covered: Except on host, the audit can overlook a missing join if the operation "
-        "joins a side stream that it reuses, creates new side streams, or orders its calls with an "
-        "event. A forgotten stream, or work after the join, is then found only if it loses a "
-        "race.");
+        "\nnot covered: On back ends other than host, the audit can overlook a missing join if the "
+        "operation joins a side stream that it reuses, creates new side streams, or orders its "
+        "calls with an event. A forgotten stream, or work after the join, is then found only if it "
+        "loses a race.");
   }
   return text;
 }

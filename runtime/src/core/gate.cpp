@@ -40,12 +40,14 @@ Gate::~Gate() {
 void Gate::open() {
   probe_states::open(device_, *state_);
   if (!timed_out()) return;
-  const auto limit = device_.backend().gate_limit(device_.index());
-  const std::string also = limit ? "; also, " + *limit : "";
-  throw Error{Cause::gate_timeout, "a gate on " + device_.name() +
-                                       " reached its deadline before the host opened it; a call "
-                                       "blocked behind the gate, or the process was suspended" +
-                                       also};
+  std::string message = "a gate on " + device_.name() +
+                        " reached its deadline before the host opened it; either the process was "
+                        "suspended, or a call blocked behind the gate, so do not synchronize, "
+                        "allocate or free while it is closed";
+  if (const auto limit = device_.backend().gate_limit(device_.index())) {
+    message += "; also, " + *limit;
+  }
+  throw Error{Cause::gate_timeout, message};
 }
 
 bool Gate::entered() const noexcept { return observe(state_->entered) != 0; }

@@ -4,9 +4,10 @@
 #include <streamgauge/cuda/hooks.h>
 #include <streamgauge/error.h>
 
+#include <atomic>
 #include <cstdlib>
+#include <optional>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "../core/backends.h"
@@ -21,8 +22,8 @@ int Hooks::relax_capture_mode() {
 }
 
 void Hooks::restore_capture_mode(int mode) noexcept {
-  auto outer = static_cast<cudaStreamCaptureMode>(mode);
-  forget(cudaThreadExchangeStreamCaptureMode(&outer));
+  auto previous = static_cast<cudaStreamCaptureMode>(mode);
+  forget(cudaThreadExchangeStreamCaptureMode(&previous));
 }
 
 Backend& backend() { return backend_of<Hooks>(); }
@@ -69,17 +70,18 @@ std::optional<std::string> Hooks::lacks(int index, Capability capability) {
   return std::nullopt;
 }
 
-// This attribute is slow to read, so it is cached instead of being read for every gate.
+// This attribute is slow to read, so it is cached instead of being read for every gate. Each GPU is
+// asked on its first use, so that a faulty GPU does not make gates fail on the others.
 bool Hooks::has_watchdog(int index) {
-  static const auto* const answers = [] {
-    std::vector<int> each(device_count());
-    for (int i = 0; i < std::ssize(each); ++i) {
-      check(cudaDeviceGetAttribute(&each[i], cudaDevAttrKernelExecTimeout, i),
-            "cudaDeviceGetAttribute");
-    }
-    return new std::vector{std::move(each)};  // never destroyed: gates may outlive statics
-  }();
-  return (*answers)[index] != 0;
+  // Never destroyed, because a gate may be created in the destructor of a static object.
+  static auto* const answers = new std::vector<std::atomic<std::optional<bool>>>(device_count());
+  auto& answer = (*answers)[index];
+  if (const auto known = answer.load()) return *known;
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, cudaDevAttrKernelExecTimeout, index),
+        "cudaDeviceGetAttribute");
+  answer.store(value != 0);
+  return value != 0;
 }
 
 std::optional<std::string> Hooks::gate_limit(int index) {

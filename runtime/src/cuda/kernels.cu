@@ -40,8 +40,8 @@ __global__ void streamgauge_spin(probe::Spin work) {
 }
 
 __global__ void streamgauge_hold(probe::Hold work) {
-  // No fence: this flag only says that the kernel has started, and the case launch/to_start times
-  // it.
+  // This flag only says that the kernel has started, so it needs no fence. A fence would add to the
+  // time that the case launch/to_start measures.
   *static_cast<volatile std::uint32_t*>(&work.state->entered) = 1;
   const auto start = now();
   for (;;) {

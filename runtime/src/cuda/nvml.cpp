@@ -104,8 +104,7 @@ void add_modes(void* card, DeviceInfo& info) {
   add_mode(info, "mig", status, mode);
 
   status = nvml("nvmlDeviceGetPersistenceMode", card, &mode);
-  // WSL does not support this query. Windows keeps the GPU initialized there, so do not report
-  // "off".
+  // Under WSL this query is unsupported, but Windows keeps the GPU initialized, so it is not "off".
   if (status == success) add_mode(info, "persistence_mode", status, mode);
 
   struct {  // NVML's nvmlConfComputeSystemState_t

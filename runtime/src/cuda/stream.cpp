@@ -26,7 +26,7 @@ Stream::Stream(int device, cudaStream_t handle, std::shared_ptr<TaskRunner> runn
     : handle_{handle}, device_{device}, runner_{std::move(runner)} {}
 
 Stream::Stream(int device, StreamOptions options) : Stream{device, nullptr, make_runner(device)} {
-  closures::destroy_finished();  // otherwise those of destroyed streams could accumulate
+  closures::destroy_finished();  // otherwise the closures of destroyed streams could accumulate
   const DeviceScope scope{device};
   const unsigned flags = options.blocking ? cudaStreamDefault : cudaStreamNonBlocking;
   check(cudaStreamCreateWithPriority(&handle_, flags, options.priority),
@@ -36,8 +36,8 @@ Stream::Stream(int device, StreamOptions options) : Stream{device, nullptr, make
 }
 
 Stream Stream::default_stream(int device) {
-  // All handles to a device's default stream share one runner, and so its failures. Never
-  // destroyed.
+  // All handles to a device's default stream share one runner, so any of them reports its failures.
+  // The runners are never destroyed, because a handle may have static storage.
   static auto* const mutex = new std::mutex;
   static auto* const runners = new std::map<int, std::shared_ptr<TaskRunner>>;
   const std::scoped_lock lock{*mutex};

@@ -84,7 +84,7 @@ class PluginBackend final : public Backend {
 
   std::shared_ptr<StreamInterface> make_stream(Device device, StreamOptions options) override {
     if (options.blocking) device.require(Capability::blocking_streams);
-    closures::destroy_finished();  // otherwise those of destroyed streams could accumulate
+    closures::destroy_finished();  // otherwise the closures of destroyed streams could accumulate
     return create_stream(device, options);
   }
   std::shared_ptr<StreamInterface> default_stream(Device device) override {

@@ -1,4 +1,4 @@
-"""Plugins load or say why not, pass the rules if they are sound, and are caught if they are not."""
+"""Tests loading plugins, and that correct plugins pass the rules while faulty ones fail them."""
 
 import json
 import os
@@ -29,27 +29,27 @@ def listing(*arguments, program=BUILD / "bin" / "streamgauge-bench", cwd=None, *
     )
 
 
-def sound(*arguments, **environment):
-    """The rules that pass, and the reasons of those that are skipped. No other may fail."""
+def passing_rules(*arguments, **environment):
+    """Asserts that no rule fails. Returns the passed rules, and the reason for each skipped one."""
     status, rules = check("streamgauge-check", FEW, *arguments, **environment)
     assert (status, with_status(rules, "fail", "inconclusive")) == (0, {})
     assert all(with_status(rules, "skip").values())
     return set(with_status(rules, "pass")), with_status(rules, "skip")
 
 
-def refusal(program, *arguments, **environment):
+def error_message(program, *arguments, **environment):
     done = run(program, *arguments, **environment)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1), done.stderr
     return done.stderr
 
 
-def test_example_passes_every_rule_that_host_does_but_for_priorities():
-    passed, _ = sound("--device=example")
-    assert sound("--device=host")[0] - passed == {"prio.kept", "prio.waits"}
+def test_example_passes_every_rule_that_host_passes_except_priorities():
+    passed, _ = passing_rules("--device=example")
+    assert passing_rules("--device=host")[0] - passed == {"prio.kept", "prio.waits"}
 
 
 def test_older_table_with_only_the_core_skips_the_rest_and_says_why():
-    passed, skipped = sound(FAULTY, STREAMGAUGE_FAULT="core-only")
+    passed, skipped = passing_rules(FAULTY, STREAMGAUGE_FAULT="core-only")
     assert {"wait.orders", "fresh.query", "device.sync", "random.programs"} <= passed
     assert skipped["time.unit"] == "the plugin has no event_elapsed"
     assert skipped["copy.order"] == "the plugin has no allocate"
@@ -57,11 +57,13 @@ def test_older_table_with_only_the_core_skips_the_rest_and_says_why():
 
 
 def test_longer_table_of_the_same_version_loads():
-    assert sound(FAULTY, "--filter=time.unit", STREAMGAUGE_FAULT="longer")[0] == {"time.unit"}
+    assert passing_rules(FAULTY, "--filter=time.unit", STREAMGAUGE_FAULT="longer")[0] == {
+        "time.unit"
+    }
 
 
-def test_host_functions_do_not_stand_in_for_a_gpus_copies():
-    _, skipped = sound(FAULTY, "--filter=copy.order", STREAMGAUGE_FAULT="gpu")
+def test_host_functions_do_not_emulate_copies_on_a_gpu():
+    _, skipped = passing_rules(FAULTY, "--filter=copy.order", STREAMGAUGE_FAULT="gpu")
     assert "the host cannot reach a GPU's memory" in skipped["copy.order"]
 
 
@@ -84,7 +86,7 @@ def test_host_functions_do_not_stand_in_for_a_gpus_copies():
         ("blocking-ignored", "legacy.waits", "expected: "),
     ],
 )
-def test_fault_reaches_the_rules_unrepaired(fault, rule, words):
+def test_the_runtime_does_not_hide_a_fault_from_the_rules(fault, rule, words):
     patience = 0.5 if fault == "gate-does-nothing" else 4
     arguments = [FAULTY, f"--filter=^{rule}$", f"--patience={patience}"]
     status, rules = check("streamgauge-check", *arguments, STREAMGAUGE_FAULT=fault)
@@ -110,12 +112,12 @@ def test_fault_reaches_the_rules_unrepaired(fault, rule, words):
         ("no-device", "faulty has no device here"),
     ],
 )
-def test_bad_table_is_one_line(program, fault, words):
-    assert words in refusal(program, FAULTY, STREAMGAUGE_FAULT=fault)
+def test_an_invalid_table_gives_a_one_line_error(program, fault, words):
+    assert words in error_message(program, FAULTY, STREAMGAUGE_FAULT=fault)
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
-def test_bad_file_is_one_line(program, tmp_path):
+def test_an_invalid_file_gives_a_one_line_error(program, tmp_path):
     (tmp_path / "text.so").write_text("not a library\n" * 10)
     (tmp_path / "cut.so").write_bytes((BUNDLED / "example.so").read_bytes()[:5000])
     whole = (BUNDLED / "example.so").read_bytes()
@@ -127,13 +129,13 @@ def test_bad_file_is_one_line(program, tmp_path):
         ("cut.so", "is truncated"),
         ("other.so", "no symbol streamgauge_plugin"),
     ]:
-        line = refusal(program, f"--plugin={tmp_path}/{name}")
+        line = error_message(program, f"--plugin={tmp_path}/{name}")
         assert f"'{tmp_path}/{name}'" in line
         assert words in line
 
 
 def test_checker_survives_a_plugin_that_crashes_as_it_loads():
-    assert "crashed" in refusal("streamgauge-check", FAULTY, STREAMGAUGE_FAULT="crash")
+    assert "crashed" in error_message("streamgauge-check", FAULTY, STREAMGAUGE_FAULT="crash")
 
 
 def test_only_a_plugin_that_is_given_becomes_the_default():
@@ -177,7 +179,7 @@ def test_installed_programs_find_their_plugins(prefix):
 
 
 @pytest.mark.parametrize("language", ["c99", "c11", "c++11", "c++20"])
-def test_header_stands_alone(prefix, language):
+def test_the_header_compiles_on_its_own(prefix, language):
     header = prefix / "include" / "streamgauge" / "plugin.h"
     strict = ["-fsyntax-only", "-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-std={language}"]
     subprocess.run(["cc", *strict, "-x", language.rstrip("0123456789"), header], check=True)
@@ -189,7 +191,7 @@ def test_example_builds_outside_the_tree_and_replaces_the_bundled_one(prefix, tm
     command = re.search(r"^// +(c\+\+ .*)", source, re.MULTILINE)[1].replace("PREFIX", str(prefix))
     subprocess.run(command, shell=True, cwd=tmp_path, check=True)
     plugin = f"--plugin={tmp_path}/example.so"
-    assert "wait.orders" in sound(plugin, "--device=example:2", "--filter=^wait")[0]
+    assert "wait.orders" in passing_rules(plugin, "--device=example:2", "--filter=^wait")[0]
 
 
 def test_the_manual_leads_from_an_empty_file_to_a_report(prefix, tmp_path):
@@ -223,12 +225,12 @@ def disguised(pocl):
 @pytest.mark.skipif(not (BUNDLED / "opencl.so").exists(), reason="built without OpenCL")
 class TestOpenCl:
     def test_pocl_passes_and_its_marks_are_kernels(self, pocl):
-        passed, _ = sound("--device=opencl", **pocl)
+        passed, _ = passing_rules("--device=opencl", **pocl)
         assert list(pocl["POCL_CACHE_DIR"].rglob("streamgauge_mark.so"))
         assert {"time.unit", "copy.async", "xdev.wait", "host.holds", "random.programs"} <= passed
 
     def test_passes_without_what_a_discrete_gpu_lacks(self, disguised):
-        passed, skipped = sound("--device=opencl", **disguised)
+        passed, skipped = passing_rules("--device=opencl", **disguised)
         assert {"time.unit", "xdev.wait", "host.holds", "stream.destroy-pending"} <= passed
         assert "no fine-grained" in skipped["copy.order"]
 
@@ -241,7 +243,7 @@ class TestOpenCl:
         assert "timing/empty_pair" in done.stdout
 
     def test_a_queue_is_flushed_before_anything_depends_on_it(self, disguised):
-        passed, _ = sound("--device=opencl", **disguised, DISGUISE_FLUSHES=1)
+        passed, _ = passing_rules("--device=opencl", **disguised, DISGUISE_FLUSHES=1)
         assert {"xdev.wait", "random.programs"} <= passed
 
     @pytest.mark.parametrize("case", ["launch/throughput", "timing/record/untimed"])
@@ -251,9 +253,9 @@ class TestOpenCl:
         flushes, kernels = re.search(r"(\d+) flushes, (\d+) kernels", done.stderr).groups()
         assert (done.returncode, 10 * int(flushes) < int(kernels)) == (0, True), done.stderr
 
-    def test_markers_without_times_give_no_timing(self, disguised):
+    def test_timing_is_unsupported_if_markers_have_no_timestamps(self, disguised):
         arguments = ["--device=opencl", "--filter=time.unit"]
-        _, skipped = sound(*arguments, **disguised, DISGUISE_UNTIMED_MARKERS=1)
+        _, skipped = passing_rules(*arguments, **disguised, DISGUISE_UNTIMED_MARKERS=1)
         assert "marker timestamps are missing" in skipped["time.unit"]
 
     def test_without_a_platform_everything_else_works(self, tmp_path):

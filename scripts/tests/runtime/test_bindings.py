@@ -1,4 +1,4 @@
-"""The runtime from Python, on `host`."""
+"""Tests the runtime's Python bindings on the `host` back end."""
 
 import re
 import threading
@@ -11,7 +11,7 @@ from built import BUILD, ROOT
 
 import streamgauge as sg
 
-PATIENT = 120  # seconds: a deadline that a loaded machine does not reach
+LONG_DEADLINE = 120  # In seconds. Even a heavily loaded machine does not reach it.
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def stream():
     sg.set_device(former)
 
 
-def test_a_device_has_many_spellings(stream):
+def test_a_device_can_be_given_in_several_forms(stream):
     second = sg.Device("host", 1)
     spellings = ["host:1", second, 1, SimpleNamespace(type="host", index=1)]
     assert {sg.Stream(device=spelling).device for spelling in spellings} == {second}
@@ -64,7 +64,7 @@ def test_a_device_has_many_spellings(stream):
         (lambda s: sg.load_plugin(ROOT / "absent.so"), sg.UnavailableError, "absent.so"),
     ],
 )
-def test_bad_input_is_refused_in_words(stream, call, error, words):
+def test_invalid_input_raises_an_error_that_explains_it(stream, call, error, words):
     with pytest.raises(error, match=re.escape(words) or None):
         call(stream)
 
@@ -78,7 +78,7 @@ def test_a_wait_orders_one_stream_after_another(stream):
     ]
     for wait in waits:
         other, log = sg.Stream(), sg.Log()
-        with sg.Gate(stream, PATIENT):
+        with sg.Gate(stream, LONG_DEADLINE):
             log.mark(stream, 1)
             wait(other)
             log.mark(other, 2)
@@ -96,14 +96,14 @@ def test_an_event_takes_the_device_of_its_first_record(stream):
     assert event.device == second.device
 
 
-def test_elapsed_time_is_in_milliseconds_and_explains_its_refusals(stream):
+def test_elapsed_time_is_in_milliseconds_and_explains_its_errors(stream):
     start, stop = sg.Event(enable_timing=True), sg.Event(enable_timing=True, blocking=True)
     start.record(stream)
     with pytest.raises(sg.NotRecordedError, match="stop"):
         start.elapsed_time(stop)
     with pytest.raises(ValueError, match="enable_timing=True"):
         start.elapsed_time(stream.record_event())
-    with sg.Gate(stream, PATIENT), stream:
+    with sg.Gate(stream, LONG_DEADLINE), stream:
         stream.spin(seconds=0.005)
         stop.record()
         with pytest.raises(sg.NotReadyError):
@@ -129,7 +129,7 @@ def test_with_makes_a_stream_and_its_device_current_in_this_thread_only(stream):
     assert {stream: 1}.get(sg.default_stream()) is None
 
 
-def test_a_gate_that_gave_way_says_so_unless_another_error_is_on_its_way(stream):
+def test_a_gate_that_timed_out_raises_unless_another_exception_is_propagating(stream):
     with pytest.raises(sg.GateTimeoutError), sg.Gate(stream, deadline=0.02) as gate:
         stream.synchronize()
     assert gate.entered
@@ -139,7 +139,7 @@ def test_a_gate_that_gave_way_says_so_unless_another_error_is_on_its_way(stream)
         raise KeyError
 
 
-def test_buffers_that_are_dropped_early_outlast_their_work(stream):
+def test_a_dropped_buffer_stays_alive_until_its_work_is_done(stream):
     size = 64 << 20  # large enough that freeing it unmaps it
     result = sg.Buffer(size, host=True)
     released = threading.Event()
@@ -153,7 +153,7 @@ def test_buffers_that_are_dropped_early_outlast_their_work(stream):
     assert memoryview(result)[:: size - 1].tolist() == [7, 7]
 
 
-def test_functions_run_in_order_on_another_thread_and_are_then_let_go(stream):
+def test_functions_run_in_order_on_another_thread_and_are_then_released(stream):
     calls = []
 
     def function():
@@ -174,7 +174,7 @@ def fail():
 
 
 @pytest.mark.parametrize("wait", [sg.Stream.synchronize, lambda s: sg.synchronize(s.device)])
-def test_an_exception_comes_back_once_after_the_later_work(stream, wait):
+def test_an_exception_is_raised_once_after_later_work_has_run(stream, wait):
     log = sg.Log()
     stream.enqueue(fail)
     stream.record_event().synchronize()
@@ -209,12 +209,12 @@ def test_synchronize_does_not_wait_for_work_that_comes_after_it(stream):
     done.set()
 
 
-def test_a_subclass_works_as_its_base_does(stream):
+def test_a_subclass_of_stream_behaves_like_a_stream(stream):
     class Named(sg.Stream):
         pass
 
     named, event = Named(), sg.Event()
-    with sg.Gate(named, PATIENT):
+    with sg.Gate(named, LONG_DEADLINE):
         event.record(named)
         assert (named.query(), event.query()) == (False, False)
     named.synchronize()

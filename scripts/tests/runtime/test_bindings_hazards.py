@@ -1,4 +1,4 @@
-"""The GIL, Ctrl-C, the interpreter's exit and foreign streams. A deadlock shows as a time-out."""
+"""Tests the GIL, Ctrl-C, interpreter exit and external streams. A deadlock causes a timeout."""
 
 import pytest
 from built import needs_cuda_build
@@ -9,7 +9,7 @@ WAITS = "stream.synchronize, event.synchronize, sg.synchronize"
 
 @on_both
 def test_waits_release_the_gil_and_ctrl_c_interrupts_them(device):
-    # With no switching of threads, the interrupter runs only once the wait has released the GIL.
+    # Thread switching is disabled, so `interrupt` runs only after the wait has released the GIL.
     program = f"""
         sys.setswitchinterval(1000)
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -47,7 +47,7 @@ def test_ctrl_c_loses_no_exception(wait, then):
                 {wait}()
             except KeyboardInterrupt:
                 print("interrupted")
-        threading.Event().wait(0.1)  # for an abandoned wait to end, and do its harm
+        threading.Event().wait(0.1)  # an abandoned wait could now consume the exception
         try:
             {then}()
         except ZeroDivisionError:
@@ -77,7 +77,7 @@ def test_ctrl_c_interrupts_the_waits_of_time():
         ("host", "KeyboardInterrupt", "synchronize"),
     ],
 )
-def test_ctrl_c_in_a_function_that_runs_in_the_caller_comes_out_at_once(device, raised, call):
+def test_ctrl_c_in_a_function_that_runs_in_the_caller_propagates_immediately(device, raised, call):
     program = f"""
         def fail():
             raise {raised}
@@ -93,7 +93,7 @@ def test_ctrl_c_in_a_function_that_runs_in_the_caller_comes_out_at_once(device, 
 def test_a_forked_process_refuses_to_wait_for_inherited_streams_and_can_use_its_own():
     program = """
         import warnings
-        warnings.simplefilter("ignore", DeprecationWarning)  # of a fork beside threads
+        warnings.simplefilter("ignore", DeprecationWarning)  # about forking with threads
         default, dropped = sg.default_stream(), sg.Stream("host:1")
         with sg.Gate(stream, deadline=600):
             event = stream.record_event()
@@ -118,7 +118,7 @@ def test_a_forked_process_refuses_to_wait_for_inherited_streams_and_can_use_its_
     assert on_device("host", program) == ["ran", *["True"] * 6]
 
 
-def test_an_exit_handler_runs_its_functions_or_hears_that_they_were_dropped():
+def test_an_exit_handler_runs_its_host_functions_or_gets_an_error():
     program = """if True:
         import atexit
         def early():
@@ -147,13 +147,13 @@ def test_an_exit_handler_runs_its_functions_or_hears_that_they_were_dropped():
     ["sg.time(work, stream)", "sg.audit(work, lambda poisoned: None, bytes, device='host')"],
 )
 def test_a_daemon_thread_may_be_called_back_when_the_interpreter_exits(call):
-    # The exit lingers, so that the thread asks for the GIL while the process is still there.
+    # Delay the exit, so that the thread requests the GIL while the process is still running.
     program = f"""
         import time
-        class Linger:
+        class SlowExit:
             def __del__(self, sleep=time.sleep):
                 sleep(0.1)
-        sys.kept, begun = Linger(), threading.Event()
+        sys.kept, begun = SlowExit(), threading.Event()
         def work():
             while True:
                 begun.set()
@@ -172,17 +172,17 @@ def test_a_daemon_thread_may_be_called_back_when_the_interpreter_exits(call):
         "sys.kept = sg.Buffer(1), sg.Gate(stream, 600); stream.enqueue(int)",
         "stream.enqueue(lambda: 1 / 0); stream.record_event().synchronize(); sys.kept = stream",
         "stream.__enter__(); [stream.enqueue(lambda: sum(range(9999))) for _ in range(500)]",
-        "stream.enqueue(spin_for_ever); begun.wait()",
-        "threading.Thread(target=use_for_ever, daemon=True).start(); begun.wait()",
+        "stream.enqueue(spin_forever); begun.wait()",
+        "threading.Thread(target=use_forever, daemon=True).start(); begun.wait()",
     ],
 )
 def test_the_interpreter_exits_cleanly(device, ending):
     program = f"""
         begun = threading.Event()
-        def spin_for_ever():
+        def spin_forever():
             while True:
                 begun.set()
-        def use_for_ever():
+        def use_forever():
             while True:
                 stream.launch()
                 stream.synchronize()
@@ -195,7 +195,7 @@ def test_the_interpreter_exits_cleanly(device, ending):
 
 @needs_cuda_build
 def test_no_call_that_waits_on_cuda_keeps_the_gil_from_a_host_function():
-    # The spins put off each function until the call that waits for it has begun.
+    # The spins delay each function until the call that waits for it has begun.
     program = """
         sys.setswitchinterval(1000)
         buffer, event = sg.Buffer(1), sg.Event()
@@ -227,7 +227,7 @@ def test_nothing_is_freed_inside_a_host_function_or_behind_a_gate():
 
 
 @needs_cuda_build
-def test_dropping_a_buffer_spoils_no_capture():
+def test_dropping_a_buffer_does_not_invalidate_a_capture():
     program = """
         import ctypes
         cuda = ctypes.CDLL(sys.modules["streamgauge._runtime"].__file__)
@@ -244,7 +244,7 @@ def test_dropping_a_buffer_spoils_no_capture():
 
 
 @needs_cuda_build
-def test_cuda_streams_pass_by_protocol_and_by_handle():
+def test_cuda_streams_are_exchanged_by_protocol_and_by_handle():
     program = """
         class Foreign:
             device_index = 1
@@ -271,12 +271,12 @@ def test_cuda_streams_pass_by_protocol_and_by_handle():
             except (TypeError, sg.Error) as error:
                 print(type(error).__name__)
     """
-    refusals = ["TypeError", "TypeError", "WrongDeviceError"]
-    assert on_device("cuda", program) == ["cuda:1 True", "False", *refusals]
+    errors = ["TypeError", "TypeError", "WrongDeviceError"]
+    assert on_device("cuda", program) == ["cuda:1 True", "False", *errors]
 
 
 @needs_cuda_build
-def test_a_stream_of_cuda_core_brings_its_device():
+def test_the_device_of_a_cuda_core_stream_is_detected():
     program = """
         from types import SimpleNamespace
         original = sg.Stream("cuda:1")
@@ -323,7 +323,7 @@ def test_time_takes_a_generic_pytorch_stream_that_has_been_entered():
 
 
 @needs_cuda_build
-def test_a_gate_that_the_display_watchdog_cut_short_says_so(monkeypatch):
+def test_a_gate_timeout_names_the_display_watchdog(monkeypatch):
     monkeypatch.setenv("STAND_IN_DISPLAY", "1")
     program = """
         print(sg.current_device().info()["display_watchdog"])
@@ -338,7 +338,22 @@ def test_a_gate_that_the_display_watchdog_cut_short_says_so(monkeypatch):
 
 
 @needs_cuda_build
-def test_an_error_of_cuda_carries_its_code():
+def test_a_faulty_gpu_does_not_break_gates_on_another(monkeypatch):
+    monkeypatch.setenv("STAND_IN_FAIL", "cudaDeviceGetAttribute 2 999")
+    program = """
+        for stream in stream, sg.Stream("cuda:1"), stream:
+            try:
+                sg.Gate(stream).open()
+                stream.synchronize()
+                print("works")
+            except sg.Error as error:
+                print(error.native_code)
+    """
+    assert on_device("cuda", program, leaves_handles=True) == ["works", "999", "works"]
+
+
+@needs_cuda_build
+def test_a_cuda_error_carries_its_code():
     program = """
         try:
             sg.Event("cuda:1").record(stream)
@@ -348,7 +363,7 @@ def test_an_error_of_cuda_carries_its_code():
     assert on_device("cuda", program) == ["400"]
 
 
-def test_threads_that_race_on_one_event_do_no_harm():
+def test_threads_can_race_on_one_event_without_crashing():
     program = """
         event = sg.Event()
         def race():
