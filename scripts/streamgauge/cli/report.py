@@ -7,7 +7,7 @@ import typer
 
 from streamgauge.measure.suite import default_folder
 from streamgauge.render.report import notices
-from streamgauge.render.report.subject import check_room, subjects
+from streamgauge.render.report.device import check_device_count, measured_devices
 from streamgauge.render.terminal import note
 from streamgauge.results.read import load, result_files
 
@@ -28,8 +28,8 @@ def report(
 ) -> None:
     """Write a report from up to eight result files."""
     paths = [path for file in files for path in result_files(file)]
-    check_room(len(paths))
-    shown = subjects([load(path) for path in paths])
+    check_device_count(len(paths))
+    shown = measured_devices([load(path) for path in paths])
     for line in notices.failures(shown) + notices.cautions(shown):
         note(line)
 

@@ -16,7 +16,7 @@ from streamgauge.measure.run_schedule import DEFAULT, QUICK
 from streamgauge.measure.serve import CASE_TIMEOUT
 from streamgauge.measure.suite import RunOptions, run_suite
 from streamgauge.render.report import notices
-from streamgauge.render.report.subject import MOST_SUBJECTS, subjects
+from streamgauge.render.report.device import MAX_DEVICES, measured_devices
 from streamgauge.render.terminal import note, progress
 from streamgauge.results.read import load
 
@@ -112,9 +112,11 @@ def _report(files: Sequence[Path], folder: Path) -> None:
     """If the devices do not fit in one report, further reports go into subfolders."""
     from streamgauge.render.report.output import print_summary, write_report
 
-    starts = range(0, len(files), MOST_SUBJECTS)
-    reports = [subjects([load(file) for file in files[n : n + MOST_SUBJECTS]]) for n in starts]
-    shown = [subject for report in reports for subject in report]
+    starts = range(0, len(files), MAX_DEVICES)
+    reports = [
+        measured_devices([load(file) for file in files[n : n + MAX_DEVICES]]) for n in starts
+    ]
+    shown = [device for report in reports for device in report]
     try:  # Write the reports before printing, in case standard output is a closed pipe.
         indexes = [
             write_report(report, folder / f"report-{n}" if n > 1 else folder)
@@ -127,5 +129,5 @@ def _report(files: Sequence[Path], folder: Path) -> None:
     print(*reversed(indexes), sep="\n")
     if notices.failures(shown):
         raise typer.Exit(2)
-    if any(check.status == "fail" for subject in shown for check in subject.result.checks):
+    if any(check.status == "fail" for device in shown for check in device.result.checks):
         raise typer.Exit(1)

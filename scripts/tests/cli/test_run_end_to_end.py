@@ -14,8 +14,8 @@ from streamgauge.measure.duel import DuelOptions, duel
 from streamgauge.measure.run import Run
 from streamgauge.measure.run_schedule import QUICK
 from streamgauge.render.numbers import glued
+from streamgauge.render.report.device import measured_devices
 from streamgauge.render.report.families import QUESTIONS
-from streamgauge.render.report.subject import subjects
 from streamgauge.results.read import load
 
 
@@ -29,15 +29,15 @@ def test_a_run_answers_every_question(tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
     assert Path(done.stdout.splitlines()[-1]) == tmp_path / "index.html"
     (stored,) = tmp_path.glob("*.json")
-    (subject,) = subjects([load(stored)])
-    assert {time.count for time in subject.times.values()} == {2}
-    assert subject.result.context.cpu_model
+    (device,) = measured_devices([load(stored)])
+    assert {time.count for time in device.times.values()} == {2}
+    assert device.result.context.cpu_model
     page = (tmp_path / "index.html").read_text()
     for question in QUESTIONS:
-        sentence = question.answer(subject).text
+        sentence = question.answer(device).text
         assert not sentence.startswith("Unknown")
         assert glued(sentence) in html.unescape(page)
-    families = {name.partition("/")[0] for name in subject.times}
+    families = {name.partition("/")[0] for name in device.times}
     assert families | {"timing-error"} <= {svg.stem for svg in tmp_path.glob("*.svg")}
 
 

@@ -24,9 +24,9 @@ class Rule:
 def count_outcomes(result: Result) -> dict[str, Counter[Status]]:
     """Counts the rules with each outcome, separately for device rules and runtime rules."""
     return {
-        subject: counts
-        for subject in ("device", "runtime")
-        if (counts := Counter(check.status for check in result.checks if check.subject == subject))
+        kind: counts
+        for kind in ("device", "runtime")
+        if (counts := Counter(check.status for check in result.checks if check.subject == kind))
     }
 
 

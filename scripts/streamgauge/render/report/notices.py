@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from streamgauge.analysis.statistics.summary import mixed_revisions
 from streamgauge.render.labels import CPU_NOTE
 from streamgauge.render.numbers import count, short_list
-from streamgauge.render.report.subject import Subject
+from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.results.model import Result
 
 _MAX_FAILURES = 5  # The table of cases lists all of them.
@@ -15,57 +15,57 @@ def no_gpu(device: str, reason: str) -> str:
     return f"No GPU is usable, so this is {device} ({CPU_NOTE}). Reason: {reason}."
 
 
-def failures(shown: Sequence[Subject]) -> list[str]:
+def failures(shown: Sequence[MeasuredDevice]) -> list[str]:
     """Lists the errors that kept a run from completing."""
     return [f"{s.label}: {line}" for s in shown for line in _failures(s)]
 
 
-def cautions(shown: Sequence[Subject]) -> list[str]:
+def cautions(shown: Sequence[MeasuredDevice]) -> list[str]:
     """Lists the conditions that may have distorted the measurements."""
-    lines = [str(warning) for subject in shown for warning in subject.result.warnings]
+    lines = [str(warning) for device in shown for warning in device.result.warnings]
     affected: dict[str, list[str]] = {}
-    for subject in shown:
-        for line in _cautions(subject):
-            affected.setdefault(line, []).append(subject.label)
+    for device in shown:
+        for line in _cautions(device):
+            affected.setdefault(line, []).append(device.label)
     lines += [f"{short_list(labels)}: {line}" for line, labels in affected.items()]
     if noisy := {name: None for s in shown for name, time in s.times.items() if time.is_noisy}:
         lines.append(
             f"The samples of {short_list(list(noisy))} vary widely. The machine may have been busy."
         )
-    if mixed := mixed_revisions([subject.result for subject in shown]):
+    if mixed := mixed_revisions([device.result for device in shown]):
         lines.append(
             f"Do not compare {short_list(mixed)} across these files: the case revisions differ."
         )
     return lines
 
 
-def _failures(subject: Subject) -> Iterator[str]:
-    if reason := subject.result.context.incomplete:
+def _failures(device: MeasuredDevice) -> Iterator[str]:
+    if reason := device.result.context.incomplete:
         yield f"the run is incomplete: {reason}"
-    if reason := subject.result.context.checks_error:
+    if reason := device.result.context.checks_error:
         yield f"the checks could not run: {reason}"
-    failed = [case for case in subject.result.cases.values() if case.errors]
+    failed = [case for case in device.result.cases.values() if case.errors]
     for case in failed[:_MAX_FAILURES]:
         yield f"{case.name} failed: {case.errors[0]}"
     if rest := failed[_MAX_FAILURES:]:
         yield f"{count(len(rest), 'more case')} failed."
 
 
-def _cautions(subject: Subject) -> Iterator[str]:
-    context = subject.result.context
+def _cautions(device: MeasuredDevice) -> Iterator[str]:
+    context = device.result.context
     if context.why_no_gpu:
         yield f"this device was measured because no GPU was usable; {context.why_no_gpu}."
-    if subject.sample_count == 1:
+    if device.sample_count == 1:
         yield "each case was measured once, so its uncertainty is unknown."
-    elif subject.sample_count and not subject.result.sample_is_process:
+    elif device.sample_count and not device.result.sample_is_process:
         yield "all repetitions come from one process, so the ranges understate the uncertainty."
-    if subject.sample_count > 1 and any(time.count == 1 for time in subject.times.values()):
+    if device.sample_count > 1 and any(time.count == 1 for time in device.times.values()):
         yield "some cases were measured only once, so their uncertainty is unknown."
     if context.debug_build:
         yield "this is a Debug build, which is slower than a Release build."
     if context.launch_blocking:
         yield "CUDA_LAUNCH_BLOCKING=1 made every launch wait for its kernel."
-    yield from _gpu_cautions(subject.result)
+    yield from _gpu_cautions(device.result)
 
 
 def _gpu_cautions(result: Result) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from streamgauge.render.document import (
@@ -14,16 +13,15 @@ from streamgauge.render.document import (
     Section,
     View,
 )
-from streamgauge.render.figures import style
 from streamgauge.render.formats import text
 from streamgauge.render.formats.folder import write_folder
 from streamgauge.render.numbers import count
 from streamgauge.render.report import notices, rules, tables
+from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.families import FAMILIES, QUESTIONS
 from streamgauge.render.report.plots import layout
 from streamgauge.render.report.plots.panel import Panel
 from streamgauge.render.report.questions import Question
-from streamgauge.render.report.subject import Subject
 from streamgauge.render.table import Span
 
 _WRITTEN: tuple[View, ...] = ("summary", "page")  # The views of report.md and index.html.
@@ -37,18 +35,18 @@ _SPREAD = (
 )
 
 
-def write_report(shown: Sequence[Subject], folder: Path) -> Path:
+def write_report(shown: Sequence[MeasuredDevice], folder: Path) -> Path:
     """Writes index.html, report.md and the plots. Returns the path of index.html."""
     return write_folder(build(shown), folder)
 
 
-def print_summary(shown: Sequence[Subject]) -> None:
+def print_summary(shown: Sequence[MeasuredDevice]) -> None:
     # The text format would print the headline last, but this headline is only a title.
     print("\n" + text.render(replace(build(shown), headline="")), end="")
 
 
-def build(shown: Sequence[Subject]) -> Document:
-    has_answers = any(q.answer(subject).is_known for q in QUESTIONS for subject in shown)
+def build(shown: Sequence[MeasuredDevice]) -> Document:
+    has_answers = any(q.answer(device).is_known for q in QUESTIONS for device in shown)
     devices = count(len(shown), "device" if has_answers else "file")
     topic = "Streams and events on" if has_answers else "Benchmarks of"
     panels = layout.panels(shown, FAMILIES)
@@ -64,8 +62,8 @@ def build(shown: Sequence[Subject]) -> Document:
     return Document(
         headline=f"{topic} {shown[0].label if len(shown) == 1 else devices}",
         sources=[
-            Paragraph([_name(shown, subject, subject.full_label), Span(subject.origin, "muted")])
-            for subject in shown
+            Paragraph([_name(shown, device, device.full_label), Span(device.origin, "muted")])
+            for device in shown
         ],
         notes=[Notices(notices.failures(shown), "bad"), Notices(notices.cautions(shown))],
         sections=[
@@ -80,7 +78,7 @@ def build(shown: Sequence[Subject]) -> Document:
     )
 
 
-def _first_screen(shown: Sequence[Subject], ids: set[str]) -> list[Section]:
+def _first_screen(shown: Sequence[MeasuredDevice], ids: set[str]) -> list[Section]:
     """Answers in sentences for one device, or in a table for several. `ids` can be linked to."""
     if len(shown) > 1:
         return [
@@ -94,7 +92,7 @@ def _first_screen(shown: Sequence[Subject], ids: set[str]) -> list[Section]:
     return [Section([answers], views=_WRITTEN)]
 
 
-def _terminal_section(shown: Sequence[Subject]) -> Section:
+def _terminal_section(shown: Sequence[MeasuredDevice]) -> Section:
     """The answers come last, so that they stay on the screen."""
     several = len(shown) > 1
     answers = _answers(shown, [rules.QUESTION] if several else QUESTIONS, {}, known_only=True)
@@ -102,41 +100,35 @@ def _terminal_section(shown: Sequence[Subject]) -> Section:
     return Section([tables.terminal_cases(shown), *table, answers], views=["terminal"])
 
 
-def _family_sections(shown: Sequence[Subject], panels: Sequence[Panel]) -> list[Section]:
-    """Shows each family's plots and then its answers. Families without a module come last."""
-    jobs: dict[str, list[Callable[[], Plot]]] = {family.name: [] for family in FAMILIES}
-    other_jobs: list[Callable[[], Plot]] = []
+def _family_sections(shown: Sequence[MeasuredDevice], panels: Sequence[Panel]) -> list[Section]:
+    """Shows each family's answers and plots. The families without a module share a last section."""
+    questions = {family.name: family.questions for family in FAMILIES}
+    jobs: dict[str, list[Callable[[], Plot]]] = {name: [] for name in (*questions, "other")}
     for panel in panels:
-        own = jobs.get(panel.family, other_jobs)
-        own.extend(partial(_draw, job) for job in panel.plot.jobs(shown, panel))
-    groups = [
-        (family.name, family.name, family.questions, jobs[family.name]) for family in FAMILIES
+        jobs.get(panel.family, jobs["other"]).extend(panel.plot.jobs(shown, panel))
+    return [
+        Section(
+            title=name if name in questions else "other cases",
+            id=f"family-{name}",
+            views=_WRITTEN,
+            beside_plots=[_answers(shown, questions[name], {})] if questions.get(name) else [],
+            plot_jobs=own,
+        )
+        for name, own in jobs.items()
+        if own
     ]
-    sections = []
-    for name, title, questions, own in (*groups, ("other", "other cases", (), other_jobs)):
-        if own:
-            sections += [
-                Section(title=title, id=f"family-{name}", views=_WRITTEN, plot_jobs=own),
-                Section([_answers(shown, questions, {})], views=["page"]),
-            ]
-    return sections
 
 
-def _draw(job: Callable[[], Plot]) -> Plot:
-    with style.styled():
-        return job()
-
-
-def _omitted_cases(shown: Sequence[Subject], panels: Sequence[Panel]) -> Section:
+def _omitted_cases(shown: Sequence[MeasuredDevice], panels: Sequence[Panel]) -> Section:
     plotted = {name for panel in panels for name in panel.cases}
-    if not (omitted := {name for subject in shown for name in subject.times} - plotted):
+    if not (omitted := {name for device in shown for name in device.times} - plotted):
         return Section()
     note = f"The plots leave out {count(len(omitted), 'case')}. The table below lists every case."
     return Section([Paragraph.of(note, "muted")], views=["page"])
 
 
 def _answers(
-    shown: Sequence[Subject],
+    shown: Sequence[MeasuredDevice],
     questions: Sequence[Question],
     links: Mapping[str, str],
     *,
@@ -148,18 +140,18 @@ def _answers(
         paragraphs = [
             Paragraph(
                 [
-                    _name(shown, subject, f"{subject.label}:" if len(shown) > 1 else ""),
+                    _name(shown, device, f"{device.label}:" if len(shown) > 1 else ""),
                     Span(answer.text, answer.tone),
-                    Span(answer.advice, "muted" if subject.result.on_cpu else "advice"),
+                    Span(answer.advice, "muted" if device.result.on_cpu else "advice"),
                 ]
             )
-            for subject in shown
-            if (answer := question.answer(subject)).text and (answer.is_known or not known_only)
+            for device in shown
+            if (answer := question.answer(device)).text and (answer.is_known or not known_only)
         ]
         if paragraphs:
             entries.append((Span(question.text, link=links.get(question.text, "")), paragraphs))
     return Definitions(entries)
 
 
-def _name(shown: Sequence[Subject], subject: Subject, name: str) -> Span:
-    return Span(name, bold=True, colour=subject.colour if len(shown) > 1 else "")
+def _name(shown: Sequence[MeasuredDevice], device: MeasuredDevice, name: str) -> Span:
+    return Span(name, bold=True, colour=device.colour if len(shown) > 1 else "")

@@ -10,7 +10,7 @@ from typing import final
 from streamgauge.analysis.report.sweeps import Point
 from streamgauge.analysis.statistics.summary import Direction, Summary
 from streamgauge.render.numbers import count, duration, quantity, ratio
-from streamgauge.render.report.subject import Subject
+from streamgauge.render.report.device import MeasuredDevice
 
 P50, P99, MAX = "p50_ns", "p99_ns", "max_ns"
 
@@ -73,26 +73,31 @@ class Pair:
 
 
 def compare(
-    subject: Subject, a: str, b: str, counter: str = "", *, expected: Direction | None = "less"
+    device: MeasuredDevice,
+    a: str,
+    b: str,
+    counter: str = "",
+    *,
+    expected: Direction | None = "less",
 ) -> Pair | None:
     """Compares the times of two cases, or a counter. Returns None if either is missing.
 
     `expected` is how `a` usually compares with `b` on a GPU, or None if either can be lower.
     """
-    values = subject.values(counter)
+    values = device.values(counter)
     if a == b or a not in values or b not in values:
         return None
-    errors = subject.values(_CLOCK_ERROR) if counter == P50 else {}
+    errors = device.values(_CLOCK_ERROR) if counter == P50 else {}
     direction = values[a].widened(errors.get(a)).against(values[b].widened(errors.get(b)))
-    first, second = (measurement(subject, case, counter) for case in (a, b))
+    first, second = (measurement(device, case, counter) for case in (a, b))
     return Pair(first, second, values[a], values[b], direction, expected)
 
 
-def measurement(subject: Subject, case: str, counter: str = "") -> str:
+def measurement(device: MeasuredDevice, case: str, counter: str = "") -> str:
     """Formats a case's time, or a counter. Returns "" if it is missing. A p50 includes its p99."""
-    if not (value := subject.values(counter).get(case)):
+    if not (value := device.values(counter).get(case)):
         return ""
-    tail = subject.values(P99).get(case) if counter == P50 else None
+    tail = device.values(P99).get(case) if counter == P50 else None
     return amount(value) + (f" (p99 {amount(tail)})" if tail else "")
 
 

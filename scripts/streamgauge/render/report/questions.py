@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 
+from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.phrases import Pair, listing
-from streamgauge.render.report.subject import Subject
 from streamgauge.render.table import Tone
 
 
@@ -31,7 +31,9 @@ class Option:
     """A CUDA flag or function. It is recommended only if `evidence` shows a clear gain."""
 
     name: str
-    evidence: Callable[[Subject], Pair | None]  # A gain means that the pair's first value is lower.
+    evidence: Callable[
+        [MeasuredDevice], Pair | None
+    ]  # A gain means that the pair's first value is lower.
     purpose: str = ""  # Continues the sentence "Use NAME".
 
 
@@ -39,35 +41,35 @@ class Option:
 class Question:
     text: str
     topic: str  # Labels the brief answers in the table that compares several devices.
-    function: Callable[[Subject], Answer]
+    function: Callable[[MeasuredDevice], Answer]
     options: Sequence[Option] = ()
     _: KW_ONLY
     needs: Sequence[str] = ()  # Templates. Without an answer, the report says which is missing.
     is_about_cost: bool = True
 
-    def answer(self, subject: Subject) -> Answer:
-        found = self.function(subject)
+    def answer(self, device: MeasuredDevice) -> Answer:
+        found = self.function(device)
         if found.text:
-            return replace(found, advice=self._advice(subject)) if self.is_about_cost else found
+            return replace(found, advice=self._advice(device)) if self.is_about_cost else found
         for template in self.needs:
-            if not (cases := subject.select(template)):
+            if not (cases := device.select(template)):
                 return Answer(f"Unknown: {template} was not measured.", "absent", "muted")
-            if not any(case.name in subject.times for case in cases):
+            if not any(case.name in device.times for case in cases):
                 name, skip = cases[0].name, cases[0].skip
                 reason = "failed" if cases[0].errors else f"was skipped ({skip})"
-                return Answer(f"Unknown: {name} {reason}.", subject.why_no_time(name), "muted")
+                return Answer(f"Unknown: {name} {reason}.", device.why_no_time(name), "muted")
         return found
 
-    def _advice(self, subject: Subject) -> str:
+    def _advice(self, device: MeasuredDevice) -> str:
         """Only measurements on CUDA show what an option does. Other devices just name it."""
         related = listing("On CUDA, see", *(option.name for option in self.options))
-        if subject.result.on_cpu:
+        if device.result.on_cpu:
             return f"Not a GPU. {related}".rstrip()
-        if subject.result.context.backend != "cuda":
+        if device.result.context.backend != "cuda":
             return related
         useful, useless, untested = [], [], []
         for option in self.options:
-            if not (pair := option.evidence(subject)):
+            if not (pair := option.evidence(device)):
                 untested.append(option.name)
             elif pair.direction == "less":
                 useful.append(f"{option.name} {option.purpose}".rstrip())

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from streamgauge.analysis.report.rules import BY_URGENCY, compare_rules, count_outcomes
 from streamgauge.render.document import Block, Notices, Paragraph, Preformatted, Section
 from streamgauge.render.numbers import count, short_list
+from streamgauge.render.report.device import MeasuredDevice, columns, cpu_caption
 from streamgauge.render.report.questions import Answer, Question
-from streamgauge.render.report.subject import Subject, columns, cpu_caption
 from streamgauge.render.table import Cell, Column, Span, Table, Tone
 from streamgauge.results.model import Check, Status
 
@@ -30,10 +30,10 @@ _TONES: dict[Status, Tone] = {
 }
 
 
-def _do_they_hold(subject: Subject) -> Answer:
-    counts = count_outcomes(subject.result)
+def _do_they_hold(device: MeasuredDevice) -> Answer:
+    counts = count_outcomes(device.result)
     if not counts:
-        if subject.result.context.checks_error:
+        if device.result.context.checks_error:
             return Answer("Unknown: the checks could not run.", "unknown", "warn")
         return Answer("Unknown: the checks were not run.", "not checked", "muted")
     details = " ".join(
@@ -42,7 +42,7 @@ def _do_they_hold(subject: Subject) -> Answer:
         + "."
         for kind, of in counts.items()
     )
-    if failed := [check.id for check in subject.result.checks if check.status == "fail"]:
+    if failed := [check.id for check in device.result.checks if check.status == "fail"]:
         brief = ", ".join(count(of["fail"], f"{k} rule") for k, of in counts.items() if of["fail"])
         return Answer(f"No: {short_list(failed)} failed. {details}", f"{brief} failed", "bad")
     if not any(of["pass"] for of in counts.values()):
@@ -55,9 +55,9 @@ def _do_they_hold(subject: Subject) -> Answer:
 QUESTION = Question("Do the rules hold?", "Rules", _do_they_hold, is_about_cost=False)
 
 
-def section(shown: Sequence[Subject]) -> Section:
+def section(shown: Sequence[MeasuredDevice]) -> Section:
     """Shows each failure in full, and then every rule. It is empty if no rules were checked."""
-    if not any(subject.result.checks for subject in shown):
+    if not any(device.result.checks for device in shown):
         return Section()
     introduction = (
         "A device rule tests the device and its driver. A runtime rule tests streamgauge itself. "
@@ -66,8 +66,8 @@ def section(shown: Sequence[Subject]) -> Section:
     if len(shown) > 1:
         introduction += " Differences between devices follow. Hover over a skip to see its reason."
     blocks: list[Block] = [Paragraph.of(introduction, "muted")]
-    for subject, check in _failures(shown):
-        failure = Span(f"{check.id} failed on {subject.label}.", "bad")
+    for device, check in _failures(shown):
+        failure = Span(f"{check.id} failed on {device.label}.", "bad")
         blocks.append(Paragraph([failure, Span(check.description)]))
         if check.detail:
             blocks.append(Preformatted(check.detail))
@@ -76,15 +76,15 @@ def section(shown: Sequence[Subject]) -> Section:
     return Section([*blocks, matrix(shown)], "Rules", id=SECTION_ID, views=["page"])
 
 
-def failure_list(shown: Sequence[Subject]) -> Notices:
+def failure_list(shown: Sequence[MeasuredDevice]) -> Notices:
     failures = _failures(shown)[:_MAX_SUMMARY_FAILURES]
-    return Notices([f"{check.id} failed on {subject.label}." for subject, check in failures], "bad")
+    return Notices([f"{check.id} failed on {device.label}." for device, check in failures], "bad")
 
 
-def matrix(shown: Sequence[Subject]) -> Table:
+def matrix(shown: Sequence[MeasuredDevice]) -> Table:
     """Has a row for each rule and a column for each device."""
-    checked = [subject for subject in shown if subject.result.checks]
-    rules = compare_rules([subject.result for subject in checked])
+    checked = [device for device in shown if device.result.checks]
+    rules = compare_rules([device.result for device in checked])
     several = len(checked) > 1
     rows = [
         [
@@ -102,13 +102,13 @@ def matrix(shown: Sequence[Subject]) -> Table:
     return Table(headings, rows, caption.rstrip(), id="rules", filter="Filter rules")
 
 
-def _failures(shown: Sequence[Subject]) -> list[tuple[Subject, Check]]:
+def _failures(shown: Sequence[MeasuredDevice]) -> list[tuple[MeasuredDevice, Check]]:
     return [(s, check) for s in shown for check in s.result.checks if check.status == "fail"]
 
 
-def _outcome_counts(shown: Sequence[Subject]) -> Table:
-    checked = [subject for subject in shown if subject.result.checks]
-    counts = [Counter(check.status for check in subject.result.checks) for subject in checked]
+def _outcome_counts(shown: Sequence[MeasuredDevice]) -> Table:
+    checked = [device for device in shown if device.result.checks]
+    counts = [Counter(check.status for check in device.result.checks) for device in checked]
     rows = [
         [
             Cell(status),

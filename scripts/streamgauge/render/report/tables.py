@@ -5,15 +5,15 @@ from dataclasses import replace
 
 from streamgauge.analysis.statistics.summary import Summary
 from streamgauge.render.numbers import count, duration, percent, quantity
+from streamgauge.render.report.device import MeasuredDevice, columns, cpu_caption
 from streamgauge.render.report.families import QUESTIONS
-from streamgauge.render.report.subject import Subject, columns, cpu_caption
 from streamgauge.render.table import Cell, Column, Table
 from streamgauge.results.model import Case
 
 _MAX_SKIPPED = 10  # If more cases are skipped, the terminal shows only their number.
 
 
-def brief_answers(shown: Sequence[Subject]) -> Table:
+def brief_answers(shown: Sequence[MeasuredDevice]) -> Table:
     """Shows the brief answers of several devices side by side."""
     answers = [(question, [question.answer(s) for s in shown]) for question in QUESTIONS]
     rows = [
@@ -29,7 +29,7 @@ def brief_answers(shown: Sequence[Subject]) -> Table:
     return Table(headings, rows, cpu_caption(shown), id="glance")
 
 
-def terminal_cases(shown: Sequence[Subject]) -> Table:
+def terminal_cases(shown: Sequence[MeasuredDevice]) -> Table:
     """Like `cases`, but with fewer counters and without a long list of skipped cases."""
     table = _side_by_side(shown) if len(shown) > 1 else _one_device(shown[0], judged_only=True)
     skipped = _skipped(shown)
@@ -40,83 +40,83 @@ def terminal_cases(shown: Sequence[Subject]) -> Table:
     return replace(table, rows=rows, caption=caption.removeprefix("; "))
 
 
-def cases(shown: Sequence[Subject]) -> Table:
+def cases(shown: Sequence[MeasuredDevice]) -> Table:
     table = _side_by_side(shown) if len(shown) > 1 else _one_device(shown[0], judged_only=False)
     return replace(table, id="cases", filter="Filter cases", summary_rows=None)
 
 
-def _side_by_side(shown: Sequence[Subject]) -> Table:
+def _side_by_side(shown: Sequence[MeasuredDevice]) -> Table:
     rows = [
         [
             Cell(name, detail=case.description),
-            *(_time_and_spread(subject, name) for subject in shown),
+            *(_time_and_spread(device, name) for device in shown),
         ]
         for name, case in _in_order(shown)
     ]
     return Table([Column("Case"), *columns(shown, numeric=True)], rows, cpu_caption(shown))
 
 
-def _one_device(subject: Subject, *, judged_only: bool) -> Table:
+def _one_device(device: MeasuredDevice, *, judged_only: bool) -> Table:
     rows = []
-    for name, case in _in_order([subject]):
-        median, spread = _no_time(subject, name), Cell("")
-        notes = [case.skip] if case.skip else _counters(subject, case, judged_only=judged_only)
-        if time := subject.times.get(name):
+    for name, case in _in_order([device]):
+        median, spread = _no_time(device, name), Cell("")
+        notes = [case.skip] if case.skip else _counters(device, case, judged_only=judged_only)
+        if time := device.times.get(name):
             median = Cell(duration(time.median), time.median, hint=count(time.count, "sample"))
             if time.is_noisy:
                 spread = Cell(_spread(time), time.spread, "warn")
                 notes.insert(0, _range(time))
             elif time.count > 1:
                 spread = Cell(_spread(time), time.spread, detail=_range(time))
-            elif subject.sample_count > 1:
+            elif device.sample_count > 1:
                 spread = Cell("one sample", tone="muted")
         note = Cell("; ".join([*case.errors[:1], *notes]), tone="bad" if case.errors else "muted")
         rows.append([Cell(name, detail=case.description), median, spread, note])
     headings = [Column("Case"), Column("Median", True), Column("Spread", True), Column("Notes")]
-    caption = f"{subject.full_label}, {subject.samples}"
+    caption = f"{device.full_label}, {device.samples}"
     if not any(row[-1].text for row in rows):
         return Table(headings[:-1], [row[:-1] for row in rows], caption)
     return Table(headings, rows, caption)
 
 
-def machines(shown: Sequence[Subject]) -> Table:
+def machines(shown: Sequence[MeasuredDevice]) -> Table:
     keys = {
         key: None
-        for subject in shown
-        for key, value in subject.result.context.items()
+        for device in shown
+        for key, value in device.result.context.items()
         if not isinstance(value, list | dict)
     }
-    values = {key: [subject.result.context.get(key) for subject in shown] for key in keys}
+    values = {key: [device.result.context.get(key) for device in shown] for key in keys}
     rows = [[Cell(key), *(Cell("" if v is None else str(v)) for v in values[key])] for key in keys]
     return Table([Column("Property"), *columns(shown)], rows, cpu_caption(shown), id="machines")
 
 
-def _in_order(shown: Sequence[Subject]) -> list[tuple[str, Case]]:
+def _in_order(shown: Sequence[MeasuredDevice]) -> list[tuple[str, Case]]:
     """Keeps the order of the files, but moves the cases that every device skips to the end."""
-    every = {name: case for subject in shown for name, case in subject.result.cases.items()}
+    every = {name: case for device in shown for name, case in device.result.cases.items()}
     skipped = _skipped(shown)
     return sorted(every.items(), key=lambda item: item[0] in skipped)
 
 
-def _skipped(shown: Sequence[Subject]) -> set[str]:
-    every = [case for subject in shown for case in subject.result.cases.values()]
+def _skipped(shown: Sequence[MeasuredDevice]) -> set[str]:
+    every = [case for device in shown for case in device.result.cases.values()]
     return {case.name for case in every} - {c.name for c in every if c.samples or c.errors}
 
 
-def _time_and_spread(subject: Subject, name: str) -> Cell:
-    if not (time := subject.times.get(name)):
-        return _no_time(subject, name)
-    case = subject.result.cases[name]
+def _time_and_spread(device: MeasuredDevice, name: str) -> Cell:
+    if not (time := device.times.get(name)):
+        return _no_time(device, name)
+    case = device.result.cases[name]
     text = f"{duration(time.median)} {_spread(time)}".rstrip()
     if case.errors:
         return Cell(text, time.median, "bad", count(len(case.errors), "failure"))
-    detail = "\n".join(_counters(subject, case, judged_only=True))
+    detail = "\n".join(_counters(device, case, judged_only=True))
     hint = f"{_range(time)} over {count(time.count, 'sample')}"
     return Cell(text, time.median, "warn" if time.is_noisy else "", detail, hint)
 
 
-def _no_time(subject: Subject, name: str) -> Cell:
-    why, case = subject.why_no_time(name), subject.result.cases.get(name)
+def _no_time(device: MeasuredDevice, name: str) -> Cell:
+    why, case = device.why_no_time(name), device.result.cases.get(name)
     return Cell(why, tone="bad" if why == "failed" else "muted", hint=(case and case.skip) or "")
 
 
@@ -128,12 +128,12 @@ def _range(time: Summary) -> str:
     return f"{duration(time.low)} to {duration(time.high)}"
 
 
-def _counters(subject: Subject, case: Case, *, judged_only: bool) -> list[str]:
+def _counters(device: MeasuredDevice, case: Case, *, judged_only: bool) -> list[str]:
     """Formats a case's counters. `judged_only` omits those for which no direction is better."""
     return [
         (f"{c.name.removesuffix(f'_{c.unit}').replace('_', ' ')} " if c.name != c.unit else "")
         + quantity(value.median, c.unit, signed=c.better == "zero")
         for c in case.counters
-        if (value := subject.values(c.name).get(case.name))
+        if (value := device.values(c.name).get(case.name))
         and not (judged_only and c.better == "neither")
     ]

@@ -13,10 +13,10 @@ from test_report import words
 from streamgauge.analysis.report.sweeps import Point, plateau
 from streamgauge.analysis.statistics.summary import counted, summarize
 from streamgauge.render.report import rules, tables
+from streamgauge.render.report.device import measured_devices
 from streamgauge.render.report.families import FAMILIES, QUESTIONS
 from streamgauge.render.report.output import print_summary, write_report
 from streamgauge.render.report.plots import layout
-from streamgauge.render.report.subject import subjects
 from streamgauge.results.google_benchmark import to_result
 from streamgauge.results.model import Axis, Case, Check, Sample
 
@@ -28,9 +28,9 @@ def exact(name, ns=1000, **counters):
 
 
 def answer(family, *cases, **context):
-    (subject,) = subjects([result(cases, **CUDA | context)])
+    (device,) = measured_devices([result(cases, **CUDA | context)])
     (question,) = next(each for each in FAMILIES if each.name == family).questions
-    return question.answer(subject)
+    return question.answer(device)
 
 
 def pool(pooled, fresh):
@@ -114,11 +114,11 @@ def test_a_sweep_follows_the_declared_axes_and_not_the_names():
         return replace(exact(f"poll/scan/{label}"), template="poll/scan/{events}", axes=axes)
 
     cases = [scan("many", 500), scan("few", 3), scan("none", 0), scan("some", "some")]
-    (subject,) = subjects([result(cases)])
-    assert [point.at for point in subject.sweep("poll/scan/{events}")] == [3, 500]
+    (device,) = measured_devices([result(cases)])
+    assert [point.at for point in device.sweep("poll/scan/{events}")] == [3, 500]
     assert answer("poll", *cases).text == "A scan of 500 complete events takes 1.00 µs."
-    plotted = [case for panel in layout.panels([subject], FAMILIES) for case in panel.cases]
-    assert sorted(plotted) == sorted(subject.times)
+    plotted = [case for panel in layout.panels([device], FAMILIES) for case in panel.cases]
+    assert sorted(plotted) == sorted(device.times)
 
 
 def test_each_family_has_a_cpp_file_with_the_same_name():
@@ -132,7 +132,7 @@ def test_every_plot_selects_cases_that_the_benchmark_program_declares():
     entries = json.loads(catalogue_line)["cases"]
     counters = dict.fromkeys((c["name"] for e in entries for c in e["counters"]), 1)
     rows = [{"name": e["name"], "real_time": 1, "time_unit": "ns", **counters} for e in entries]
-    shown = subjects([to_result({"cases": entries, "benchmarks": rows}, "a.json")])
+    shown = measured_devices([to_result({"cases": entries, "benchmarks": rows}, "a.json")])
     found = {panel.name for panel in layout.panels(shown, FAMILIES)}
     declared = {plot.name for family in FAMILIES for plot in family.plots}
     only_with_cuda = {"flag", "create-context"}
@@ -223,7 +223,7 @@ def test_the_cost_of_a_layer_is_given_only_if_it_is_clear():
 @pytest.mark.parametrize("gone", [{"skip": "no"}, {"errors": ("boom",)}])
 def test_a_sentence_without_its_cases_is_left_out(gone, capsys):
     pooled, fresh = pool(20, 200)
-    shown = subjects([result([pooled, Case(fresh.name, **gone)])])
+    shown = measured_devices([result([pooled, Case(fresh.name, **gone)])])
     print_summary(shown)
     assert "pool events" not in capsys.readouterr().out
     assert not any("pooled" in row[0].text for row in tables.brief_answers(shown).rows)
@@ -231,7 +231,7 @@ def test_a_sentence_without_its_cases_is_left_out(gone, capsys):
 
 def test_the_whole_catalogue_is_answered_and_drawn(tmp_path):
     whole = catalogue(checks=[Check("a", "device", "pass")])
-    shown = subjects([whole])
+    shown = measured_devices([whole])
     answers = [question.answer(shown[0]) for question in QUESTIONS]
     assert all(each.is_known and each.brief != "n/a" for each in answers)
     assert not any("opposite" in each.text or "Not measured" in each.advice for each in answers)
@@ -258,8 +258,8 @@ def test_any_subset_of_the_cases_is_answered_and_plotted(seed):
         bare = {name: replace(case, counters=()) for name, case in kept.items() if seed % 2}
         return replace(whole, cases=kept | dict(list(bare.items())[::5]))
 
-    shown = subjects([part(catalogue()), part(catalogue("host:0"))])
-    sentences = [question.answer(subject).text for question in QUESTIONS for subject in shown]
+    shown = measured_devices([part(catalogue()), part(catalogue("host:0"))])
+    sentences = [question.answer(device).text for question in QUESTIONS for device in shown]
     assert not any(mark in sentence for sentence in sentences for mark in ("{", "n/a", "None."))
     drawn = [case for panel in layout.panels(shown, FAMILIES) for case in panel.cases]
     assert sorted(drawn) == sorted({name for s in shown for name in s.times})
@@ -274,7 +274,7 @@ def test_partial_families_are_plotted_next_to_a_device_that_did_not_start(tmp_pa
         exact("dependency/second_stream/1us", speedup=0),
     ]
     lost = result([], device="opencl:0", incomplete="no platform")
-    write_report(subjects([result(partial), lost]), tmp_path)
+    write_report(measured_devices([result(partial), lost]), tmp_path)
     titles = {svg.stem: words(svg) for svg in tmp_path.glob("*.svg")}
     assert set(titles) == {"poll-threads", "wake", "overlap", "dependency-second-stream"}
     assert "On host:0: poll/one_event/2threads takes 1.00 µs" in titles["poll-threads"]
@@ -282,13 +282,13 @@ def test_partial_families_are_plotted_next_to_a_device_that_did_not_start(tmp_pa
 
 def test_a_device_keeps_its_colour_from_report_to_report(tmp_path):
     def shown(*devices):
-        return subjects([result([exact("a/b")], device=device) for device in devices])
+        return measured_devices([result([exact("a/b")], device=device) for device in devices])
 
     many = shown("toy:0", "cuda:0", "cuda:1", "example:0", "opencl:0", "immediate:0", "host:0")
-    colours = {subject.label: subject.colour for subject in many}
+    colours = {device.label: device.colour for device in many}
     assert len(set(colours.values())) == len(many)
     two = shown("host:0", "cuda:0")
-    assert [subject.colour for subject in two] == [colours["host:0"], colours["cuda:0"]]
+    assert [device.colour for device in two] == [colours["host:0"], colours["cuda:0"]]
     page = write_report(two, tmp_path).read_text()
     assert f'{colours["cuda:0"]}"></i>cuda:0' in page
     assert colours["cuda:0"] in (tmp_path / "a.svg").read_text()
@@ -306,7 +306,7 @@ def test_the_matrix_has_failures_first_and_then_differences():
         result([], [Check(rule, "device", of[i], "why") for rule, of in outcomes.items()])
         for i in (0, 1)
     ]
-    table = rules.matrix(subjects(results))
+    table = rules.matrix(measured_devices(results))
     assert [row[0].text for row in table.rows] == ["broken", "unsure", "lacked", "seen", "same"]
     assert table.caption.startswith("The devices differ on 2 of 5 rules.")
     skip = table.rows[2][-1]

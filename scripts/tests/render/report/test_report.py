@@ -11,16 +11,16 @@ from streamgauge.analysis.statistics.summary import Summary, summarize
 from streamgauge.cli import app
 from streamgauge.render.labels import CPU_NOTE
 from streamgauge.render.report import notices, rules, tables
+from streamgauge.render.report.device import measured_devices
 from streamgauge.render.report.families import FAMILIES, QUESTIONS, timing, wait
 from streamgauge.render.report.output import write_report
 from streamgauge.render.report.plots import layout
-from streamgauge.render.report.subject import subjects
 from streamgauge.results.google_benchmark import to_result
 from streamgauge.results.model import Case, Check, Sample
 
 
 def one(*cases, **more):
-    return subjects([result(cases, **more)])[0]
+    return measured_devices([result(cases, **more)])[0]
 
 
 def words(svg):
@@ -37,8 +37,8 @@ def test_the_range_excludes_the_lowest_and_highest_tenth():
 
 
 def test_the_answers_contain_the_measured_values():
-    (subject,) = subjects([suite()])
-    assert [sentence for q in QUESTIONS if (sentence := q.answer(subject).text)] == [
+    (device,) = measured_devices([suite()])
+    assert [sentence for q in QUESTIONS if (sentence := q.answer(device).text)] == [
         "Unknown: the checks were not run.",
         "A query takes 1.20 ns on an idle stream and 1.40 ns on a busy stream.",
         "Recording takes 200 ns for an untimed event and 2.50 µs for a timed event.",
@@ -75,8 +75,8 @@ def test_the_shortest_duration_requires_all_longer_ones_to_be_accurate(errors, e
     ],
 )
 def test_an_answer_claims_no_more_than_the_data(hop, phrase):
-    subject = one(case("wait/same_stream", 100), *hop)
-    assert phrase in wait.QUESTIONS[1].answer(subject).text
+    device = one(case("wait/same_stream", 100), *hop)
+    assert phrase in wait.QUESTIONS[1].answer(device).text
 
 
 @pytest.mark.parametrize(
@@ -101,10 +101,10 @@ def test_failed_rules_come_first_and_in_full(tmp_path):
 
 
 def test_scattered_samples_get_a_range_and_a_warning():
-    subject = one(Case("a/b", (Sample(500), Sample(600), Sample(18_000))))
-    (row,) = tables.cases([subject]).rows
+    device = one(Case("a/b", (Sample(500), Sample(600), Sample(18_000))))
+    (row,) = tables.cases([device]).rows
     assert [cell.text for cell in row] == ["a/b", "600 ns", "noisy", "500 ns to 18.0 µs"]
-    assert "a/b vary widely" in notices.cautions([subject])[0]
+    assert "a/b vary widely" in notices.cautions([device])[0]
 
 
 @pytest.mark.parametrize(
@@ -133,7 +133,7 @@ def test_a_problem_that_only_a_later_process_saw_causes_a_warning():
     first = {"gpu_throttle_reasons": "idle", "gpu_other_processes": "0"}
     later = [{}, {"gpu_throttle_reasons": "idle, power cap"}, 7, {"gpu_other_processes": "1"}]
     result = to_result({"context": first, "processes": later, "benchmarks": []}, "a.json")
-    assert notices.cautions(subjects([result])) == [
+    assert notices.cautions(measured_devices([result])) == [
         "a.json: the GPU was throttled (power cap).",
         "a.json: other processes were using the GPU.",
     ]
@@ -141,20 +141,24 @@ def test_a_problem_that_only_a_later_process_saw_causes_a_warning():
 
 def test_results_of_the_same_device_get_distinct_labels():
     machines = [result([], host_name="a"), result([], host_name="b"), result([], device="cuda:0")]
-    assert [s.label for s in subjects(machines)] == ["host:0 [a]", "host:0 [b]", "cuda:0"]
-    assert [s.label for s in subjects([result([])] * 2)] == ["host:0 [file 1]", "host:0 [file 2]"]
+    assert [s.label for s in measured_devices(machines)] == ["host:0 [a]", "host:0 [b]", "cuda:0"]
+    assert [s.label for s in measured_devices([result([])] * 2)] == [
+        "host:0 [file 1]",
+        "host:0 [file 2]",
+    ]
 
 
 @pytest.mark.parametrize("devices", [1, 2])
 def test_every_plot_and_table_marks_a_cpu_back_end(tmp_path, devices):
     results = [suite(), suite(3, device="cuda:0", device_kind="gpu")][:devices]
-    page = write_report(subjects(results), tmp_path).read_text()
+    page = write_report(measured_devices(results), tmp_path).read_text()
     plots = {svg.stem: words(svg) for svg in tmp_path.glob("*.svg")}
     assert len(plots) == len(list(tmp_path.glob("*.png"))) == page.count("<img") == 5
     assert all(CPU_NOTE in text for text in plots.values())
     captions = [table.partition("<table>")[0] for table in page.split('<div class="table"')[1:]]
     assert [CPU_NOTE in caption for caption in captions] == [True] * (devices + 1)
     assert CPU_NOTE in (tmp_path / "report.md").read_text()
+    assert "What does a wait cost?" in page.partition('id="family-wait"')[2].partition("<img")[0]
     if devices == 1:
         assert "Recording a timed event is 2.30 µs slower than" in plots["timing"]
         assert (
@@ -174,7 +178,7 @@ def test_a_gpu_is_not_called_a_cpu(tmp_path):
 
 
 def test_different_revisions_are_not_compared(tmp_path):
-    shown = subjects([result([case("a/b", 10**n, revision=n)]) for n in (1, 2)])
+    shown = measured_devices([result([case("a/b", 10**n, revision=n)]) for n in (1, 2)])
     assert notices.cautions(shown) == [
         "Do not compare a/b across these files: the case revisions differ."
     ]

@@ -5,9 +5,9 @@ from browser_page import HOSTILE, names, page  # noqa: F401
 from invented_catalogue import catalogue
 from invented_results import SUITE, case, result
 
+from streamgauge.render.report.device import measured_devices
 from streamgauge.render.report.families import QUESTIONS
 from streamgauge.render.report.output import write_report
-from streamgauge.render.report.subject import subjects
 from streamgauge.results.model import Case
 
 pytestmark = pytest.mark.browser
@@ -24,7 +24,7 @@ def index(tmp_path_factory):
         )
         for d in range(1, 9)
     ]
-    written = write_report(subjects(results), tmp_path_factory.mktemp("report"))
+    written = write_report(measured_devices(results), tmp_path_factory.mktemp("report"))
     return written.rename(tmp_path_factory.mktemp("alone") / "index.html")
 
 
@@ -60,7 +60,7 @@ def test_fits_a_phone(page):  # noqa: F811
 
 @pytest.mark.parametrize("devices", [["cuda:0"], ["host:0", "opencl:0", "cuda:0"]])
 def test_the_answers_fit_the_first_screen(page, tmp_path, devices):  # noqa: F811
-    index = write_report(subjects([catalogue(device) for device in devices]), tmp_path)
+    index = write_report(measured_devices([catalogue(device) for device in devices]), tmp_path)
     other = page.context.browser.new_page(viewport={"width": 1280, "height": 800})
     other.goto(index.as_uri())
     answers = other.locator("#answers .definition, #glance tbody tr")

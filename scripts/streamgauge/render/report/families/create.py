@@ -1,42 +1,42 @@
 """create/*: the cost of creating events, streams and contexts."""
 
+from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.phrases import P50, Pair, compare, listing, measurement
 from streamgauge.render.report.plots.panel import Scale
 from streamgauge.render.report.plots.ranges import Ranges, by_subfamily
 from streamgauge.render.report.questions import Answer, Option, Question, answer
-from streamgauge.render.report.subject import Subject
 
 _CONTEXT = "create/context"
 
 
-def _pooling(subject: Subject) -> Pair | None:
-    return compare(subject, "create/event/pooled", "create/event/untimed", P50)
+def _pooling(device: MeasuredDevice) -> Pair | None:
+    return compare(device, "create/event/pooled", "create/event/untimed", P50)
 
 
-def _timing_flag(subject: Subject) -> Pair | None:
-    return compare(subject, "create/event/untimed", "create/event/timed", P50)
+def _timing_flag(device: MeasuredDevice) -> Pair | None:
+    return compare(device, "create/event/untimed", "create/event/timed", P50)
 
 
-def _pooled_or_new(subject: Subject) -> str | None:
-    pair = _pooling(subject)
+def _pooled_or_new(device: MeasuredDevice) -> str | None:
+    pair = _pooling(device)
     return pair and pair.sentence(f"A pooled event takes {pair.a} and a new one takes {pair.b}")
 
 
-def _context(subject: Subject) -> str:
-    create, destroy = measurement(subject, _CONTEXT), measurement(subject, _CONTEXT, "destroy_ns")
+def _context(device: MeasuredDevice) -> str:
+    create, destroy = measurement(device, _CONTEXT), measurement(device, _CONTEXT, "destroy_ns")
     return listing(
         "A context takes", create and f"{create} to create", destroy and f"{destroy} to destroy"
     )
 
 
-def _should_pool(subject: Subject) -> Answer:
-    pair = _pooling(subject)
-    stream = measurement(subject, "create/stream/non_blocking", P50)
+def _should_pool(device: MeasuredDevice) -> Answer:
+    pair = _pooling(device)
+    stream = measurement(device, "create/stream/non_blocking", P50)
     return answer(
         pair and pair.verdict,
-        _pooled_or_new(subject),
+        _pooled_or_new(device),
         stream and f"A new stream takes {stream}.",
-        _context(subject),
+        _context(device),
         brief=pair and pair.ratio,
     )
 

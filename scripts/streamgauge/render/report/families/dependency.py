@@ -1,45 +1,45 @@
 """dependency/*: the device time that dependencies between streams add."""
 
 from streamgauge.analysis.report.sweeps import stays_above
+from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.phrases import Pair, amount, axis_value, compare, measurement
 from streamgauge.render.report.plots.panel import Scale
 from streamgauge.render.report.plots.ranges import Ranges, by_subfamily
 from streamgauge.render.report.plots.sweep import Sweep
 from streamgauge.render.report.questions import Answer, Option, Question, answer
-from streamgauge.render.report.subject import Subject
 
 _SECOND_STREAM = "dependency/second_stream/{length}"
 
 
-def _ping_pongs(subject: Subject) -> Pair | None:
-    return compare(subject, "dependency/ping_pong/untimed", "dependency/ping_pong/timed")
+def _ping_pongs(device: MeasuredDevice) -> Pair | None:
+    return compare(device, "dependency/ping_pong/untimed", "dependency/ping_pong/timed")
 
 
-def _ping_pong(subject: Subject) -> str | None:
-    pair = _ping_pongs(subject)
+def _ping_pong(device: MeasuredDevice) -> str | None:
+    pair = _ping_pongs(device)
     return pair and pair.sentence(
         f"A ping-pong between two streams takes {pair.a} with untimed events "
         f"and {pair.b} with timed events"
     )
 
 
-def _connections(subject: Subject) -> str | None:
+def _connections(device: MeasuredDevice) -> str | None:
     one, many = (f"dependency/ping_pong/connections_{n}" for n in (1, 32))
-    pair = compare(subject, one, many, expected=None)
+    pair = compare(device, one, many, expected=None)
     return pair and pair.sentence(
         f"A ping-pong takes {pair.a} with one hardware queue and {pair.b} with 32"
     )
 
 
-def _busy_streams(subject: Subject) -> str | None:
-    if not (hop := subject.values("hop_ns").get("dependency/crossed/untimed")):
+def _busy_streams(device: MeasuredDevice) -> str | None:
+    if not (hop := device.values("hop_ns").get("dependency/crossed/untimed")):
         return None
     cost = amount(hop) if hop.is_clear_of_zero else "no clear cost"
     return f"A hop between two busy streams adds {cost}."
 
 
-def _second_stream(subject: Subject) -> str | None:
-    if not (points := subject.sweep(_SECOND_STREAM, "speedup")):
+def _second_stream(device: MeasuredDevice) -> str | None:
+    if not (points := device.sweep(_SECOND_STREAM, "speedup")):
         return None
     if not (first := stays_above(points, 1)):
         return f"A second stream does not clearly help for tasks of {axis_value(points[-1])}."
@@ -47,14 +47,14 @@ def _second_stream(subject: Subject) -> str | None:
     return f"A second stream helps for tasks of {axis_value(first)}{limit} or longer."
 
 
-def _cost(subject: Subject) -> Answer:
-    pair = _ping_pongs(subject)
-    graph = measurement(subject, "dependency/ping_pong/graph")
+def _cost(device: MeasuredDevice) -> Answer:
+    pair = _ping_pongs(device)
+    graph = measurement(device, "dependency/ping_pong/graph")
     return answer(
-        _ping_pong(subject),
+        _ping_pong(device),
         graph and f"A ping-pong in a graph takes {graph}.",
-        _busy_streams(subject),
-        _second_stream(subject),
+        _busy_streams(device),
+        _second_stream(device),
         brief=pair and pair.ratio,
     )
 

@@ -1,13 +1,13 @@
 """floor/*: what the CPU alone costs. If these times change, the machine has changed."""
 
+from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.phrases import listing, measurement
 from streamgauge.render.report.plots.ranges import Ranges
 from streamgauge.render.report.questions import Question
-from streamgauge.render.report.subject import Subject
 
 
-def _costs(subject: Subject) -> str:
-    load, trip = measurement(subject, "floor/atomic_load"), measurement(subject, "floor/ping_pong")
+def _costs(device: MeasuredDevice) -> str:
+    load, trip = measurement(device, "floor/atomic_load"), measurement(device, "floor/ping_pong")
     return listing(
         "The CPU takes",
         load and f"{load} for an atomic load",

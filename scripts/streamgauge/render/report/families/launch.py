@@ -1,11 +1,11 @@
 """launch/*: the cost of a launch, and which calls block while a stream is busy."""
 
 from streamgauge.render.numbers import count, short_list
+from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.phrases import Pair, compare, listing, measurement
 from streamgauge.render.report.plots.panel import Scale
 from streamgauge.render.report.plots.ranges import Ranges
 from streamgauge.render.report.questions import Answer, Option, Question, answer
-from streamgauge.render.report.subject import Subject
 
 _WHILE_BUSY = "launch/while_busy/*"
 _STAGES = {
@@ -15,14 +15,14 @@ _STAGES = {
 }
 
 
-def _in_a_burst(subject: Subject) -> str:
-    time = measurement(subject, "launch/throughput")
+def _in_a_burst(device: MeasuredDevice) -> str:
+    time = measurement(device, "launch/throughput")
     return time and f"A launch in a burst takes {time}."
 
 
-def _blocking_calls(subject: Subject) -> str:
-    values = subject.values("blocks")
-    cases = [case.name for case in subject.select(_WHILE_BUSY) if case.name in values]
+def _blocking_calls(device: MeasuredDevice) -> str:
+    values = device.values("blocks")
+    cases = [case.name for case in device.select(_WHILE_BUSY) if case.name in values]
     tested = {name.rpartition("/")[2]: values[name] for name in cases}
     if not tested:
         return ""
@@ -34,20 +34,20 @@ def _blocking_calls(subject: Subject) -> str:
     return f"Of {calls} tested, {len(blocking)} {verb} while a stream is busy: {names}."
 
 
-def _cost(subject: Subject) -> Answer:
-    times = {stage: measurement(subject, case) for case, stage in _STAGES.items()}
-    to_host = measurement(subject, "launch/to_host")
+def _cost(device: MeasuredDevice) -> Answer:
+    times = {stage: measurement(device, case) for case, stage in _STAGES.items()}
+    to_host = measurement(device, "launch/to_host")
     return answer(
         listing("A launch takes", *(time and f"{time} {stage}" for stage, time in times.items())),
         to_host and f"The host sees a task's end after {to_host}.",
-        _blocking_calls(subject),
-        brief=measurement(subject, "launch/enqueue"),
+        _blocking_calls(device),
+        brief=measurement(device, "launch/enqueue"),
     )
 
 
-def _memcpy(subject: Subject) -> Pair | None:
+def _memcpy(device: MeasuredDevice) -> Pair | None:
     return compare(
-        subject, "launch/while_busy/memcpy", "launch/while_busy/memcpy_blocking_stream", "blocks"
+        device, "launch/while_busy/memcpy", "launch/while_busy/memcpy_blocking_stream", "blocks"
     )
 
 

@@ -2,10 +2,10 @@
 
 from itertools import pairwise
 
+from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.phrases import amount, compare, listing, measurement
 from streamgauge.render.report.plots.ranges import Ranges, by_subfamily
 from streamgauge.render.report.questions import Answer, Question, answer
-from streamgauge.render.report.subject import Subject
 
 _NATIVE = {  # From the lowest layer to the highest.
     "driver": "the driver API",
@@ -16,41 +16,41 @@ _NATIVE = {  # From the lowest layer to the highest.
 _PYTHON = {"python": "streamgauge", "torch_cuda": "torch.cuda", "torch_generic": "torch.Stream"}
 
 
-def _native_layers(subject: Subject) -> str | None:
+def _native_layers(device: MeasuredDevice) -> str | None:
     """Each case alternates with the next higher layer, so its counter resolves a nanosecond."""
-    lowest = next((layer for layer in _NATIVE if f"layer/query/{layer}" in subject.times), None)
+    lowest = next((layer for layer in _NATIVE if f"layer/query/{layer}" in device.times), None)
     if not lowest:
         return None
     steps = [
         f"{_NATIVE[upper]} adds {amount(added) if added.is_clear_of_zero else 'no clear cost'}"
         for lower, upper in pairwise(_NATIVE)
-        if (added := subject.values(f"{upper}_adds_ns").get(f"layer/query/{lower}"))
+        if (added := device.values(f"{upper}_adds_ns").get(f"layer/query/{lower}"))
     ]
-    time = measurement(subject, f"layer/query/{lowest}")
+    time = measurement(device, f"layer/query/{lowest}")
     text = f"A query takes {time} through {_NATIVE[lowest]}"
     return listing(f"{text};", *steps) or f"{text}."
 
 
-def _cost(subject: Subject) -> Answer:
-    times = {name: measurement(subject, f"layer/query/{layer}") for layer, name in _PYTHON.items()}
+def _cost(device: MeasuredDevice) -> Answer:
+    times = {name: measurement(device, f"layer/query/{layer}") for layer, name in _PYTHON.items()}
     parts = (time and f"{time} with {name}" for name, time in times.items())
     return answer(
-        _native_layers(subject),
+        _native_layers(device),
         listing("From Python, a query takes", *parts),
-        brief=measurement(subject, "layer/query/generic"),
+        brief=measurement(device, "layer/query/generic"),
     )
 
 
-def _highest_layer(subject: Subject) -> str | None:
-    if pair := compare(subject, "layer/query/runtime", "layer/query/torch_cuda"):
+def _highest_layer(device: MeasuredDevice) -> str | None:
+    if pair := compare(device, "layer/query/runtime", "layer/query/torch_cuda"):
         return pair.difference("A query through torch.cuda", "one through the runtime API")
-    if pair := compare(subject, "layer/query/generic", "layer/query/python"):
+    if pair := compare(device, "layer/query/generic", "layer/query/python"):
         return pair.difference("A query from Python", "one from C++")
-    return _native_layers(subject)
+    return _native_layers(device)
 
 
-def _current_stream(subject: Subject) -> str:
-    time = measurement(subject, "layer/current_stream/generic")
+def _current_stream(device: MeasuredDevice) -> str:
+    time = measurement(device, "layer/current_stream/generic")
     return time and f"Looking up the current stream takes {time} in C++."
 
 

@@ -1,37 +1,37 @@
 """memory/*: the cost of allocating and freeing memory in stream order."""
 
+from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.phrases import Pair, axis_value, compare
 from streamgauge.render.report.plots.panel import Scale
 from streamgauge.render.report.plots.ranges import Ranges, by_subfamily
 from streamgauge.render.report.plots.sweep import Sweep
 from streamgauge.render.report.questions import Answer, Option, Question, answer
-from streamgauge.render.report.subject import Subject
 
 _PENDING, _RECORD_STREAM = "memory/pending/{frees}", "memory/record_stream/{streams}"
 
 
-def _allocators(subject: Subject) -> Pair | None:
+def _allocators(device: MeasuredDevice) -> Pair | None:
     return compare(
-        subject, "memory/allocate_free/malloc", "memory/allocate_free/cached", expected=None
+        device, "memory/allocate_free/malloc", "memory/allocate_free/cached", expected=None
     )
 
 
-def _cuda_allocators(subject: Subject) -> Pair | None:
+def _cuda_allocators(device: MeasuredDevice) -> Pair | None:
     return compare(
-        subject, "memory/allocate_free/cuda_malloc_async", "memory/allocate_free/cuda_malloc"
+        device, "memory/allocate_free/cuda_malloc_async", "memory/allocate_free/cuda_malloc"
     )
 
 
-def _cached_or_malloc(subject: Subject) -> str | None:
-    pair = _allocators(subject)
+def _cached_or_malloc(device: MeasuredDevice) -> str | None:
+    pair = _allocators(device)
     return pair and pair.sentence(
         f"Allocating and freeing takes {pair.b} for a cached block and {pair.a} with malloc"
     )
 
 
-def _pending_frees(subject: Subject) -> str | None:
-    points = subject.sweep(_PENDING)
-    if not (points and (pair := compare(subject, points[0].case, points[-1].case, expected=None))):
+def _pending_frees(device: MeasuredDevice) -> str | None:
+    points = device.sweep(_PENDING)
+    if not (points and (pair := compare(device, points[0].case, points[-1].case, expected=None))):
         return None
     return pair.sentence(
         f"Allocating and freeing takes {pair.a} with {axis_value(points[0], 'pending free')} "
@@ -39,9 +39,9 @@ def _pending_frees(subject: Subject) -> str | None:
     )
 
 
-def _record_stream(subject: Subject) -> str | None:
-    points = subject.sweep(_RECORD_STREAM)
-    if not (points and (pair := compare(subject, points[0].case, points[-1].case))):
+def _record_stream(device: MeasuredDevice) -> str | None:
+    points = device.sweep(_RECORD_STREAM)
+    if not (points and (pair := compare(device, points[0].case, points[-1].case))):
         return None
     few, many = (axis_value(point, "stream") for point in (points[0], points[-1]))
     return pair.sentence(
@@ -50,10 +50,10 @@ def _record_stream(subject: Subject) -> str | None:
     )
 
 
-def _cost(subject: Subject) -> Answer:
-    pair, cuda = _allocators(subject), _cuda_allocators(subject)
+def _cost(device: MeasuredDevice) -> Answer:
+    pair, cuda = _allocators(device), _cuda_allocators(device)
     return answer(
-        _cached_or_malloc(subject),
+        _cached_or_malloc(device),
         cuda and cuda.sentence(f"cudaMallocAsync takes {cuda.a} and cudaMalloc takes {cuda.b}"),
         brief=pair and pair.ratio,
     )

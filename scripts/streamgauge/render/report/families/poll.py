@@ -1,47 +1,47 @@
 """poll/*: the cost of polling, for the polling thread and for other threads."""
 
 from streamgauge.analysis.report.sweeps import paired
+from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.phrases import P50, amount, axis_value, compare
 from streamgauge.render.report.plots.panel import Scale
 from streamgauge.render.report.plots.ranges import Ranges
 from streamgauge.render.report.plots.sweep import Sweep
 from streamgauge.render.report.questions import Answer, Question, answer
-from streamgauge.render.report.subject import Subject
 
 _SCAN = "poll/scan/{events}"
 _OWN_EVENT, _SHARED_EVENT = "poll/own_event/{threads}", "poll/one_event/{threads}"
 
 
-def _largest_scan(subject: Subject) -> str:
-    if not (points := subject.sweep(_SCAN)):
+def _largest_scan(device: MeasuredDevice) -> str:
+    if not (points := device.sweep(_SCAN)):
         return ""
     last = points[-1]
     return f"A scan of {axis_value(last, 'complete event')} takes {amount(last.value)}."
 
 
-def _launch_while_polling(subject: Subject) -> str | None:
-    if not (points := subject.sweep("poll/launch_beside_polls/{threads}", P50)):
+def _launch_while_polling(device: MeasuredDevice) -> str | None:
+    if not (points := device.sweep("poll/launch_beside_polls/{threads}", P50)):
         return None
-    pair = compare(subject, "poll/launch_alone", points[-1].case, P50)
+    pair = compare(device, "poll/launch_alone", points[-1].case, P50)
     threads = axis_value(points[-1], "polling thread")
     return pair and pair.sentence(f"A launch takes {pair.a} alone and {pair.b} with {threads}")
 
 
-def _own_or_shared_event(subject: Subject) -> str | None:
-    if not (points := paired(subject.sweep(_OWN_EVENT), subject.sweep(_SHARED_EVENT))):
+def _own_or_shared_event(device: MeasuredDevice) -> str | None:
+    if not (points := paired(device.sweep(_OWN_EVENT), device.sweep(_SHARED_EVENT))):
         return None
     own, shared = points[-1]
-    pair = compare(subject, own.case, shared.case, expected=None)
+    pair = compare(device, own.case, shared.case, expected=None)
     return pair and pair.sentence(
         f"With {axis_value(own, 'polling thread')}, a query takes {pair.a} on a thread's own event "
         f"and {pair.b} on a shared event"
     )
 
 
-def _cost(subject: Subject) -> Answer:
-    scans = subject.sweep(_SCAN)
+def _cost(device: MeasuredDevice) -> Answer:
+    scans = device.sweep(_SCAN)
     brief = f"{amount(scans[-1].value)} for {axis_value(scans[-1])}" if scans else None
-    return answer(_largest_scan(subject), _launch_while_polling(subject), brief=brief)
+    return answer(_largest_scan(device), _launch_while_polling(device), brief=brief)
 
 
 QUESTIONS = [Question("What does polling cost?", "Scan of complete events", _cost)]

@@ -1,9 +1,9 @@
 """query/*: the cost of asking whether work is complete."""
 
+from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.phrases import listing, measurement
 from streamgauge.render.report.plots.ranges import Ranges
 from streamgauge.render.report.questions import Answer, Question, answer
-from streamgauge.render.report.subject import Subject
 
 _IDLE = "query/stream/idle"
 _STATES = {
@@ -15,16 +15,16 @@ _STATES = {
 }
 
 
-def _cost(subject: Subject) -> Answer:
-    times = {state: measurement(subject, case) for case, state in _STATES.items()}
+def _cost(device: MeasuredDevice) -> Answer:
+    times = {state: measurement(device, case) for case, state in _STATES.items()}
     return answer(
         listing("A query takes", *(time and f"{time} on {state}" for state, time in times.items())),
-        brief=measurement(subject, _IDLE),
+        brief=measurement(device, _IDLE),
     )
 
 
-def _idle_stream(subject: Subject) -> str:
-    time = measurement(subject, _IDLE)
+def _idle_stream(device: MeasuredDevice) -> str:
+    time = measurement(device, _IDLE)
     return time and f"A query of an idle stream takes {time}."
 
 

@@ -1,21 +1,21 @@
 """sync/*: the cost of making the host wait for the device."""
 
+from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.phrases import measurement
 from streamgauge.render.report.plots.panel import PROCESS_CPU, TIME
 from streamgauge.render.report.plots.ranges import Ranges
 from streamgauge.render.report.questions import Answer, Question, answer
-from streamgauge.render.report.subject import Subject
 
 _ROUND_TRIP = "sync/round_trip"
 
 
-def _round_trip(subject: Subject) -> str:
-    time = measurement(subject, _ROUND_TRIP)
+def _round_trip(device: MeasuredDevice) -> str:
+    time = measurement(device, _ROUND_TRIP)
     return time and f"Launching an empty task and synchronizing the stream takes {time}."
 
 
-def _cost(subject: Subject) -> Answer:
-    return answer(_round_trip(subject), brief=measurement(subject, _ROUND_TRIP))
+def _cost(device: MeasuredDevice) -> Answer:
+    return answer(_round_trip(device), brief=measurement(device, _ROUND_TRIP))
 
 
 QUESTIONS = [

@@ -2,11 +2,11 @@
 
 from streamgauge.analysis.report.timer_error import ErrorCurve, error_curve
 from streamgauge.render.numbers import duration, percent
+from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.phrases import Pair, compare, listing, measurement
 from streamgauge.render.report.plots.error_curves import WITHIN, ErrorCurves
 from streamgauge.render.report.plots.ranges import Ranges
 from streamgauge.render.report.questions import Answer, Option, Question, answer
-from streamgauge.render.report.subject import Subject
 
 _UNTIMED, _TIMED = "timing/record/untimed", "timing/record/timed"
 _METHODS = {
@@ -16,8 +16,8 @@ _METHODS = {
 }
 
 
-def _record_cost(subject: Subject) -> Answer:
-    untimed, timed = measurement(subject, _UNTIMED), measurement(subject, _TIMED)
+def _record_cost(device: MeasuredDevice) -> Answer:
+    untimed, timed = measurement(device, _UNTIMED), measurement(device, _TIMED)
     text = listing(
         "Recording takes",
         untimed and f"{untimed} for an untimed event",
@@ -26,32 +26,32 @@ def _record_cost(subject: Subject) -> Answer:
     return answer(text, brief=untimed)
 
 
-def _records(subject: Subject) -> Pair | None:
-    return compare(subject, _UNTIMED, _TIMED)
+def _records(device: MeasuredDevice) -> Pair | None:
+    return compare(device, _UNTIMED, _TIMED)
 
 
-def _timed_or_untimed(subject: Subject) -> str | None:
-    pair = _records(subject)
+def _timed_or_untimed(device: MeasuredDevice) -> str | None:
+    pair = _records(device)
     return pair and pair.difference("Recording a timed event", "recording an untimed one")
 
 
-def _timing_flag(subject: Subject) -> Answer:
-    pair = _records(subject)
-    return answer(_timed_or_untimed(subject), brief=pair and pair.extra)
+def _timing_flag(device: MeasuredDevice) -> Answer:
+    pair = _records(device)
+    return answer(_timed_or_untimed(device), brief=pair and pair.extra)
 
 
-def _curves(subject: Subject) -> dict[str, ErrorCurve]:
+def _curves(device: MeasuredDevice) -> dict[str, ErrorCurve]:
     """Returns the error curve of each timing method that was measured."""
     return {
         method: curve
         for method in _METHODS
-        if (curve := error_curve(subject.select(f"timing/error_{method}/{{length}}")))
+        if (curve := error_curve(device.select(f"timing/error_{method}/{{length}}")))
     }
 
 
-def _shortest_duration(subject: Subject) -> Answer:
+def _shortest_duration(device: MeasuredDevice) -> Answer:
     lengths, accurate, inaccurate = [], [], []
-    for method, curve in _curves(subject).items():
+    for method, curve in _curves(device).items():
         if shortest := curve.shortest:
             limit = " (the shortest tested)" if shortest is curve.readings[0] else ""
             lengths.append(shortest.work_ns)

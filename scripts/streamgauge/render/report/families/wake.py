@@ -1,36 +1,36 @@
 """wake/*: how soon the host wakes up after work ends, and how much CPU time the wait uses."""
 
 from streamgauge.analysis.report.sweeps import Point, paired
+from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.phrases import P50, Pair, amount, axis_value, compare
 from streamgauge.render.report.plots.panel import PROCESS_CPU, Scale
 from streamgauge.render.report.plots.ranges import Ranges, by_axes
 from streamgauge.render.report.plots.sweep import Sweep
 from streamgauge.render.report.questions import Answer, Option, Question, answer
-from streamgauge.render.report.subject import Subject
 
 _SPIN, _BLOCK = "wake/spin/{length}", "wake/block/{length}"
 _IDLE_DEVICE = "wake/idle_device/{streams}"
 _TYPICAL_WORK_NS = 1_000_000
 
 
-def _spin_and_block(subject: Subject, counter: str) -> tuple[Point, Point] | None:
+def _spin_and_block(device: MeasuredDevice, counter: str) -> tuple[Point, Point] | None:
     """Chooses the typical length of work if it was measured, and otherwise the longest."""
-    points = paired(subject.sweep(_SPIN, counter), subject.sweep(_BLOCK, counter))
+    points = paired(device.sweep(_SPIN, counter), device.sweep(_BLOCK, counter))
     return max(points, key=lambda p: (p[0].at == _TYPICAL_WORK_NS, p[0].at), default=None)
 
 
-def _latencies(subject: Subject) -> Pair | None:
-    points = _spin_and_block(subject, P50)
-    return points and compare(subject, points[0].case, points[1].case, P50)
+def _latencies(device: MeasuredDevice) -> Pair | None:
+    points = _spin_and_block(device, P50)
+    return points and compare(device, points[0].case, points[1].case, P50)
 
 
-def _cpu_times(subject: Subject) -> Pair | None:
-    points = _spin_and_block(subject, "cpu_ns")
-    return points and compare(subject, points[1].case, points[0].case, "cpu_ns")
+def _cpu_times(device: MeasuredDevice) -> Pair | None:
+    points = _spin_and_block(device, "cpu_ns")
+    return points and compare(device, points[1].case, points[0].case, "cpu_ns")
 
 
-def _latency(subject: Subject) -> str | None:
-    if not ((points := _spin_and_block(subject, P50)) and (pair := _latencies(subject))):
+def _latency(device: MeasuredDevice) -> str | None:
+    if not ((points := _spin_and_block(device, P50)) and (pair := _latencies(device))):
         return None
     return pair.sentence(
         f"After {axis_value(points[0])} of work, a spinning thread wakes in {pair.a} "
@@ -38,8 +38,8 @@ def _latency(subject: Subject) -> str | None:
     )
 
 
-def _cpu_time(subject: Subject) -> str | None:
-    if not ((points := _spin_and_block(subject, "cpu_ns")) and (pair := _cpu_times(subject))):
+def _cpu_time(device: MeasuredDevice) -> str | None:
+    if not ((points := _spin_and_block(device, "cpu_ns")) and (pair := _cpu_times(device))):
         return None
     return pair.sentence(
         f"In a wait of {axis_value(points[0])}, blocking uses {pair.a} of CPU time "
@@ -47,24 +47,24 @@ def _cpu_time(subject: Subject) -> str | None:
     )
 
 
-def _crowd(subject: Subject) -> str | None:
-    pair = compare(subject, "wake/crowd/block", "wake/crowd/spin", P50, expected=None)
+def _crowd(device: MeasuredDevice) -> str | None:
+    pair = compare(device, "wake/crowd/block", "wake/crowd/spin", P50, expected=None)
     return pair and pair.sentence(
         f"With more waiting threads than cores, the last one wakes in {pair.a} if they block "
         f"and in {pair.b} if they spin"
     )
 
 
-def _idle_device(subject: Subject) -> str | None:
-    if not (points := subject.sweep(_IDLE_DEVICE)):
+def _idle_device(device: MeasuredDevice) -> str | None:
+    if not (points := device.sweep(_IDLE_DEVICE)):
         return None
     streams = axis_value(points[-1], "idle stream")
     return f"Synchronizing the device takes {amount(points[-1].value)} with {streams}."
 
 
-def _spin_or_block(subject: Subject) -> Answer:
-    pair = _latencies(subject)
-    return answer(_latency(subject), _cpu_time(subject), brief=pair and pair.ratio)
+def _spin_or_block(device: MeasuredDevice) -> Answer:
+    pair = _latencies(device)
+    return answer(_latency(device), _cpu_time(device), brief=pair and pair.ratio)
 
 
 _LATENCY = Scale("Wake-up latency", P50)

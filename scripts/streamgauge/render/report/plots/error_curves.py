@@ -13,10 +13,10 @@ from streamgauge.analysis.report.timer_error import TOLERANCE, ErrorCurve
 from streamgauge.render.document import Plot
 from streamgauge.render.figures import style
 from streamgauge.render.numbers import duration, number
+from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.plots import labels
 from streamgauge.render.report.plots.panel import Panel
 from streamgauge.render.report.plots.sweep import draw_line
-from streamgauge.render.report.subject import Subject
 from streamgauge.results.model import Case
 
 WITHIN = f"within {TOLERANCE:.0%}"
@@ -31,38 +31,40 @@ class ErrorCurves:
     """Draws all methods of one device in one plot, or one plot per method for several."""
 
     name: str
-    curves: Callable[[Subject], Mapping[str, ErrorCurve]]  # Returns each method's curve.
+    curves: Callable[[MeasuredDevice], Mapping[str, ErrorCurve]]  # Returns each method's curve.
     methods: Mapping[str, str]  # Describes each method.
 
-    def claims(self, subject: Subject) -> Iterator[tuple[str, str]]:
-        for curve in self.curves(subject).values():
+    def claims(self, device: MeasuredDevice) -> Iterator[tuple[str, str]]:
+        for curve in self.curves(device).values():
             for reading in curve.readings:
                 yield reading.case, reading.case
 
     def arrange(self, cases: Sequence[Case]) -> Sequence[Case]:
         return cases
 
-    def jobs(self, shown: Sequence[Subject], panel: Panel) -> list[Callable[[], Plot]]:
-        present = [subject for subject in shown if self.curves(subject)]
+    def jobs(self, shown: Sequence[MeasuredDevice], panel: Panel) -> list[Callable[[], Plot]]:
+        present = [device for device in shown if self.curves(device)]
         if len(present) == 1:
             return [partial(self._draw_device, present[0], panel.name)]
         return [
             partial(self._draw_method, measured, method, f"{panel.name}-{method}")
             for method in self.methods
-            if (measured := [subject for subject in present if method in self.curves(subject)])
+            if (measured := [device for device in present if method in self.curves(device)])
         ]
 
-    def _draw_device(self, subject: Subject, name: str) -> Plot:
+    @style.styled()
+    def _draw_device(self, device: MeasuredDevice, name: str) -> Plot:
         lines = []
         for (method, curve), (dashes, marker, fill) in zip(
-            self.curves(subject).items(), cycle(_LOOKS), strict=False
+            self.curves(device).items(), cycle(_LOOKS), strict=False
         ):
-            look = labels.legend_entry(subject)
+            look = labels.legend_entry(device)
             look.set(linestyle=dashes, marker=marker, fillstyle=fill, label=self.methods[method])
             lines.append((look, curve))
-        return _draw([subject], lines, name, WITHIN, "with")
+        return _draw([device], lines, name, WITHIN, "with")
 
-    def _draw_method(self, present: Sequence[Subject], method: str, name: str) -> Plot:
+    @style.styled()
+    def _draw_method(self, present: Sequence[MeasuredDevice], method: str, name: str) -> Plot:
         lines = [(labels.legend_entry(s), self.curves(s)[method]) for s in present]
         for look, _ in lines:
             look.set_linestyle("-")
@@ -70,7 +72,7 @@ class ErrorCurves:
 
 
 def _draw(
-    present: Sequence[Subject],
+    present: Sequence[MeasuredDevice],
     lines: Sequence[tuple[Line2D, ErrorCurve]],
     name: str,
     accuracy: str,

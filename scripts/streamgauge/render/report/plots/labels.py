@@ -8,16 +8,16 @@ from matplotlib.lines import Line2D
 from streamgauge.analysis.statistics.summary import Summary, extremes, mixed_revisions, widest_gap
 from streamgauge.render.escape import figure_label
 from streamgauge.render.numbers import quantity, ratio
+from streamgauge.render.report.device import MeasuredDevice, cpu_caption, samples
 from streamgauge.render.report.phrases import one_sample_note
 from streamgauge.render.report.plots.panel import Panel, Title
-from streamgauge.render.report.subject import Subject, cpu_caption, samples
 
 
-def legend_entry(subject: Subject) -> Line2D:
-    return Line2D([], [], color=subject.colour, marker=subject.marker, ls="", label=subject.label)
+def legend_entry(device: MeasuredDevice) -> Line2D:
+    return Line2D([], [], color=device.colour, marker=device.marker, ls="", label=device.label)
 
 
-def subtitle(present: Sequence[Subject], values: Sequence[Summary]) -> str:
+def subtitle(present: Sequence[MeasuredDevice], values: Sequence[Summary]) -> str:
     """Names the device, and explains what the dots and bars show."""
     if len(present) == 1:
         devices = ", ".join(
@@ -33,7 +33,12 @@ def subtitle(present: Sequence[Subject], values: Sequence[Summary]) -> str:
 
 
 def title(
-    present: Sequence[Subject], panel: Panel, counter: str, finding: Title | None, *, named: bool
+    present: Sequence[MeasuredDevice],
+    panel: Panel,
+    counter: str,
+    finding: Title | None,
+    *,
+    named: bool,
 ) -> str:
     """For several devices, says where they differ most. For one device, states `finding`.
 
@@ -41,15 +46,15 @@ def title(
     """
     if len(present) > 1:
         return _largest_difference(present, panel, counter)
-    (subject,) = present
-    text = (finding and finding(subject)) or _extremes(subject, panel, counter)
-    prefix = f"On {figure_label(subject.label, 36)}: " if named else ""
+    (device,) = present
+    text = (finding and finding(device)) or _extremes(device, panel, counter)
+    prefix = f"On {figure_label(device.label, 36)}: " if named else ""
     return prefix + text.removesuffix(".")
 
 
-def _largest_difference(present: Sequence[Subject], panel: Panel, counter: str) -> str:
-    mixed = mixed_revisions([subject.result for subject in present])
-    values = [subject.values(counter) for subject in present]
+def _largest_difference(present: Sequence[MeasuredDevice], panel: Panel, counter: str) -> str:
+    mixed = mixed_revisions([device.result for device in present])
+    values = [device.values(counter) for device in present]
     if not (gap := widest_gap(values, [name for name in panel.cases if name not in mixed])):
         return f"{panel.name}: the data shows no clear difference between the devices"
     high, low = (figure_label(present[i].label, 36) for i in (gap.highest, gap.lowest))
@@ -61,8 +66,8 @@ def _largest_difference(present: Sequence[Subject], panel: Panel, counter: str) 
     return f"{opening}{figure_label(gap.case, 48)} {finding}{one_sample_note(most, least)}"
 
 
-def _extremes(subject: Subject, panel: Panel, counter: str) -> str:
-    values = subject.values(counter)
+def _extremes(device: MeasuredDevice, panel: Panel, counter: str) -> str:
+    values = device.values(counter)
     lowest, highest = extremes(values, list(panel.cases))
     least, most = _value(values[lowest]), _value(values[highest])
     if len(panel.cases) == 1:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.families import Family
 from streamgauge.render.report.plots.panel import Panel, PlotSpec
 from streamgauge.render.report.plots.ranges import Ranges
-from streamgauge.render.report.subject import Subject
 from streamgauge.results.model import Case
 from streamgauge.results.write import slug
 
@@ -15,17 +15,17 @@ _MAX_DEFAULT_PLOTS = 16
 _MAX_DEFAULT_ROWS = 24
 
 
-def panels(shown: Sequence[Subject], families: Sequence[Family]) -> list[Panel]:
+def panels(shown: Sequence[MeasuredDevice], families: Sequence[Family]) -> list[Panel]:
     """Puts each case that has a time into exactly one panel, as long as there is room."""
     plots = [(family.name, plot) for family in families for plot in family.plots]
     claims = [
         (len(template), index, name)
         for index, (_, plot) in enumerate(plots)
-        for subject in shown
-        for name, template in plot.claims(subject)
+        for device in shown
+        for name, template in plot.claims(device)
     ]
     owners = {name: index for _, index, name in sorted(claims)}
-    cases = {name: case for subject in shown for name, case in subject.result.cases.items()}
+    cases = {name: case for device in shown for name, case in device.result.cases.items()}
     declared = [
         _panel(family, plot, own)
         for index, (family, plot) in enumerate(plots)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from streamgauge.render.document import Plot
-from streamgauge.render.report.subject import Subject
+from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.results.model import Case
 
 # States a plot's finding for one device in one sentence. If it returns nothing, because its cases
 # are missing, the title gives the lowest and the highest value instead.
-Title = Callable[[Subject], str | None]
+Title = Callable[[MeasuredDevice], str | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,7 @@ class PlotSpec(Protocol):
     def name(self) -> str:
         """The name of the plot's files, without the suffix."""
 
-    def claims(self, subject: Subject) -> Iterable[tuple[str, str]]:
+    def claims(self, device: MeasuredDevice) -> Iterable[tuple[str, str]]:
         """Yields the name of each case that the plot can show, with the template that selected it.
 
         If several plots claim a case, the plot with the longest template gets it.
@@ -41,7 +41,7 @@ class PlotSpec(Protocol):
     def arrange(self, cases: Sequence[Case]) -> Sequence[Case]:
         """Orders the cases that the plot got, and drops any for which it has no room."""
 
-    def jobs(self, shown: Sequence[Subject], panel: "Panel") -> list[Callable[[], Plot]]:
+    def jobs(self, shown: Sequence[MeasuredDevice], panel: "Panel") -> list[Callable[[], Plot]]:
         """Returns functions that each draw one plot. They may run in other processes."""
 
 

@@ -15,10 +15,10 @@ from streamgauge.render.document import Plot
 from streamgauge.render.escape import figure_label
 from streamgauge.render.figures import style
 from streamgauge.render.numbers import UNKNOWN
+from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.phrases import MAX, P50, P99, amount
 from streamgauge.render.report.plots import labels
 from streamgauge.render.report.plots.panel import TIME, Panel, Scale, Title
-from streamgauge.render.report.subject import Subject
 from streamgauge.results.model import Case
 
 _MAX_ROWS = 48  # Any further cases go into default plots.
@@ -42,26 +42,29 @@ class Ranges:
     """Draws the scales side by side, for example latency and CPU time."""
 
     name: str
-    templates: Sequence[str]  # These select the cases (see `Subject.select`) and order the rows.
+    templates: Sequence[
+        str
+    ]  # These select the cases (see `MeasuredDevice.select`) and order the rows.
     title: Title | None = None
     scales: Sequence[Scale] = (TIME,)
     _: KW_ONLY
     group: Callable[[Case], str] = lambda _: ""  # Rows with the same result stay together.
     remark: str = ""  # A counter that is 0 or 1. Its name is printed next to the rows with a 1.
 
-    def claims(self, subject: Subject) -> Iterator[tuple[str, str]]:
-        values = subject.values(self.scales[0].counter)
-        return ((c.name, t) for t in self.templates for c in subject.select(t) if c.name in values)
+    def claims(self, device: MeasuredDevice) -> Iterator[tuple[str, str]]:
+        values = device.values(self.scales[0].counter)
+        return ((c.name, t) for t in self.templates for c in device.select(t) if c.name in values)
 
     def arrange(self, cases: Sequence[Case]) -> Sequence[Case]:
         rows = sorted(cases, key=lambda c: [not fnmatchcase(c.template, t) for t in self.templates])
         groups = list(dict.fromkeys(map(self.group, rows)))
         return sorted(rows, key=lambda case: groups.index(self.group(case)))[:_MAX_ROWS]
 
-    def jobs(self, shown: Sequence[Subject], panel: Panel) -> list[Callable[[], Plot]]:
+    def jobs(self, shown: Sequence[MeasuredDevice], panel: Panel) -> list[Callable[[], Plot]]:
         return [partial(self._draw, shown, panel)]
 
-    def _draw(self, shown: Sequence[Subject], panel: Panel) -> Plot:
+    @style.styled()
+    def _draw(self, shown: Sequence[MeasuredDevice], panel: Panel) -> Plot:
         first = self.scales[0].counter
         present = [s for s in shown if any(case in s.values(first) for case in panel.cases)]
         detailed = len(present) <= _MAX_DETAILED
@@ -70,8 +73,8 @@ class Ranges:
         pitch = max(step * len(present) + 0.08, 0.36 * any("\n" in name for name in names))
         shifts = [(slot - (len(present) - 1) / 2) * step / pitch for slot in range(len(present))]
         devices = [
-            _Rows(subject, {case: y + shift for y, case in enumerate(panel.cases)})
-            for subject, shift in zip(present, shifts, strict=True)
+            _Rows(device, {case: y + shift for y, case in enumerate(panel.cases)})
+            for device, shift in zip(present, shifts, strict=True)
         ]
 
         def every(counter: str) -> list[Summary]:
@@ -105,18 +108,18 @@ class Ranges:
 class _Rows:
     """The positions of one device's marks."""
 
-    subject: Subject
+    device: MeasuredDevice
     positions: Mapping[str, float]  # The y coordinate of each case.
 
     def values(self, counter: str) -> dict[float, Summary]:
         """Maps y coordinates to values. A maximum is left out if too few calls exist for a p99."""
-        values, needed = map(self.subject.values, (counter, P99 if counter == MAX else counter))
+        values, needed = map(self.device.values, (counter, P99 if counter == MAX else counter))
         return {y: values[c] for c, y in self.positions.items() if c in values and c in needed}
 
 
-def _legend(present: Sequence[Subject], tail: Sequence[str], *, named: bool) -> list[Line2D]:
+def _legend(present: Sequence[MeasuredDevice], tail: Sequence[str], *, named: bool) -> list[Line2D]:
     markers = {P50: present[0].marker, P99: _WHISKER, MAX: _CROSS}
-    return [labels.legend_entry(subject) for subject in present if named] + [
+    return [labels.legend_entry(device) for device in present if named] + [
         Line2D([], [], color=style.MUTED, marker=markers[c], ls="", label=c.removesuffix("_ns"))
         for c in ([P50, *tail] if tail and not named else tail)
     ]
@@ -135,7 +138,7 @@ def _draw_stripes(axes: Axes, groups: Sequence[str]) -> None:
 
 
 def _draw_marks(axes: Axes, rows: _Rows, counter: str, tail: Sequence[str], size: float) -> None:
-    colour, clamp = rows.subject.colour, partial(style.within, axes.get_xlim())
+    colour, clamp = rows.device.colour, partial(style.within, axes.get_xlim())
     values = rows.values(counter)
 
     def dots(marks: Mapping[float, Summary], marker: str, size: float) -> None:
@@ -151,21 +154,21 @@ def _draw_marks(axes: Axes, rows: _Rows, counter: str, tail: Sequence[str], size
         dots(ends, _WHISKER, size)
     if MAX in tail:
         dots(rows.values(MAX), _CROSS, 0.7 * size)
-    dots(values, rows.subject.marker, size)
+    dots(values, rows.device.marker, size)
 
 
 def _print_values(axes: Axes, rows: _Rows, counter: str, remark: str, with_p99: bool) -> None:
     """Prints each value next to its row, or the reason why the value is missing."""
-    subject = rows.subject
+    device = rows.device
     for case, y in rows.positions.items():
-        if not (value := subject.values(counter).get(case)):
-            reason = UNKNOWN if case in subject.times else subject.why_no_time(case)
+        if not (value := device.values(counter).get(case)):
+            reason = UNKNOWN if case in device.times else device.why_no_time(case)
             style.beside(axes, y, reason, muted=True)
             continue
         text = amount(value)
-        if with_p99 and (p99 := subject.values(P99).get(case)):
+        if with_p99 and (p99 := device.values(P99).get(case)):
             text += f", p99 {amount(p99)}"
-        if remark and (marked := subject.values(remark).get(case)) and marked.median >= 0.5:
+        if remark and (marked := device.values(remark).get(case)) and marked.median >= 0.5:
             text += f", {remark}"
         style.beside(axes, y, text)
 

@@ -12,10 +12,10 @@ from streamgauge.analysis.report.sweeps import Point
 from streamgauge.analysis.statistics.summary import Summary
 from streamgauge.render.document import Plot
 from streamgauge.render.figures import style
+from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.phrases import axis_value
 from streamgauge.render.report.plots import labels
 from streamgauge.render.report.plots.panel import TIME, Panel, Scale, Title
-from streamgauge.render.report.subject import Subject
 from streamgauge.results.model import Case
 
 
@@ -31,18 +31,19 @@ class Sweep:
     _: KW_ONLY
     reference: float | None = None  # A level to mark with a horizontal line.
 
-    def claims(self, subject: Subject) -> Iterator[tuple[str, str]]:
+    def claims(self, device: MeasuredDevice) -> Iterator[tuple[str, str]]:
         for template in self.templates:
-            for point in subject.sweep(template, self.scale.counter):
+            for point in device.sweep(template, self.scale.counter):
                 yield point.case, template
 
     def arrange(self, cases: Sequence[Case]) -> Sequence[Case]:
         return cases
 
-    def jobs(self, shown: Sequence[Subject], panel: Panel) -> list[Callable[[], Plot]]:
+    def jobs(self, shown: Sequence[MeasuredDevice], panel: Panel) -> list[Callable[[], Plot]]:
         return [partial(self._draw, shown, panel)]
 
-    def _draw(self, shown: Sequence[Subject], panel: Panel) -> Plot:
+    @style.styled()
+    def _draw(self, shown: Sequence[MeasuredDevice], panel: Panel) -> Plot:
         counter = self.scale.counter
         series = {
             heading: lines
@@ -50,13 +51,13 @@ class Sweep:
             if (lines := [(s, points) for s in shown if (points := s.sweep(template, counter))])
         }
         lines = [line for own in series.values() for line in own]
-        present = [subject for subject in shown if any(subject is s for s, _ in lines)]
+        present = [device for device in shown if any(device is s for s, _ in lines)]
         points = [point for _, own in lines for point in own]
         row = style.panels(
             labels.title(present, panel, counter, self.title, named=len(shown) > 1),
             labels.subtitle(present, [point.value for point in points]),
             2.3,
-            [labels.legend_entry(subject) for subject in present] if len(shown) > 1 else [],
+            [labels.legend_entry(device) for device in present] if len(shown) > 1 else [],
             list(series),
         )
         extent = [y for point in points for y in (point.value.low, point.value.high)]
@@ -66,8 +67,8 @@ class Sweep:
             _set_x_axis(axes, points, self.x_label, 8 if len(row) == 1 else 5)
             if self.reference:
                 axes.axhline(self.reference, color=style.MUTED, linewidth=1)
-            for subject, line in own:
-                look = labels.legend_entry(subject)
+            for device, line in own:
+                look = labels.legend_entry(device)
                 draw_line(axes, look, [p.at for p in line], [p.value for p in line])
         return style.finish(row[0], panel.name)
 

@@ -16,11 +16,11 @@ from streamgauge.render.labels import CPU_NOTE
 from streamgauge.render.table import Column
 from streamgauge.results.model import Case, Result
 
-MOST_SUBJECTS = len(palette.COLOURS)
+MAX_DEVICES = len(palette.COLOURS)
 
 
 @dataclass(frozen=True, slots=True)
-class Subject:
+class MeasuredDevice:
     """A device that a report is about, with the summaries of its measurements."""
 
     result: Result
@@ -74,19 +74,19 @@ class Subject:
         return " · ".join(filter(None, parts))
 
 
-def check_room(count: int) -> None:
-    if count > MOST_SUBJECTS:
+def check_device_count(count: int) -> None:
+    if count > MAX_DEVICES:
         raise StreamgaugeError(
-            f"a report shows at most {MOST_SUBJECTS} devices, but {count} result files were given; "
+            f"a report shows at most {MAX_DEVICES} devices, but {count} result files were given; "
             "pass fewer files"
         )
 
 
-def subjects(results: Sequence[Result]) -> list[Subject]:
-    check_room(len(results))
+def measured_devices(results: Sequence[Result]) -> list[MeasuredDevice]:
+    check_device_count(len(results))
     indices = palette.assign([result.context.backend for result in results])
     return [
-        Subject(
+        MeasuredDevice(
             result,
             label,
             palette.COLOURS[index],
@@ -98,23 +98,23 @@ def subjects(results: Sequence[Result]) -> list[Subject]:
     ]
 
 
-def samples(shown: Sequence[Subject], values: Iterable[Summary]) -> str:
+def samples(shown: Sequence[MeasuredDevice], values: Iterable[Summary]) -> str:
     """Describes the samples behind these medians, for example as "10 to 100 processes"."""
     counts = [value.count for value in values] or [0]
     least = f"{min(counts):,} to " if min(counts) < max(counts) else ""
-    kinds = {subject.result.sample_is_process for subject in shown}
+    kinds = {device.result.sample_is_process for device in shown}
     if kinds == {False}:
         return f"{least}{numbers.count(max(counts), 'repetition')} in one process"
     return least + numbers.count(max(counts), "process" if kinds == {True} else "sample")
 
 
-def columns(shown: Sequence[Subject], *, numeric: bool = False) -> list[Column]:
+def columns(shown: Sequence[MeasuredDevice], *, numeric: bool = False) -> list[Column]:
     return [Column(s.label, numeric, s.colour if len(shown) > 1 else "") for s in shown]
 
 
-def cpu_caption(shown: Sequence[Subject]) -> str:
+def cpu_caption(shown: Sequence[MeasuredDevice]) -> str:
     """Says which of the devices are CPU back ends."""
-    labels = [subject.label for subject in shown if subject.result.on_cpu]
+    labels = [device.label for device in shown if device.result.on_cpu]
     if len(labels) == len(shown) > 2:
         return f"All devices: {CPU_NOTE}."
     return f"{', '.join(labels)}: {CPU_NOTE}." if labels else ""
