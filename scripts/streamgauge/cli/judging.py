@@ -50,7 +50,7 @@ FailOnInconclusive = Annotated[
     typer.Option(
         "--fail-on-inconclusive",
         help="Like --fail-on-regression, but also fail if a case is inconclusive "
-        "or is no longer measured.",
+        "or cannot be compared with its baseline, or if a rule no longer passes.",
     ),
 ]
 

@@ -219,7 +219,14 @@ def test_a_second_run_distinguishes_a_regression_from_a_recurring_spike(tmp_path
     assert reported("track", tmp_path)[0] == 1
 
 
-def test_too_little_history_is_said_in_every_format(tmp_path):
+def test_a_recurring_spike_is_explained_in_text_and_json(tmp_path):
+    history(tmp_path, [*FLAT, 150] * 3)
+    assert "no more than in earlier spikes: a." in invoke("track", tmp_path).stdout
+    summary = reported("track", tmp_path)[1]["newest"]["summary"]
+    assert "Off its level, but no more than its earlier spikes: a." in summary
+
+
+def test_too_little_history_is_reported_in_every_format(tmp_path):
     history(tmp_path, [100, 300])
     for form in ("text", "markdown", "csv", "json"):
         done = invoke("track", tmp_path, "--fail-on-regression", "--format", form)

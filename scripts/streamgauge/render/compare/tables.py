@@ -46,7 +46,7 @@ def rules(comparison: Comparison) -> Table:
         for rule in comparison.rules
     ]
     columns = [Column(title) for title in ("Rule", "Base", "New", "Detail")]
-    return Table(columns, rows, "Rules whose outcome changed", id="rules")
+    return Table(columns, rows, "Rules whose outcome changed", id="rules").without_empty_columns()
 
 
 def differences(comparison: Comparison) -> Table:

@@ -36,7 +36,8 @@ def group(which: Group) -> str:
 def method(fleet: Fleet) -> str:
     return (
         "A device is an outlier if it differs from the median of its model by more than "
-        f"{100 * fleet.margin:g}%, and by more than the usual variation between devices."
+        f"{100 * fleet.margin:g}%, and by more than the usual variation between devices. "
+        "It is also an outlier if it fails a case or rule that does not fail on every device."
     )
 
 

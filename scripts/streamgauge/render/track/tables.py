@@ -27,7 +27,7 @@ def changes(
             Cell.of(Span(sentences.case(timeline), link=f"#{anchor}")),
             Cell(size.text, change.ratio, size.tone),
             Cell.of(*commits),
-            Cell(sentences.levels(timeline, change)),
+            Cell(sentences.levels(timeline, change), change.after),
             Cell(sentences.note(change)),
         ]
         rows.append((timeline.series, cells))
