@@ -1,4 +1,4 @@
-"""The commands that the manual shows, taken from its pages. The binaries are fakes with one GPU."""
+"""Checks and runs the commands that the manual shows, using fake binaries that report one GPU."""
 
 import json
 import os
@@ -16,10 +16,13 @@ from staged_binaries import COMMAND, Stage
 
 from streamgauge.cli import app
 
-OF_THE_COMMAND_LINE = ["reports", "comparing", "commits", "tracking", "clusters"]
+COMMAND_REFERENCE = [
+    f"docs/reference/{name}.md" for name in ("reports", "comparing", "commits", "tracking")
+]
+SLURM_REFERENCE = "docs/reference/clusters.md"
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 COMMANDS = typer.main.get_command(app).commands
-RUNS_HERE = re.compile(r"(?:\.venv/bin/)?streamgauge |scripts/bench |for \w+ in |mkdir ")
+RUNNABLE = re.compile(r"(?:\.venv/bin/)?streamgauge |scripts/bench |for \w+ in |mkdir ")
 PROJECT = """
 cmake_minimum_required(VERSION 3.25)
 project(streamgauge NONE)
@@ -32,8 +35,8 @@ endforeach()
 PRESETS = {"version": 3, "configurePresets": [{"name": "release", "binaryDir": "build"}]}
 
 
-def shown(page):
-    blocks = re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+def block_lines(page, language):
+    blocks = re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
     return "".join(blocks).replace("\\\n", "").splitlines()
 
 
@@ -41,13 +44,13 @@ def flags_of(command):
     return {flag for option in COMMANDS[command].params for flag in option.opts if flag[0] == "-"}
 
 
-def program(path, line):
+def write_script(path, line):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f'#!/bin/sh\nexec {line} "$@"\n')
     path.chmod(0o755)
 
 
-def rival(ns, **script):
+def fake_benchmark(ns, **script):
     times = dict.fromkeys(["sync/round_trip", "BM_sort/1024"], ns) | {"query/a": 1}
     script |= {"times": times, "side": "", "log": os.devnull}
     return f"{FAKE} {shlex.quote(json.dumps(script))}"
@@ -55,7 +58,8 @@ def rival(ns, **script):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_command_and_flag_shown_exists(page):
-    for line in shown(page):
+    transcribed = [line for line in block_lines(page, "console") if line.startswith("$ ")]
+    for line in block_lines(page, "sh") + transcribed:
         bare = re.sub(r"'[^']*'", "", line)
         for command, rest in re.findall(r"(?:^|[ /])streamgauge ([a-z]+)([^&|;#]*)", bare):
             used = set(re.findall(r" (--[a-z-]+)", rest))
@@ -64,15 +68,13 @@ def test_every_command_and_flag_shown_exists(page):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_flag_is_in_the_manual(command):
-    manual = "".join(
-        (ROOT / f"docs/reference/{page}.md").read_text() for page in OF_THE_COMMAND_LINE
-    )
+    manual = "".join((ROOT / page).read_text() for page in [*COMMAND_REFERENCE, SLURM_REFERENCE])
     assert flags_of(command) <= set(re.findall(r"--[a-z-]+", manual))
 
 
 @pytest.mark.slow
 def test_bash_completes_commands_and_flags(tmp_path):
-    program(tmp_path / "streamgauge", shlex.join(COMMAND))
+    write_script(tmp_path / "streamgauge", shlex.join(COMMAND))
     script = """
         eval "$(streamgauge --show-completion)"
         COMP_WORDS=(streamgauge b) COMP_CWORD=1; _streamgauge_completion streamgauge
@@ -86,21 +88,21 @@ def test_bash_completes_commands_and_flags(tmp_path):
 
 
 @pytest.fixture
-def desk(tmp_path):
-    """A checkout whose second commit is slower, with the files that the examples speak of."""
+def checkout(tmp_path):
+    """A checkout whose second commit is slower, with the files that the examples mention."""
     repo = Scratch(tmp_path / "checkout")
     (repo.root / "CMakeLists.txt").write_text(PROJECT)
     (repo.root / "CMakePresets.json").write_text(json.dumps(PRESETS))
     for ns, name in ((1, "v1.0"), (2, "my-branch")):
-        program(repo.root / "bench.sh", rival(ns, kind="cpu"))
+        write_script(repo.root / "bench.sh", fake_benchmark(ns, kind="cpu"))
         repo.git("add", ".")
         repo.git("commit", "--quiet", f"--message={name}")
         repo.git("tag", name)
     for build in ("old", "build"):
-        program(repo.root / build / "bin/streamgauge-bench", rival(1, kind="cpu"))
-    program(repo.root / "my_benchmarks", rival(1))
-    program(repo.root / ".venv/bin/streamgauge", shlex.join(COMMAND))
-    program(repo.root / "scripts/setup", "true")
+        write_script(repo.root / build / "bin/streamgauge-bench", fake_benchmark(1, kind="cpu"))
+    write_script(repo.root / "my_benchmarks", fake_benchmark(1))
+    write_script(repo.root / ".venv/bin/streamgauge", shlex.join(COMMAND))
+    write_script(repo.root / "scripts/setup", "true")
     shutil.copy(ROOT / "scripts/bench", repo.root / "scripts")
     for number in range(6):
         for folder in ("before", "after", "results"):
@@ -114,12 +116,13 @@ def desk(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["../../README", *OF_THE_COMMAND_LINE[:-1]])
-def test_the_commands_run(desk, page):
-    folder, environment = desk
-    lines = list(filter(RUNS_HERE.match, shown(ROOT / f"docs/reference/{page}.md")))
+@pytest.mark.parametrize("page", ["README.md", "docs/guide.md", *COMMAND_REFERENCE])
+def test_the_commands_run(checkout, page):
+    folder, environment = checkout
+    lines = list(filter(RUNNABLE.match, block_lines(ROOT / page, "sh")))
     assert lines
     for line in lines:
-        command = ["bash", "-c", f"{line}\nexit"]  # the shell stays, for completion to find
+        # The `exit` keeps bash as the parent process, where --install-completion looks for it.
+        command = ["bash", "-c", f"{line}\nexit"]
         done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
         assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"

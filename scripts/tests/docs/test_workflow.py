@@ -1,4 +1,4 @@
-"""The shell steps of the example workflow, run as a runner would run them."""
+"""Runs the shell steps of the example workflow in the same way as a GitHub Actions runner."""
 
 import os
 import re
@@ -18,12 +18,12 @@ def step(tmp_path):
     def run(name, folder, **variables):
         block = re.search(rf"- name: {name}\n +run: \|\n((?: {{10}}.*\n)+)", WORKFLOW)[1]
         script = textwrap.dedent(block).replace("/tmp/", f"{tmp_path}/")
-        usual = {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": str(tmp_path / "summary")}
-        usual |= {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+        defaults = {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": str(tmp_path / "summary")}
+        defaults |= {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
         return subprocess.run(
             ["bash", "-eo", "pipefail", "-c", f"sleep() {{ :; }}\n{script}"],
             cwd=folder,
-            env=os.environ | GIT_SETTINGS | usual | variables,
+            env=os.environ | GIT_SETTINGS | defaults | variables,
         ).returncode
 
     return run
@@ -39,7 +39,7 @@ def test_a_slower_pull_request_fails_with_a_summary_and_main_gets_a_result(step,
     assert len(list(tmp_path.glob(f"results/{repo.commits[1][:12]}-*.json"))) == 1
 
 
-def test_a_push_that_loses_a_race_is_tried_again_and_keeps_both_results(step, tmp_path):
+def test_a_conflicting_push_is_retried_and_keeps_both_results(step, tmp_path):
     origin = Scratch(tmp_path / "origin")
     origin.commit(1)
     (tmp_path / "results").mkdir()
@@ -54,7 +54,7 @@ def test_a_push_that_loses_a_race_is_tried_again_and_keeps_both_results(step, tm
         return step("Add to the history", tmp_path / run, **settings)
 
     assert store("1") == 0
-    origin.git("branch", "--move", "history", "rival")
-    assert store("2", hook=f"git -C {origin.root} branch history rival || true") == 0
+    origin.git("branch", "--move", "history", "other")
+    assert store("2", hook=f"git -C {origin.root} branch history other || true") == 0
     assert origin.git("ls-tree", "--name-only", "history").split() == ["1-1-r.json", "2-1-r.json"]
     assert store("3", hook="false") == 1
