@@ -1,7 +1,6 @@
 """Child processes that are read with a timeout and never outlive this process."""
 
 import contextlib
-import ctypes
 import os
 import select
 import shlex
@@ -17,11 +16,10 @@ from streamgauge.errors import StreamgaugeError
 
 Environment = tuple[tuple[str, str], ...]  # Variables to add to this process's environment.
 
-_prctl = ctypes.CDLL(None).prctl
-_PR_SET_PDEATHSIG = 1
 _EXIT_TIMEOUT = 10.0  # seconds; destroying a GPU context can be slow
-# The guard's input ends when this process dies. The guard then kills the child's process group.
-_GUARD = 'read -r _; kill -s KILL -- "-$0"'
+# The guard reads the child's process group, and kills that group when its input ends. The input
+# ends when this process dies, even from SIGKILL.
+_GUARD = 'read -r group && { read -r _; kill -s KILL -- "-$group"; }'
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +57,15 @@ class Child:
         self._exit: Exit | None = None
         # With a pipe that nobody reads, a child that prints a lot would block.
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
+        self._guard = subprocess.Popen(
+            ["/bin/sh", "-c", _GUARD],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        assert self._guard.stdin
+        guard_input = self._guard.stdin.fileno()
         try:
             self._process = subprocess.Popen(
                 command,
@@ -68,19 +75,15 @@ class Child:
                 stdout=subprocess.PIPE,
                 stderr=self._stderr,
                 start_new_session=True,
-                # In case this process gets SIGKILL before the guard has started.
-                preexec_fn=lambda: _prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL)),
+                # The child registers itself before exec, so that it never runs unguarded.
+                preexec_fn=lambda: os.write(guard_input, b"%d\n" % os.getpid()),
             )
-        except OSError as error:
+        except BaseException as error:
+            self._guard.communicate()  # After a signal, the child may already be running.
             self._stderr.close()
-            raise StreamgaugeError(f"cannot start {command[0]}: {error.strerror}") from None
-        self._guard = subprocess.Popen(
-            ["/bin/sh", "-c", _GUARD, str(self._process.pid)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
+            if isinstance(error, OSError):
+                raise StreamgaugeError(f"cannot start {command[0]}: {error.strerror}") from None
+            raise
         assert self._process.stdin
         assert self._process.stdout
         self._stdin, self._stdout = self._process.stdin, self._process.stdout
@@ -98,7 +101,7 @@ class Child:
             if not (chunk := self._stdout.read(1 << 16)):
                 break
             self._unread += chunk
-            if left < -1:  # The child keeps printing without ever ending the line.
+            if left < -1:  # While the child keeps printing, select() never times out.
                 raise TimeoutError
         line, newline, self._unread = self._unread.partition(b"\n")
         return (line + newline).decode(errors="replace")
