@@ -92,8 +92,10 @@ def _open_benchmarks(
         )
     served = [ServedBenchmark(command, pattern) for command in commands]
     if mode == "cases":
-        sides = zip(commands, served, strict=True)
-        return [OneShotBenchmark(command, pattern, side.cases) for command, side in sides], mode
+        return [
+            OneShotBenchmark(command, pattern, map(environment_of, side.cases.values()))
+            for command, side in zip(commands, served, strict=True)
+        ], mode
     # Two live processes make a GPU switch contexts, which has not been shown to be harmless.
     on_gpu = any(side.device_kind != "cpu" for side in served)
     return served, mode or ("processes" if on_gpu else "slices")

@@ -4,7 +4,7 @@ import contextlib
 import re
 import shlex
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,19 +23,15 @@ class OneShotBenchmark:
     """Implements `Benchmark`. The constructor runs the program to list its cases."""
 
     def __init__(
-        self, command: Sequence[str], pattern: str = "", declared: Mapping[str, Case] | None = None
+        self, command: Sequence[str], pattern: str = "", environments: Iterable[Environment] = ()
     ) -> None:
-        """For streamgauge-bench, `declared` holds the cases from its `--serve` greeting.
-
-        They say which cases are core, and in which environments the program lists more cases.
-        """
+        """streamgauge-bench lists some cases only if it is started in one of `environments`."""
         self.label = shlex.join(command)
         self.context: Json = {}
         self.tail_seconds: Mapping[str, float] = {}
         self._command = command
-        declared = declared or {}
         listed: dict[str, Environment] = {}
-        for environment in dict.fromkeys([(), *map(environment_of, declared.values())]):
+        for environment in dict.fromkeys([(), *environments]):
             listing, exited = capture(
                 [*command, "--benchmark_list_tests=true"], START_TIMEOUT, environment
             )
@@ -49,9 +45,8 @@ class OneShotBenchmark:
                 "and that its filter matches a case"
             )
         self._run_names = dict(zip(identities(list(listed)), listed, strict=True))
-        core = {name for name, case in declared.items() if case.core}
         self.cases = {
-            name: Case(name, environment=dict(listed[self._run_names[name]]), core=name in core)
+            name: Case(name, environment=dict(listed[self._run_names[name]]))
             for name in filter(compile_filter(pattern).search, self._run_names)
         }
 
@@ -106,8 +101,8 @@ class OneShotBenchmark:
         case = result.cases.get(name) or (cases[0] if len(cases) == 1 else None)
         if case is None:
             return Case(name, errors=("returned no measurement",))
-        # The output of streamgauge-bench declares more about a case than its list of names does.
+        # Only a result has the case's declaration, such as its revision, counters and axes.
         self.cases[name] = replace(
-            listed, description=case.description, revision=case.revision, counters=case.counters
+            case, name=name, samples=(), errors=(), skip=None, environment=listed.environment
         )
         return case

@@ -16,7 +16,7 @@ class RunSchedule:
     min_samples: int  # Even the most expensive case gets this many.
     budget: float  # Seconds of wall time that the non-core cases share.
     tail_samples: int = 0  # How many samples of a case are long enough for its 99th percentile.
-    max_non_core_seconds: float = 0.02  # More processes tell more than longer samples do.
+    max_non_core_seconds: float = 0.02  # More processes add more precision than longer samples.
 
     def with_samples(self, count: int | None) -> "RunSchedule":
         """Returns a schedule that takes exactly `count` samples of every case, if one is given."""

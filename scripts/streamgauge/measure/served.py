@@ -51,11 +51,11 @@ class ServedBenchmark:
         self._server = self._process.enter_context(
             Server(self._command, environment, case_timeout=self._case_timeout)
         )
+        self._process.callback(setattr, self, "_server", None)
         return self._process
 
     def stop(self) -> None:
         self._process.close()
-        self._server = None
 
     def measure(self, name: str, seconds: float) -> Reply:
         if self._server is None:
@@ -64,7 +64,7 @@ class ServedBenchmark:
         try:
             reply = self._server.measure(name, seconds)
         except CaseLostError as lost:
-            self._server = None
+            self.stop()
             return Reply({}, (error_row(self._run_names.get(name, name), lost.reason),), final=True)
         # An error row needs the same suffixes, such as /manual_time, as the case's other rows.
         self._run_names.setdefault(name, reply.row.get("name", name))
