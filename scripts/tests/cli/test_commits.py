@@ -1,4 +1,4 @@
-"""`backfill`, `bisect` and `duel --commits` in real repositories, with invented times."""
+"""`backfill`, `bisect` and `duel --commits` in real repositories, with synthetic times."""
 
 import json
 import os
@@ -13,13 +13,12 @@ from staged_binaries import Stage
 from typer.testing import CliRunner
 
 from streamgauge.cli import app
-from streamgauge.git.repository import Repository
 from streamgauge.measure import commits
 from streamgauge.measure.backfill import scattered
 from streamgauge.results.read import load
 
 BROKEN = "echo 'a.c:1: error: no such thing'; echo 'make: *** stopped'; false"
-BRIEF = ["--pairs=9", "--mode=processes", "--format=json"]
+SHORT_DUEL = ["--pairs=9", "--mode=processes", "--format=json"]
 
 
 @pytest.fixture
@@ -45,44 +44,44 @@ def stored(repo):
     return sorted((repo.commits.index(r.context["commit"]), n, r) for n, r in enumerate(results))
 
 
-def test_bisect_names_the_commit_inside_a_merge_and_skips_one_that_does_not_build(repo):
+def test_bisect_finds_a_commit_inside_a_merge_and_skips_one_that_does_not_build(repo):
     def commit(time, **more):
         return repo.commit({"f(x)+": time, "steady": 1}, kind="cpu", **more)
 
     good = commit(1)
     repo.git("switch", "--quiet", "--create", "side")
-    parent, guilty = commit(1), commit(1.1)
+    parent, culprit = commit(1), commit(1.1)
     repo.git("switch", "--quiet", "main")
     repo.git("merge", "--quiet", "--no-ff", "--no-edit", "side")
     merge, broken, bad = repo.git("rev-parse", "HEAD"), commit(1.1, build=BROKEN), commit(1.1)
-    done = invoke(repo, "bisect", good, bad, *BRIEF)
+    done = invoke(repo, "bisect", good, bad, *SHORT_DUEL)
     found = json.loads(done.stdout)
     assert done.exit_code == 0
-    assert (found["name"], found["commit"], found["previous_commit"]) == ("f(x)+", guilty, parent)
+    assert (found["name"], found["commit"], found["previous_commit"]) == ("f(x)+", culprit, parent)
     assert (found["merges"], found["ratio"]) == ([merge], pytest.approx(1.1))
 
     good, bad = merge, commit(2)
-    done = invoke(repo, "bisect", good, bad, "--filter=^f", *BRIEF[:2])
+    done = invoke(repo, "bisect", good, bad, "--filter=^f", *SHORT_DUEL[:2])
     assert done.stdout.splitlines()[:2] == ["This commit made f(x)+ slower.", f"  {bad} Commit 5"]
     assert f"{broken[:10]} does not build: a.c:1: error: no such thing\n" in done.stderr
 
 
-def test_bisect_gives_a_range_where_it_cannot_tell(repo):
+def test_bisect_reports_a_range_if_the_commits_in_it_cannot_be_measured(repo):
     good, broken = repo.commit(1, kind="cpu"), repo.commit(1, build=BROKEN)
     crashing, bad = repo.commit("crash", kind="cpu"), repo.commit(2, kind="cpu")
-    done = invoke(repo, "bisect", good, bad, *BRIEF)
+    done = invoke(repo, "bisect", good, bad, *SHORT_DUEL)
     found = json.loads(done.stdout)
     assert (done.exit_code, found["commit"], found["verdict"]) == (2, None, "slower")
     assert found["suspects"] == [broken, crashing, bad]
 
 
-def test_a_duel_of_commits_ignores_and_keeps_the_users_work(repo, monkeypatch):
+def test_a_duel_of_commits_neither_uses_nor_changes_the_working_tree(repo, monkeypatch):
     base, new = repo.commit(1), repo.commit(2, build="git add -A; git tag x; cp bench.sh built")
     (repo.root / "bench.sh").write_text("staged")
     repo.git("add", "bench.sh")
     (repo.root / "bench.sh").write_text("edited")
     before = repo.fingerprint()
-    monkeypatch.setenv("GIT_DIR", str(repo.root / ".git"))  # as in a hook
+    monkeypatch.setenv("GIT_DIR", str(repo.root / ".git"))  # Git sets these for a hook.
     monkeypatch.setenv("GIT_INDEX_FILE", str(repo.root / ".git/index"))
     flags = ["--pairs=8", "--format=json", "--fail-on-regression"]
     done = invoke(repo, "duel", "--commits", "HEAD^", "main", *flags)
@@ -112,7 +111,7 @@ def test_backfill_stores_each_commit_and_resumes(repo):
         assert result.context["commit_date"] == repo.git("show", "-s", "--format=%cI", f"@~{3 - n}")
 
 
-def test_only_the_same_work_counts_as_done(repo, tmp_path):
+def test_backfill_reuses_only_an_intact_result_with_the_same_options(repo, tmp_path):
     repo.commit(1), repo.commit(1)
     assert "1 measured" in backfill(repo, "HEAD^..").stdout
     (path,) = (tmp_path / "history").iterdir()
@@ -121,7 +120,9 @@ def test_only_the_same_work_counts_as_done(repo, tmp_path):
     assert ["1 measured" in backfill(repo, "HEAD^..", *f).stdout for f in flags] == [1, 0, 1, 1]
 
 
-def test_our_own_commits_need_no_commands_and_bring_their_own_rules(repo, tmp_path, monkeypatch):
+def test_streamgauge_commits_use_the_default_build_and_their_own_checker(
+    repo, tmp_path, monkeypatch
+):
     stage = Stage(tmp_path / "bin", faults={"start": ["refuse", 7]})
     copy = f"mkdir -p build/bin; ln -s {stage.folder}/* build/bin"
     monkeypatch.setattr(commits, "default_build", lambda *_, **__: copy)
@@ -130,7 +131,8 @@ def test_our_own_commits_need_no_commands_and_bring_their_own_rules(repo, tmp_pa
     repo.commit(1), repo.commit(1)
     repo.flags = repo.flags[:2]
     done = backfill(repo, "main", "--device=host:1", "--check", "--processes=3")
-    assert "skipped: the driver is gone" in done.stderr  # after one of the second commit's samples
+    # The driver fails after the first sample of the commit that is measured second.
+    assert "skipped: the driver is gone" in done.stderr
     ((number, _, result),) = stored(repo)
     assert (number, result.context["device"]) == (1, "host:1")
     assert [check.id for check in result.checks] == ["order.fifo"]
@@ -138,17 +140,19 @@ def test_our_own_commits_need_no_commands_and_bring_their_own_rules(repo, tmp_pa
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_an_interrupted_backfill_loses_and_touches_nothing(repo, tmp_path, number):
+def test_an_interrupted_backfill_keeps_its_results_and_leaves_the_repository_unchanged(
+    repo, tmp_path, number
+):
     os.mkfifo(gate := tmp_path / "gate")
     repo.commit(1, build=f"cp bench.sh built; test ! -p {gate} || cat {gate}")
     repo.commit(1)
     before = repo.fingerprint()
-    (tmp_path / "its own").mkdir()
+    (tmp_path / "child tmp").mkdir()
     command = [sys.executable, "-m", "streamgauge", "backfill", "main", "--output=history"]
     with (
         subprocess.Popen(
             [*command, "--processes=1", *repo.flags],
-            env=os.environ | {"TMPDIR": str(tmp_path / "its own")},
+            env=os.environ | {"TMPDIR": str(tmp_path / "child tmp")},
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         ) as process,
         gate.open("w"),
@@ -156,28 +160,12 @@ def test_an_interrupted_backfill_loses_and_touches_nothing(repo, tmp_path, numbe
         process.send_signal(number)
         assert process.wait(60) in (128 + number, -signal.SIGKILL)
     assert repo.fingerprint() == before
-    assert number == signal.SIGKILL or not list((tmp_path / "its own").iterdir())
+    assert number == signal.SIGKILL or not list((tmp_path / "child tmp").iterdir())
     gate.unlink()
     assert "1 measured, 1 already there" in backfill(repo, "main").stdout
 
 
-@pytest.mark.parametrize("kind", ["--depth=2", "--filter=blob:none", "--bare", "worktree"])
-def test_every_kind_of_clone_can_be_checked_out(repo, tmp_path, kind):
-    repo.commit(1), repo.commit(2, build="the older one")
-    repo.git("tag", "--annotate", "--message=", "v1")
-    repo.commit(3)
-    repo.git("config", "uploadpack.allowFilter", "true")
-    if kind == "worktree":
-        repo.git("worktree", "add", "--quiet", tmp_path / "clone")
-    else:
-        repo.git("clone", "--quiet", kind, repo.root.as_uri(), tmp_path / "clone")
-    clone = Repository(tmp_path / "clone")
-    clone.check_out(clone.commit("v1"), tmp_path / "out")
-    assert (tmp_path / "out/build.sh").read_text() == "the older one"
-    assert repo.git("-C", tmp_path / "out", "describe", "--dirty") == "v1"
-
-
-def test_neighbours_are_measured_far_apart():
+def test_neighbouring_commits_are_measured_far_apart_in_time():
     order = list(scattered(range(30)))
     assert (order[0], sorted(order)) == (29, list(range(30)))
     assert min(abs(order.index(n) - order.index(n + 1)) for n in range(29)) >= 7
@@ -205,14 +193,14 @@ def test_neighbours_are_measured_far_apart():
         ("duel --commits main main --build=yes --build-timeout=0.01", "raise --build-timeout"),
     ],
 )
-def test_refusals(repo, arguments, cause):
+def test_bad_input_exits_with_2_and_names_the_cause(repo, arguments, cause):
     repo.commit(1, build=BROKEN), repo.commit(2), repo.commit(1)
     done = invoke(repo, *arguments.split())
     assert (done.exit_code, done.stdout) == (2, "")
     assert cause in done.stderr.splitlines()[-1]
 
 
-def test_another_project_must_name_its_commands_and_is_warned_off_its_own_tree(repo):
+def test_another_project_needs_both_commands_and_is_warned_about_working_tree_paths(repo):
     repo.commit(1)
     done = invoke(repo, "backfill", "main", f"--bench=sh '{repo.root}/bench.sh'", "--quick")
     assert "warning: --bench refers to your working tree" in done.stderr

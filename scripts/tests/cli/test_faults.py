@@ -1,4 +1,4 @@
-"""Signals, full disks and closed streams: a clear end, no process left, no finished result lost."""
+"""After a signal, a full disk or a closed stream, no process remains and no result is lost."""
 
 import contextlib
 import errno
@@ -24,8 +24,8 @@ from streamgauge.cli import run as run_command
 from streamgauge.results import write
 from streamgauge.results.read import load
 
-NO_ROOM = "streamgauge: cannot write the output: No space left on device\n"
-# Root ignores a folder's mode, unless it gives up that right.
+DISK_FULL = "streamgauge: cannot write the output: No space left on device\n"
+# Root ignores a folder's permissions unless it drops this capability.
 AS_USER = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
 
 
@@ -34,22 +34,22 @@ def samples(path):
 
 
 def shell(line):
-    """`line` may redirect the streams of "$@", which is streamgauge."""
+    """Runs a shell command line in which "$@" stands for streamgauge."""
     return subprocess.run(["sh", "-c", line, "-", *COMMAND], capture_output=True, text=True)
 
 
 @pytest.fixture
 def fill_disk(tmp_path, monkeypatch):
-    """Call it with the number of files that `out` still takes. Temporary files go to `tmp`."""
+    """Returns a function that makes writes to the folder `out` fail after a number of files."""
     (tmp_path / "tmp").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "tmp"))
 
-    def after(room):
+    def after(files):
         written = itertools.count()
 
         def fsync(descriptor):
             in_out = Path(f"/proc/self/fd/{descriptor}").resolve().parent.name == "out"
-            if in_out and os.fstat(descriptor).st_size and next(written) >= room:
+            if in_out and os.fstat(descriptor).st_size and next(written) >= files:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
         monkeypatch.setattr(write.os, "fsync", fsync)
@@ -58,14 +58,16 @@ def fill_disk(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_sigterm_at_any_moment_of_a_run(stage, tmp_path, monkeypatch, seed):
+def test_sigterm_at_any_point_of_a_run_keeps_the_finished_samples(
+    stage, tmp_path, monkeypatch, seed
+):
     staged = stage()
     monkeypatch.setattr(run_command, "_report", lambda *_: signal.raise_signal(signal.SIGTERM))
-    steps, fatal = itertools.count(), random.Random(seed).randrange(2500)
+    steps, signal_step = itertools.count(), random.Random(seed).randrange(2500)
 
     def count(frame, *_):
-        ours = frame.f_globals.get("__name__", "").startswith("streamgauge.")
-        if ours and callable(signal.getsignal(signal.SIGHUP)) and next(steps) == fatal:
+        in_package = frame.f_globals.get("__name__", "").startswith("streamgauge.")
+        if in_package and callable(signal.getsignal(signal.SIGHUP)) and next(steps) == signal_step:
             signal.raise_signal(signal.SIGTERM)
 
     before = signal.signal(signal.SIGHUP, signal.SIG_DFL)
@@ -77,8 +79,8 @@ def test_sigterm_at_any_moment_of_a_run(stage, tmp_path, monkeypatch, seed):
         signal.signal(signal.SIGHUP, before)
     assert (done.exit_code, done.stderr.splitlines()[-1]) == (143, "streamgauge: interrupted")
     assert not staged.survivors()
-    asked = sum(what in CASES for _, what in staged.log)
-    assert sum(map(samples, tmp_path.glob("out/*"))) in (asked, asked - 1)
+    requests = sum(what in CASES for _, what in staged.log)
+    assert sum(map(samples, tmp_path.glob("out/*"))) in (requests, requests - 1)
 
 
 def test_a_second_signal_lets_the_clean_up_finish():
@@ -91,7 +93,7 @@ def test_a_second_signal_lets_the_clean_up_finish():
             finally:
                 signal.raise_signal(signal.SIGTERM)
                 cleaned.append(True)
-                raise ImportError("as an extension module reports an interruption")
+                raise ImportError("an extension module was interrupted while loading")
 
     with pytest.raises(signals.Signalled):
         stopped_twice()
@@ -99,18 +101,18 @@ def test_a_second_signal_lets_the_clean_up_finish():
 
 
 def test_a_signal_inside_a_finalizer_is_not_lost():
-    class Fatal:
+    class SignalsWhenDeleted:
         def __del__(self):
             signal.raise_signal(signal.SIGTERM)
 
-    went_on = []
+    continued = []
     with contextlib.suppress(signals.Signalled), signals.signals_as_exceptions():
-        Fatal()
-        went_on.append(threading.Event().wait(60))
-    assert not went_on
+        SignalsWhenDeleted()
+        continued.append(threading.Event().wait(60))
+    assert not continued
 
 
-def test_ctrl_c_while_it_loads_is_quiet(tmp_path):
+def test_ctrl_c_during_imports_prints_no_traceback(tmp_path):
     (tmp_path / "typer.py").write_text("import signal; signal.raise_signal(signal.SIGINT)")
     command = ["env", "--default-signal", f"PYTHONPATH={tmp_path}", *COMMAND, "devices"]
     done = subprocess.run(command, capture_output=True)
@@ -119,7 +121,7 @@ def test_ctrl_c_while_it_loads_is_quiet(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_a_stopped_duel_leaves_neither_side(stage, number):
+def test_an_interrupted_duel_ends_both_benchmarks(stage, number):
     staged = stage(faults={"a/two": ["gate", 3]})
     command = ["env", "--default-signal", *COMMAND, "duel", staged.bench, staged.bench]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
@@ -130,7 +132,7 @@ def test_a_stopped_duel_leaves_neither_side(stage, number):
 
 
 @pytest.mark.slow
-def test_the_readers_of_a_folder_end_with_a_killed_parent(tmp_path):
+def test_reader_processes_end_when_their_parent_is_killed(tmp_path):
     history(tmp_path, [1] * 200)
     os.mkfifo(gate := tmp_path / "0.json")
     with subprocess.Popen([*COMMAND, "track", tmp_path]) as process, gate.open("w"):
@@ -142,22 +144,22 @@ def test_the_readers_of_a_folder_end_with_a_killed_parent(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_terminal_that_goes_away_costs_no_row(stage, tmp_path):
+def test_closing_the_terminal_loses_no_sample(stage, tmp_path):
     staged = stage(faults={"a/two": ["gate", 2]})
-    ours, theirs = pty.openpty()
+    controller, terminal = pty.openpty()
     command = ["env", "--default-signal", "TERM=xterm", "setsid", "--ctty", *COMMAND, "run"]
-    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
     with subprocess.Popen([*command, "--processes=2", "--output=out"], **streams) as process:
-        os.close(theirs)
+        os.close(terminal)
         staged.wait_for_gate()
-        assert b"measuring" in os.read(ours, 1 << 16)
-        os.close(ours)
+        assert b"measuring" in os.read(controller, 1 << 16)
+        os.close(controller)
     assert process.returncode == 128 + signal.SIGHUP
     assert samples(tmp_path / "out/host-0.json") == sum(w in CASES for _, w in staged.log) - 1
     assert not staged.survivors()
 
 
-def test_a_disk_that_fills_during_a_run_costs_no_row(stage, tmp_path, fill_disk):
+def test_a_disk_that_fills_during_a_run_loses_no_sample(stage, tmp_path, fill_disk):
     stage()
     fill_disk(1)
     done = invoke("run", "--device=host", "--processes=3", "--output=out")
@@ -173,7 +175,7 @@ def test_a_disk_that_fills_during_a_run_costs_no_row(stage, tmp_path, fill_disk)
     assert [samples(path) for path in (*tmp_path.glob("out/*"), rescued)] == [3, 6]
 
 
-def test_a_disk_too_full_for_the_report_still_gives_the_summary(stage, tmp_path, fill_disk):
+def test_the_summary_is_printed_if_the_report_does_not_fit_on_the_disk(stage, tmp_path, fill_disk):
     stage()
     fill_disk(2)
     done = invoke("run", "--device=host", "--processes=1", "--output=out")
@@ -182,7 +184,7 @@ def test_a_disk_too_full_for_the_report_still_gives_the_summary(stage, tmp_path,
     assert "incomplete" not in load(tmp_path / "out/host-0.json").context
 
 
-def test_a_full_history_does_not_cost_the_commit_just_measured(tmp_path, fill_disk):
+def test_backfill_saves_to_the_temporary_folder_if_the_disk_is_full(tmp_path, fill_disk):
     repo = Scratch(tmp_path / "repo")
     commit = repo.commit(1)
     fill_disk(0)
@@ -194,7 +196,7 @@ def test_a_full_history_does_not_cost_the_commit_just_measured(tmp_path, fill_di
 
 @pytest.mark.slow
 @pytest.mark.parametrize("command", ["run --device=host", "duel a b"])
-def test_a_read_only_folder_is_refused_before_any_work(stage, tmp_path, command):
+def test_a_read_only_folder_is_rejected_before_any_work(stage, tmp_path, command):
     staged = stage()
     (tmp_path / "out").mkdir(0o555)
     done = subprocess.run(
@@ -207,34 +209,34 @@ def test_a_read_only_folder_is_refused_before_any_work(stage, tmp_path, command)
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("line", "status", "said"),
+    ("line", "status", "message"),
     [
-        ("devices >/dev/full", 2, NO_ROOM),
-        ("--help >/dev/full", 2, NO_ROOM),
+        ("devices >/dev/full", 2, DISK_FULL),
+        ("--help >/dev/full", 2, DISK_FULL),
         ("--no-such-flag 2>/dev/full", 2, ""),
         ("devices <&- >&-", 0, ""),
     ],
 )
-def test_streams_that_are_full_or_closed(stage, line, status, said):
+def test_exit_status_with_full_or_closed_standard_streams(stage, line, status, message):
     stage()
     done = shell(f'"$@" {line}')
-    assert (done.returncode, done.stderr) == (status, said)
+    assert (done.returncode, done.stderr) == (status, message)
 
 
 @pytest.mark.slow
-def test_without_standard_error_no_note_gets_into_the_output(stage):
+def test_messages_stay_out_of_standard_output_if_standard_error_is_closed(stage):
     stage()
     assert json.loads(shell('"$@" check --format=json 2>&-').stdout)["checks"]
 
 
 @pytest.mark.slow
-def test_a_bug_is_not_taken_for_a_finding():
+def test_an_internal_error_exits_with_2_instead_of_1():
     planted = f"import {devices.__name__} as d, streamgauge.cli as c; d.list_devices = 0; c.main()"
     done = subprocess.run([sys.executable, "-c", planted, "devices"], capture_output=True)
     assert (done.returncode, b"TypeError" in done.stderr) == (2, True)
 
 
-def test_a_python_without_the_packages_says_which():
+def test_missing_python_packages_are_named():
     source = Path(devices.__file__).parents[2]
     command = [sys.executable, "-S", *COMMAND[1:], "--version"]
     done = subprocess.run(command, env={"PYTHONPATH": source}, capture_output=True, text=True)

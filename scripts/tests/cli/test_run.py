@@ -1,11 +1,9 @@
-"""`streamgauge run`, `check` and `devices` against binaries that misbehave on cue."""
+"""`streamgauge run`, `check` and `devices` with fake binaries that inject faults."""
 
 import json
 import os
 import signal
 import subprocess
-import sys
-from importlib.metadata import version
 
 import pytest
 from staged_binaries import CASES, COMMAND
@@ -29,7 +27,7 @@ def counts(path):
     return {name: (len(c.samples), len(c.errors)) for name, c in load(path).cases.items()}
 
 
-def test_a_run_leaves_results_and_a_report(stage, tmp_path):
+def test_a_run_writes_results_and_a_report(stage, tmp_path):
     staged = stage(skip={"a/two": "no gates"})
     done = run()
     assert done.exit_code == 0
@@ -44,28 +42,28 @@ def test_a_run_leaves_results_and_a_report(stage, tmp_path):
     assert "incomplete" not in result.context
     assert result.cases["a/two"].skip == "no gates"
     assert [check.id for check in result.checks] == ["order.fifo"]
-    asked = [what for _, what in staged.log if what != "start"]
-    assert asked[0] == "check"
-    assert sorted(asked[1:]) == ["a/one"] * 3 + ["a/three"] * 3
+    requests = [what for _, what in staged.log if what != "start"]
+    assert requests[0] == "check"
+    assert sorted(requests[1:]) == ["a/one"] * 3 + ["a/three"] * 3
 
 
-def test_each_sample_is_a_fresh_process_with_its_own_order(stage, tmp_path):
+def test_each_round_uses_a_fresh_process_and_a_new_order(stage, tmp_path):
     names = [f"a/{n}" for n in range(20)]
     staged = stage(cases=names)
-    each = Run("host", QUICK, processes=3)
-    assert len(list(each.measure(tmp_path))) == 60
-    for case in load(each.file.path).cases.values():
+    device_run = Run("host", QUICK, processes=3)
+    assert len(list(device_run.measure(tmp_path))) == 60
+    for case in load(device_run.file.path).cases.values():
         assert len({sample.counters["pid"] for sample in case.samples}) == 3
-    asked = [what for _, what in staged.log if what != "start"]
-    assert len({tuple(asked[i : i + 20]) for i in (0, 20, 40)} | {tuple(names)}) == 4
-    document = json.loads(each.file.path.read_text())
+    requests = [what for _, what in staged.log if what != "start"]
+    assert len({tuple(requests[i : i + 20]) for i in (0, 20, 40)} | {tuple(names)}) == 4
+    document = json.loads(device_run.file.path.read_text())
     rows = document["benchmarks"][:3]
     assert [(r["repetitions"], r["repetition_index"]) for r in rows] == [(3, 0), (3, 1), (3, 2)]
-    clocks = [(document["context"] | drift)["clock"] for drift in document["processes"]]
+    clocks = [(document["context"] | changes)["clock"] for changes in document["processes"]]
     assert clocks == [str(row["pid"]) for row in rows]
 
 
-def test_devices_get_a_file_each_and_earlier_results_stay(stage, tmp_path):
+def test_each_device_gets_a_file_and_earlier_results_are_kept(stage, tmp_path):
     staged = stage()
     (tmp_path / "out").mkdir()
     (tmp_path / "out/host-0.json").write_text("earlier")
@@ -85,7 +83,9 @@ def test_devices_get_a_file_each_and_earlier_results_stay(stage, tmp_path):
         (["error", 1], (0, 2), "a/two failed: the gate timed out"),
     ],
 )
-def test_a_bad_case_is_named_and_the_rest_kept(stage, tmp_path, fault, kept, message):
+def test_a_failing_case_is_reported_and_the_others_are_measured(
+    stage, tmp_path, fault, kept, message
+):
     staged = stage(faults={"a/two": fault})
     done = run("--case-timeout=2")
     assert done.exit_code == 2
@@ -99,14 +99,14 @@ def test_a_bad_case_is_named_and_the_rest_kept(stage, tmp_path, fault, kept, mes
     assert not staged.survivors()
 
 
-def test_a_process_is_not_trusted_after_a_failed_case(stage, tmp_path):
+def test_a_process_is_not_reused_after_a_failed_case(stage, tmp_path):
     staged = stage(faults={name: ["error", 1] for name in CASES})
     list(Run("host", QUICK, processes=3).measure(tmp_path))
     pids = [pid for pid, what in staged.log if what != "start"]
     assert len(set(pids)) == len(pids) == 6
 
 
-def test_a_device_that_vanishes_keeps_its_rows(stage, tmp_path):
+def test_samples_are_kept_if_the_device_stops_working(stage, tmp_path):
     stage(faults={"start": ["refuse", 3]})
     done = run()
     assert done.exit_code == 2
@@ -114,14 +114,14 @@ def test_a_device_that_vanishes_keeps_its_rows(stage, tmp_path):
     assert counts(tmp_path / "out/host-0.json") == dict.fromkeys(CASES, (1, 0))
 
 
-def test_a_failed_rule_is_a_finding(stage):
+def test_a_failed_rule_exits_with_1(stage):
     stage(checks=[{"id": "event.rerecord", "subject": "device", "status": "fail"}])
     done = run()
     assert done.exit_code == 1
     assert "No: event.rerecord failed." in done.stdout
 
 
-def test_a_crashed_checker_does_not_cost_the_measurements(stage, tmp_path):
+def test_cases_are_measured_even_if_the_checker_crashes(stage, tmp_path):
     stage(faults={"check": ["crash", 1]})
     done = run()
     assert done.exit_code == 2
@@ -150,7 +150,7 @@ def test_a_crashed_checker_does_not_cost_the_measurements(stage, tmp_path):
         ),
     ],
 )
-def test_bad_input_is_one_line_before_any_work(stage, tmp_path, flags, message):
+def test_bad_input_is_rejected_in_one_line_before_any_work(stage, tmp_path, flags, message):
     staged = stage(skip={"a/two": "no gates"})
     done = run(*flags)
     assert (done.exit_code, done.output) == (2, f"streamgauge: {message}\n")
@@ -165,20 +165,20 @@ def test_finished_rows_survive_a_signal(stage, tmp_path, number):
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         staged.wait_for_gate()
         process.send_signal(number)
-        said = process.communicate(timeout=60)[1]
-    asked = [what for _, what in staged.log]
-    if number == signal.SIGKILL:  # keeps whole processes
+        stderr = process.communicate(timeout=60)[1]
+    requests = [what for _, what in staged.log]
+    if number == signal.SIGKILL:  # Only the samples of finished processes were saved.
         expected = dict.fromkeys(CASES, (2, 0))
     else:
         assert process.returncode == 128 + number
-        assert said.endswith("saved out/host-0.json\nstreamgauge: interrupted\n")
-        expected = {name: (asked.count(name), 0) for name in CASES} | {"a/two": (2, 0)}
+        assert stderr.endswith("saved out/host-0.json\nstreamgauge: interrupted\n")
+        expected = {name: (requests.count(name), 0) for name in CASES} | {"a/two": (2, 0)}
     assert counts(tmp_path / "out/host-0.json") == expected
     assert load(tmp_path / "out/host-0.json").context["incomplete"] == "it was interrupted"
     assert not staged.survivors()
 
 
-def test_a_closed_pipe_is_quiet_and_costs_nothing(stage, tmp_path):
+def test_a_closed_pipe_prints_no_error_and_the_report_is_written(stage, tmp_path):
     stage()
     reader, writer = os.pipe()
     os.close(reader)
@@ -207,21 +207,7 @@ def test_check_passes_on_its_flags_and_exit_status(stage):
     assert "No GPU is usable" in done.stderr
 
 
-def test_devices_says_what_is_missing(stage):
+def test_devices_says_why_a_back_end_is_unavailable(stage):
     stage()
     words = " ".join(CliRunner().invoke(app, ["devices"]).stdout.split())
     assert "host:0 (default) CPU threads, not a GPU Fake Unavailable: cuda: no driver" in words
-
-
-def test_the_version_is_the_package_s():
-    assert (
-        CliRunner().invoke(app, ["--version"]).stdout == f"streamgauge {version('streamgauge')}\n"
-    )
-
-
-def test_help_loads_nothing_slow():
-    command = [sys.executable, "-X", "importtime", "-m", "streamgauge", "--help"]
-    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "typer" in imports
-    assert "matplotlib" not in imports
-    assert "scipy" not in imports

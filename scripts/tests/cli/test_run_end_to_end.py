@@ -42,7 +42,7 @@ def test_a_run_answers_every_question(tmp_path):
 
 
 @pytest.mark.slow
-def test_every_device_gets_its_python_layer(tmp_path):
+def test_the_python_cases_are_measured_on_every_device(tmp_path):
     flags = ["--quick", "--no-check", "--processes=1", "--filter=^layer/query/(generic|python)"]
     done = streamgauge("run", "--device=all", "--python", *flags, "--output", tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
@@ -56,25 +56,25 @@ def test_every_device_gets_its_python_layer(tmp_path):
 @needs_cuda_build
 def test_cases_with_an_environment_are_measured(tmp_path):
     program, case = [str(BUILD / "testing/stand-in-bench")], "overlap/connections/8"
-    each = Run("cuda", QUICK, programs=[program], processes=1, pattern=f"{case}|atomic_load")
-    list(each.measure(tmp_path))
-    result = load(each.file.path)
+    device_run = Run("cuda", QUICK, programs=[program], processes=1, pattern=f"{case}|atomic_load")
+    list(device_run.measure(tmp_path))
+    result = load(device_run.file.path)
     assert result.cases[case].samples
     assert result.cases[case].environment == {"CUDA_DEVICE_MAX_CONNECTIONS": "8"}
     assert result.context["CUDA_DEVICE_MAX_CONNECTIONS"] == "unset"
-    duelled = duel(
+    measured = duel(
         program, program, DuelOptions(mode="cases", pattern=case, pairs=9, min_time=0.001)
     )
-    assert len(duelled.new.cases[case].samples) == 9
+    assert len(measured.new.cases[case].samples) == 9
 
 
-def test_a_profile_names_its_cases_and_gives_no_figure():
+def test_profile_names_its_cases_and_prints_no_times():
     done = streamgauge("run", "--profile", "--device=host", "--filter=round_trip")
     assert (done.returncode, "sync/round_trip" in done.stdout + done.stderr) == (0, True)
     assert " ns" not in done.stdout
 
 
-def test_files_of_the_bare_binary_make_a_report(tmp_path):
+def test_report_accepts_files_written_directly_by_the_binary(tmp_path):
     for device in ("host", "immediate"):
         flags = [f"--device={device}", "--filter=query/stream", "--benchmark_min_time=0.001"]
         flags.append(f"--benchmark_out={tmp_path / device}.json")
@@ -85,7 +85,7 @@ def test_files_of_the_bare_binary_make_a_report(tmp_path):
     assert any("query/stream/busy" in row and "| skipped |" in row for row in markdown.split("\n"))
 
 
-def test_an_absent_gpu_is_an_error_and_no_fallback(tmp_path):
+def test_a_missing_gpu_is_an_error_without_a_fallback(tmp_path):
     done = streamgauge("run", "--device=cuda:99", "--output", tmp_path / "out")
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert "cuda" in done.stderr.lower()
@@ -97,7 +97,7 @@ def test_devices_lists_the_cpu_back_ends():
     assert {"host:0", "host:1", "immediate:0"} <= {r.split()[0] for r in rows if "not a GPU" in r}
 
 
-def test_check_gives_the_rules_that_were_asked_for():
+def test_check_runs_only_the_rules_that_match_the_filter():
     done = streamgauge("check", "--device=host", "--format=json", "--filter=query")
     assert done.returncode == 0, done.stderr
     rules = [check["id"] for check in json.loads(done.stdout)["checks"]]

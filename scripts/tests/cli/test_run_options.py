@@ -15,7 +15,7 @@ from streamgauge.measure.run_schedule import QUICK
 from streamgauge.render.report.plots import layout
 from streamgauge.results.read import load
 
-SETTINGS = {"a/one": {"QUEUES": "1"}, "a/two": {"QUEUES": "8"}}
+ENVIRONMENTS = {"a/one": {"QUEUES": "1"}, "a/two": {"QUEUES": "8"}}
 
 
 def run(*flags):
@@ -38,7 +38,7 @@ def plugin(tmp_path):
     return tmp_path / "my plugin.so"
 
 
-def test_a_plugin_s_device_is_listed_measured_and_checked_by_default(stage, plugin, tmp_path):
+def test_a_plugin_device_is_listed_measured_and_checked_by_default(stage, plugin, tmp_path):
     stage()
     assert "mine:0 (default)" in invoke("devices", "--plugin", plugin.name).stdout
     done = run("--plugin", plugin.name)
@@ -55,12 +55,12 @@ def test_a_duel_loads_a_plugin_on_both_sides(stage, plugin):
 
 
 @pytest.mark.parametrize("command", ["backfill HEAD", "bisect A B", "duel --commits A B"])
-def test_a_missing_plugin_is_refused_before_any_build(command):
+def test_a_missing_plugin_is_rejected_before_any_build(command):
     done = invoke(*command.split(), "--plugin=absent.so")
     assert (done.exit_code, "no plugin at absent.so" in done.stderr) == (2, True)
 
 
-def test_one_unusable_device_costs_nothing_of_the_others(stage, tmp_path):
+def test_an_unusable_device_does_not_stop_the_others(stage, tmp_path):
     stage(gpus=2, broken=["cuda:0"])
     done = run("--device=all")
     assert done.exit_code == 2
@@ -74,14 +74,14 @@ def test_one_unusable_device_costs_nothing_of_the_others(stage, tmp_path):
         assert "cuda:0: the run is incomplete: the card is busy" in text
 
 
-def test_a_device_named_beside_all_must_work(stage):
+def test_a_device_named_in_addition_to_all_must_work(stage):
     stage(gpus=1, broken=["cuda:0"])
     done = run("--device=all", "--device=cuda:0")
     assert (done.exit_code, done.output) == (2, "streamgauge: the card is busy\n")
 
 
 @pytest.mark.slow
-def test_more_devices_than_a_report_holds_get_a_second(stage, tmp_path):
+def test_devices_that_do_not_fit_in_one_report_go_into_a_second(stage, tmp_path):
     stage(gpus=8, cases=["a/one"])
     done = run("--device=all", "--no-check", "--processes=1")
     assert done.stdout.splitlines()[-2:] == ["out/report-2/index.html", "out/index.html"]
@@ -91,26 +91,30 @@ def test_more_devices_than_a_report_holds_get_a_second(stage, tmp_path):
 
 
 @pytest.mark.parametrize(("pattern", "recorded"), [("", "unset"), ("one|two", None)])
-def test_a_case_gets_its_environment_and_no_other_does(stage, tmp_path, pattern, recorded):
-    stage(environments=SETTINGS)
-    each = Run("host", QUICK, processes=2, pattern=pattern)
-    list(each.measure(tmp_path))
-    result = load(each.file.path)
+def test_an_environment_applies_only_to_the_case_that_declares_it(
+    stage, tmp_path, pattern, recorded
+):
+    stage(environments=ENVIRONMENTS)
+    device_run = Run("host", QUICK, processes=2, pattern=pattern)
+    list(device_run.measure(tmp_path))
+    result = load(device_run.file.path)
     assert queues(result) == {"a/one": {1}, "a/two": {8}} | ({} if pattern else {"a/three": {0}})
     assert result.cases["a/two"].environment == {"QUEUES": "8"}
     assert result.context.get("QUEUES") == recorded
-    processes = json.loads(each.file.path.read_text())["processes"]
-    assert [p["environment"] for p in processes if "environment" in p] == [*SETTINGS.values()] * 2
+    processes = json.loads(device_run.file.path.read_text())["processes"]
+    assert [p["environment"] for p in processes if "environment" in p] == [
+        *ENVIRONMENTS.values()
+    ] * 2
 
 
-def test_a_case_that_its_own_process_skips_has_that_reason(stage):
-    stage(environments=SETTINGS, skip={"a/one": "no gates"})
+def test_the_skip_reason_comes_from_a_process_with_the_environment_of_the_case(stage):
+    stage(environments=ENVIRONMENTS, skip={"a/one": "no gates"})
     assert Run("host").cases["a/one"].skip == "no gates"
 
 
 @pytest.mark.parametrize("mode", ["slices", pytest.param("processes", marks=pytest.mark.slow)])
-def test_a_duel_gives_both_sides_a_case_s_environment(stage, mode):
-    bench = stage(environments=SETTINGS).bench
+def test_a_duel_sets_the_environment_of_a_case_on_both_sides(stage, mode):
+    bench = stage(environments=ENVIRONMENTS).bench
     measured = duel([bench], ["env", "FAKE_NS=200", bench], DuelOptions(mode=mode, pairs=10))
     for side in (measured.base, measured.new):
         assert queues(side) == {"a/one": {1}, "a/two": {8}, "a/three": {0}}
@@ -120,14 +124,14 @@ def test_a_duel_gives_both_sides_a_case_s_environment(stage, mode):
 
 @pytest.fixture
 def python(tmp_path, monkeypatch):
-    def place(**script):
+    def install(**script):
         program = Stage(tmp_path / "python", cases=["layer/query/python"], **script)
         monkeypatch.setattr(suite, "PYTHON_CASES", [program.bench])
 
-    return place
+    return install
 
 
-def test_python_s_cases_join_the_device_s_file(stage, python, tmp_path):
+def test_python_cases_are_stored_in_the_same_result_file(stage, python, tmp_path):
     stage()
     python(context={"torch_version": "2.9"})
     assert run("--python", "--filter=one|layer").exit_code == 0
@@ -139,7 +143,7 @@ def test_python_s_cases_join_the_device_s_file(stage, python, tmp_path):
     assert result.context["torch_version"] == "2.9"
 
 
-def test_a_python_that_stops_starting_costs_only_its_own_cases(stage, python, tmp_path):
+def test_a_python_process_that_does_not_start_fails_only_its_own_cases(stage, python, tmp_path):
     stage()
     python(faults={"start": ["crash", 2]})
     done = run("--python")
@@ -148,7 +152,7 @@ def test_a_python_that_stops_starting_costs_only_its_own_cases(stage, python, tm
     assert len(load(tmp_path / "out/host-0.json").cases["a/one"].samples) == 2
 
 
-def test_a_profile_is_the_binary_alone(stage, tmp_path):
+def test_profile_replaces_the_process_with_the_benchmark(stage, tmp_path):
     staged = stage()
     flags = ["--profile", "--device=host:1", "--filter=a b"]
     with subprocess.Popen([*COMMAND, "run", *flags], stdout=subprocess.PIPE) as process:

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.slurm
 
 ROOT = Path(__file__).parents[3]
 RUN = [sys.executable, "-m", "streamgauge", "run", "--quick", "--processes=2"]
-EVERY_CARD = [("n1", "0"), ("n1", "1"), ("n2", "0"), ("n2", "1")]
+EVERY_GPU = [("n1", "0"), ("n1", "1"), ("n2", "0"), ("n2", "1")]
 
 
 @pytest.fixture(scope="module")
@@ -27,12 +27,12 @@ def cluster():
         yield running
 
 
-def facts(folder, *keys):
+def context_values(folder, *keys):
     return sorted(tuple(load(path).context[key] for key in keys) for path in folder.glob("*.json"))
 
 
 def submit(cluster, folder, python):
-    """Runs the example with a bundle of what is in `folder`/bin."""
+    """Submits examples/fleet.sbatch with a bundle of the programs in `folder`/bin."""
     shutil.copy(ROOT / "scripts/launcher", folder / "bin/streamgauge")
     with tarfile.open(folder / "bundle.tar.gz", "w:gz") as bundle:
         bundle.add(folder / "bin", "streamgauge/bin")
@@ -48,12 +48,12 @@ def submit(cluster, folder, python):
 
 
 def test_the_real_binary_stays_on_its_cores_and_nodes_share_a_folder(cluster, tmp_path):
-    core = max(os.sched_getaffinity(0))  # task/none binds nothing, so taskset stands in for it
+    core = max(os.sched_getaffinity(0))  # The task/none plugin does not bind, so use taskset.
     flags = ["--no-check", "--filter=query/stream", f"--output={tmp_path}"]
     done = cluster.run("srun", "--nodes=2", "taskset", "--cpu-list", core, *RUN, *flags)
     assert done.returncode == 0, done.stderr
     assert done.stderr.count("warning: on one core") == 2
-    found = facts(tmp_path, "host_name", "device", "cpu_affinity")
+    found = context_values(tmp_path, "host_name", "device", "cpu_affinity")
     assert found == [(node, "host:0", str(core)) for node in ("n1", "n2")]
     assert len(list(tmp_path.glob("*/index.html"))) == 2
 
@@ -64,23 +64,23 @@ def test_each_gpu_is_measured_by_one_task(cluster, tmp_path, gpus):
     tasks = ["--nodes=2", "--ntasks-per-node=2", gpus]
     done = cluster.run("srun", *tasks, *RUN, f"--output={tmp_path}", STREAMGAUGE_BIN=stage.folder)
     assert done.returncode == 0, done.stderr
-    assert facts(tmp_path, "host_name", "card") == EVERY_CARD
+    assert context_values(tmp_path, "host_name", "card") == EVERY_GPU
     assert len(list(tmp_path.glob("*/index.html"))) == 4
 
 
-def test_the_example_measures_and_judges_the_fleet(cluster, tmp_path):
+def test_the_example_measures_every_gpu_and_writes_a_fleet_report(cluster, tmp_path):
     stage = Stage(tmp_path / "bin", gpus=2)
-    python = tmp_path / "python"  # has the dependencies, but not the installed streamgauge
+    python = tmp_path / "python"  # It has the dependencies, but not streamgauge itself.
     path = f"$PYTHONPATH:{sysconfig.get_path('purelib')}"
     python.write_text(f'#!/bin/sh\nPYTHONPATH={path} exec {sys.executable} -S "$@"\n')
     python.chmod(0o755)
     submit(cluster, tmp_path, python)
-    assert facts(tmp_path / "out", "host_name", "card") == EVERY_CARD
+    assert context_values(tmp_path / "out", "host_name", "card") == EVERY_GPU
     assert (tmp_path / "out/fleet/index.html").exists()
-    assert not stage.log  # the bundle's copy did the work
+    assert not stage.log  # Only the copy in the bundle ran.
 
 
-def test_the_example_needs_no_python(cluster, tmp_path):
+def test_the_example_works_without_python(cluster, tmp_path):
     (tmp_path / "bin").mkdir()
     real = f'{binaries.find(binaries.BENCH)} --device=host --filter=floor/atomic "${{@:2}}"'
     (tmp_path / "bin/streamgauge-bench").write_text(f"#!/bin/bash\nexec {real}\n")
@@ -88,4 +88,4 @@ def test_the_example_needs_no_python(cluster, tmp_path):
     submit(cluster, tmp_path, "false")
     files = [path.name.partition("-")[0] for path in (tmp_path / "out").iterdir()]
     assert sorted(files) == ["n1"] * 10 + ["n2"] * 10
-    assert facts(tmp_path / "out", "CUDA_VISIBLE_DEVICES") == [("0",)] * 10 + [("1",)] * 10
+    assert context_values(tmp_path / "out", "CUDA_VISIBLE_DEVICES") == [("0",)] * 10 + [("1",)] * 10

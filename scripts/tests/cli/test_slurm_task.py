@@ -1,4 +1,4 @@
-"""`streamgauge run` under the variables that Slurm gives a task."""
+"""`streamgauge run` with the environment variables that Slurm sets for a task."""
 
 import pytest
 from staged_binaries import Stage
@@ -43,13 +43,13 @@ def test_a_task_takes_its_own_gpus(visible, slurm, own):
     assert current_task(variables(**slurm)).gpus(inventory) == [f"cuda:{n}" for n in own]
 
 
-def test_a_card_that_opencl_lists_too_is_dealt_out_once():
+def test_a_gpu_that_opencl_also_lists_is_assigned_once():
     names = ["cuda:0", "cuda:1", "opencl:0", "opencl:1"]
     inventory = Inventory(tuple(DeviceInfo(name, "", False) for name in names), (), "cuda:0")
     assert current_task(variables(GPUS_ON_NODE=2, LOCALID=1)).gpus(inventory) == ["cuda:1"]
 
 
-def test_all_means_a_task_s_own_gpus_and_the_cpu(run, tmp_path):
+def test_device_all_selects_the_gpus_of_the_task_and_the_cpu(run, tmp_path):
     assert run(2, "--device=all", GPUS_ON_NODE=2, LOCALID=1).exit_code == 0
     names = sorted(path.name for path in tmp_path.glob("out/*.json"))
     assert names == ["n3-7-0-3-cuda-1.json", "n3-7-0-3-host-0.json"]
@@ -61,7 +61,7 @@ def test_only_steps_and_arrays_are_tasks():
     assert current_task({"SLURM_JOB_ID": "8", "SLURM_ARRAY_TASK_ID": "1"}).id == "8.batch.0"
 
 
-def test_a_task_without_gpus_leaves_those_in_sight_alone_and_has_its_own_names(run, tmp_path):
+def test_a_task_without_gpus_ignores_visible_gpus_and_has_unique_file_names(run, tmp_path):
     done = run(2)
     assert "Slurm gave this task no GPU" in done.stderr
     assert done.stdout.splitlines()[-1] == f"{tmp_path}/out/n3-7-0-3/index.html"
@@ -79,7 +79,9 @@ def test_a_task_without_gpus_leaves_those_in_sight_alone_and_has_its_own_names(r
         (2, ["--device=cuda"], 2, "cuda:0 belongs to another task"),
     ],
 )
-def test_refusals(run, tmp_path, gpus, flags, given, cause):
+def test_an_unusable_gpu_assignment_is_rejected_before_any_work(
+    run, tmp_path, gpus, flags, given, cause
+):
     done = run(gpus, *flags, GPUS_ON_NODE=given, LOCALID=1)
     assert (done.exit_code, done.stderr.count("\n")) == (2, 1)
     assert cause in done.stderr

@@ -14,7 +14,7 @@ from streamgauge.measure import python_cases, python_layers
 from streamgauge.measure.python_cases import BATCH, LAYERS, OPERATIONS, Interface, measure
 from streamgauge.measure.serve import Server
 
-OURS = [f"layer/{operation.name}/python" for operation in OPERATIONS]
+BINDING_CASES = [f"layer/{operation.name}/python" for operation in OPERATIONS]
 LAYER = {layer.name: layer for layer in LAYERS}
 
 
@@ -28,16 +28,16 @@ def runnable(server):
     return [case["name"] for case in server.cases if case["skip"] is None]
 
 
-def reasons(server, layer):
+def skip_reasons(server, layer):
     return {case["skip"] for case in server.cases if case["name"].endswith(f"/{layer}")}
 
 
-def test_host_measures_our_bindings_and_says_why_not_pytorchs():
+def test_the_host_measures_the_bindings_and_skips_pytorch_with_a_reason():
     with serve("host") as server:
-        assert (server.device, runnable(server)) == ("host:0", OURS)
-        assert reasons(server, "torch_cuda") == reasons(server, "torch_generic")
-        assert "no streams on host:0" in reasons(server, "torch_cuda").pop()
-        for name in OURS:
+        assert (server.device, runnable(server)) == ("host:0", BINDING_CASES)
+        assert skip_reasons(server, "torch_cuda") == skip_reasons(server, "torch_generic")
+        assert "no streams on host:0" in skip_reasons(server, "torch_cuda").pop()
+        for name in BINDING_CASES:
             reply = server.measure(name, 0.005)
             assert reply.error is None
             assert reply.real_ns > 0 < reply.row["loop_ns"]
@@ -45,19 +45,21 @@ def test_host_measures_our_bindings_and_says_why_not_pytorchs():
 
 
 @needs_cuda_build
-def test_our_cases_run_on_the_stand_in():
+def test_the_binding_cases_run_on_the_cuda_stand_in():
     with serve("cuda:1", **ON_THE_STAND_IN) as server:
         assert server.device_kind == "gpu"
-        assert [server.measure(name, 0.001).error for name in OURS] == [None] * len(OURS)
+        assert [server.measure(name, 0.001).error for name in BINDING_CASES] == [None] * len(
+            BINDING_CASES
+        )
 
 
 def test_without_the_compiled_module_its_cases_are_skipped(tmp_path):
     with serve("host:0", STREAMGAUGE_BUILD=tmp_path) as server:
         assert not runnable(server)
-        assert "scripts/setup" in reasons(server, "python").pop()
+        assert "scripts/setup" in skip_reasons(server, "python").pop()
 
 
-def test_a_bad_device_is_refused():
+def test_a_bad_device_is_rejected():
     with pytest.raises(StreamgaugeError, match="host:0 to host:1"):
         serve("host:7")
 
@@ -67,8 +69,8 @@ def test_without_pytorch_the_reason_says_what_to_install(monkeypatch):
     assert "streamgauge[torch]" in LAYER["torch_cuda"].skip("cuda:0")
 
 
-def test_the_cost_is_that_of_the_call_without_the_loop(monkeypatch):
-    """On a clock where a query takes 70 ns, and the timing of a batch 3 ns for each turn."""
+def test_the_loop_overhead_is_subtracted_from_the_cost(monkeypatch):
+    """On the fake clock, a query takes 70 ns and each iteration of the loop takes 3 ns."""
     now = SimpleNamespace(ns=0)
 
     def clock():
@@ -103,17 +105,17 @@ def cpu_torch(torch):
 
 @pytest.mark.torch
 @needs_cuda_build
-def test_a_cpu_build_is_not_passed_off_as_cuda(cpu_torch):
+def test_a_cpu_build_of_pytorch_is_skipped_on_a_cuda_device(cpu_torch):
     with serve("cuda:0", **ON_THE_STAND_IN) as server:
-        assert runnable(server) == OURS
+        assert runnable(server) == BINDING_CASES
         for layer in "torch_cuda", "torch_generic":
-            assert reasons(server, layer) == {
+            assert skip_reasons(server, layer) == {
                 f"PyTorch {cpu_torch.__version__} was built without CUDA"
             }
 
 
 @pytest.mark.torch
-def test_the_generic_cases_run_as_far_as_pytorchs_cpu_can(cpu_torch):
+def test_the_generic_cases_run_on_the_cpu_except_those_that_need_events(cpu_torch):
     def row(operation):
         reply = python_layers.answer(f"layer/{operation}/torch_generic", 0.001, "cpu")
         assert reply["context"]["torch_version"] == cpu_torch.__version__

@@ -13,8 +13,8 @@ from streamgauge.results.read import load
 SCHEDULES = [QUICK, HISTORY, *DEFAULT.values()]
 
 
-def turns(schedule, cost, share):
-    """The rounds that a case takes part in, if each sample costs so many seconds."""
+def due_rounds(schedule, cost, share):
+    """Returns the rounds that a case takes part in, if each sample takes `cost` seconds."""
     rounds = []
     for number in range(1, schedule.rounds + 1):
         if schedule.is_due(number, len(rounds), len(rounds) * cost, share):
@@ -32,26 +32,26 @@ def measured(tmp_path, schedule, pattern="", **script):
 @pytest.mark.parametrize("schedule", SCHEDULES)
 @pytest.mark.parametrize("cases", [1, 200, 1000])
 @pytest.mark.parametrize("cost", [0.001, 0.02, 0.15, 60])
-def test_a_case_keeps_to_its_share_but_gets_the_fewest_samples(schedule, cases, cost):
+def test_a_case_stays_within_its_share_but_gets_the_minimum_samples(schedule, cases, cost):
     affordable = int(schedule.budget / cases / cost + 1e-9)
     expected = min(max(affordable, schedule.min_samples), schedule.rounds)
-    assert len(turns(schedule, cost, 1 / cases)) == pytest.approx(expected, abs=1)
-    assert len(turns(schedule, cost, 1 / cases)) >= schedule.min_samples
+    assert len(due_rounds(schedule, cost, 1 / cases)) == pytest.approx(expected, abs=1)
+    assert len(due_rounds(schedule, cost, 1 / cases)) >= schedule.min_samples
 
 
 @pytest.mark.parametrize("cost", [0.005, 0.02, 5])
 def test_samples_are_spread_over_the_whole_run(cost):
-    rounds = turns(DEFAULT["cpu"], cost, 1 / 200)
+    rounds = due_rounds(DEFAULT["cpu"], cost, 1 / 200)
     gaps = [later - earlier for earlier, later in itertools.pairwise([*rounds, 101])]
     assert max(gaps) <= 2 * 100 / len(rounds)
 
 
 @pytest.mark.parametrize("schedule", SCHEDULES)
-def test_a_number_of_processes_holds_for_the_dearest_case(schedule):
-    assert turns(schedule.with_samples(7), 60, 1 / 200) == [1, 2, 3, 4, 5, 6, 7]
+def test_a_fixed_sample_count_also_applies_to_an_expensive_case(schedule):
+    assert due_rounds(schedule.with_samples(7), 60, 1 / 200) == [1, 2, 3, 4, 5, 6, 7]
 
 
-def test_the_core_is_first_in_every_process_and_the_others_take_turns(tmp_path):
+def test_core_cases_are_first_in_every_round_and_the_others_take_turns(tmp_path):
     core, others = ["query/a", "sync/round_trip"], ["poll/a", "sync/crowded"]
     schedule = RunSchedule(rounds=6, seconds=0.07, min_samples=2, budget=0.0)
     cases, steps = measured(tmp_path, schedule, cases=[*others, *core])
@@ -72,5 +72,7 @@ def test_a_slow_case_gets_fewer_samples(tmp_path):
 def test_a_few_samples_are_long_enough_for_a_tail(tmp_path, pattern, long):
     schedule = replace(DEFAULT["cpu"], rounds=4, min_samples=4)
     cases, _ = measured(tmp_path, schedule, pattern, tails={"a/one": 0.4, "a/two": 6})
-    asked = {name: [s.counters["seconds"] for s in case.samples] for name, case in cases.items()}
-    assert asked == {"a/one": [0.4] * 3 + [0.004], "a/two": long, "a/three": [0.004] * 4}
+    requested = {
+        name: [s.counters["seconds"] for s in case.samples] for name, case in cases.items()
+    }
+    assert requested == {"a/one": [0.4] * 3 + [0.004], "a/two": long, "a/three": [0.004] * 4}

@@ -82,6 +82,7 @@ def serve():
             "environment": REQUIRED_VARIABLES.get(name, {}),
             "tail_seconds": SCRIPT.get("tails", {}).get(name, 0),
         }
+        | SCRIPT.get("declared", {}).get(name, {})
         for name in SCRIPT["cases"]
     ]
     send({"protocol": SCRIPT["protocol"], "device": device, "device_kind": "cpu", "cases": cases})

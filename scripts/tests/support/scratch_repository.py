@@ -1,4 +1,4 @@
-"""A Git repository in which each commit sets the times that fake_rival.py reports."""
+"""A Git repository in which each commit sets the times that fake_benchmark.py reports."""
 
 import json
 import os
@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-FAKE = shlex.join([sys.executable, "-IS", str(Path(__file__).with_name("fake_rival.py"))])
+FAKE = shlex.join([sys.executable, "-IS", str(Path(__file__).with_name("fake_benchmark.py"))])
 GIT_SETTINGS = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     **{f"GIT_{who}_{what}": "x" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")},

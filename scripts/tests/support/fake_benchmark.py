@@ -1,4 +1,4 @@
-"""A fake benchmark for one side of a duel: `fake_rival.py SCRIPT FLAGS`, where SCRIPT is JSON.
+"""A fake benchmark for one side of a duel: `fake_benchmark.py SCRIPT FLAGS`, where SCRIPT is JSON.
 
 "times" maps each case to a synthetic time, or to "crash" or "error" to make it fail that way. With
 a "kind", it supports --serve like streamgauge-bench. It appends its actions to the file in "log".
