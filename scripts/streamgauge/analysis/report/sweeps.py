@@ -1,7 +1,7 @@
 """Finds sweeps. A sweep is the set of cases that share a template with one numeric axis."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from streamgauge.analysis.statistics.summary import Summary
 from streamgauge.results.model import Case
@@ -18,6 +18,17 @@ class Point:
     at: float  # The value of the axis.
     unit: str  # The unit of the axis: "ns", or "" for a count.
     value: Summary
+
+
+def with_numeric_axes_only(case: Case) -> Case:
+    """Fills in the categorical axes, so that wake/{method}/{length} becomes wake/spin/{length}."""
+    template, numeric = case.template, []
+    for axis in case.axes:
+        if isinstance(axis.value, str):
+            template = template.replace(f"{{{axis.name}}}", axis.label)
+        else:
+            numeric.append(axis)
+    return replace(case, template=template, axes=tuple(numeric))
 
 
 def sweep(cases: Iterable[Case], values: Mapping[str, Summary]) -> list[Point]:

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import PurePath
 
-from streamgauge.analysis.report.sweeps import Point, sweep
+from streamgauge.analysis.report.sweeps import Point, sweep, with_numeric_axes_only
 from streamgauge.analysis.statistics import summary
 from streamgauge.analysis.statistics.summary import Summary
 from streamgauge.errors import StreamgaugeError
@@ -23,7 +23,7 @@ MAX_DEVICES = len(palette.COLOURS)
 class MeasuredDevice:
     """A device that a report is about, with the summaries of its measurements."""
 
-    result: Result
+    result: Result  # Its templates have placeholders only for numeric axes.
     label: str
     colour: str
     marker: str
@@ -87,7 +87,7 @@ def measured_devices(results: Sequence[Result]) -> list[MeasuredDevice]:
     indices = palette.assign([result.context.backend for result in results])
     return [
         MeasuredDevice(
-            result,
+            replace(result, cases={n: with_numeric_axes_only(c) for n, c in result.cases.items()}),
             label,
             palette.COLOURS[index],
             palette.MARKERS[index],

@@ -121,6 +121,22 @@ def test_a_sweep_follows_the_declared_axes_and_not_the_names():
     assert sorted(plotted) == sorted(device.times)
 
 
+def test_categorical_axes_do_not_change_the_answers_or_the_plots():
+    def with_variant(case):
+        family, variant, *rest = case.template.split("/")
+        axes = (Axis("variant", variant, "", variant), *case.axes)
+        return replace(case, template="/".join([family, "{variant}", *rest]), axes=axes)
+
+    def report(whole):
+        (device,) = measured_devices([whole])
+        plots = [(panel.name, list(panel.cases)) for panel in layout.panels([device], FAMILIES)]
+        return [question.answer(device) for question in QUESTIONS], plots
+
+    old = catalogue()
+    new = replace(old, cases={name: with_variant(case) for name, case in old.cases.items()})
+    assert report(new) == report(old)
+
+
 def test_each_family_has_a_cpp_file_with_the_same_name():
     cases = ROOT / "benchmarks/cases"
     sources = {path.stem for path in cases.rglob("*.cpp")} | {"lstm"}  # It has its own folder.
