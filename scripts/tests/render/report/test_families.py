@@ -33,6 +33,13 @@ def answer(family, *cases, **context):
     return question.answer(device)
 
 
+def answers_and_plots(whole):
+    """Returns the answer to each question, and the cases in each plot."""
+    (device,) = measured_devices([whole])
+    plots = {panel.name: list(panel.cases) for panel in layout.panels([device], FAMILIES)}
+    return [question.answer(device) for question in QUESTIONS], plots
+
+
 def pool(pooled, fresh):
     return exact("create/event/pooled", **tail(pooled)), exact(
         "create/event/untimed", **tail(fresh)
@@ -127,14 +134,9 @@ def test_categorical_axes_do_not_change_the_answers_or_the_plots():
         axes = (Axis("variant", variant, "", variant), *case.axes)
         return replace(case, template="/".join([family, "{variant}", *rest]), axes=axes)
 
-    def report(whole):
-        (device,) = measured_devices([whole])
-        plots = [(panel.name, list(panel.cases)) for panel in layout.panels([device], FAMILIES)]
-        return [question.answer(device) for question in QUESTIONS], plots
-
     old = catalogue()
     new = replace(old, cases={name: with_variant(case) for name, case in old.cases.items()})
-    assert report(new) == report(old)
+    assert answers_and_plots(new) == answers_and_plots(old)
 
 
 def test_each_family_has_a_cpp_file_with_the_same_name():
@@ -143,16 +145,24 @@ def test_each_family_has_a_cpp_file_with_the_same_name():
     assert {family.name for family in FAMILIES} <= sources
 
 
-def test_every_plot_selects_cases_that_the_benchmark_program_declares():
-    catalogue_line = run("streamgauge-bench", "--serve", "--device=host").stdout.splitlines()[0]
-    entries = json.loads(catalogue_line)["cases"]
-    counters = dict.fromkeys((c["name"] for e in entries for c in e["counters"]), 1)
-    rows = [{"name": e["name"], "real_time": 1, "time_unit": "ns", **counters} for e in entries]
-    shown = measured_devices([to_result({"cases": entries, "benchmarks": rows}, "a.json")])
-    found = {panel.name for panel in layout.panels(shown, FAMILIES)}
+def test_the_benchmark_program_declares_the_templates_that_the_families_use():
+    first_line = run("streamgauge-bench", "--serve", "--device=host").stdout.splitlines()[0]
+    entries = json.loads(first_line)["cases"]
+    rows = [
+        {"name": e["name"], "real_time": 1, "time_unit": "ns"}
+        | {counter["name"]: 1 for counter in e["counters"]}
+        for e in entries
+    ]
+
+    def report(cases):
+        return answers_and_plots(to_result({"cases": cases, "benchmarks": rows}, "a.json"))
+
+    answers, plots = report(entries)
     declared = {plot.name for family in FAMILIES for plot in family.plots}
     only_with_cuda = {"flag", "create-context"}
-    assert declared - only_with_cuda <= found <= declared
+    assert declared - only_with_cuda <= plots.keys() <= declared
+    # Files of release 0.1 have no templates, and must give the same report.
+    assert report([entry | {"template": ""} for entry in entries]) == (answers, plots)
 
 
 def test_a_query_without_a_launch_and_a_new_context_are_reported():
