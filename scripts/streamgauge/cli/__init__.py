@@ -71,7 +71,7 @@ class Commands(TyperGroup):
 
 def _epilog(example: str) -> str:
     """Formats an example. The backspace character stops Click from rewrapping the lines."""
-    return example and "\b\nExample:\n" + textwrap.indent(example, "  ")
+    return "\b\nExample:\n" + textwrap.indent(example, "  ")
 
 
 app = typer.Typer(
@@ -85,7 +85,7 @@ app = typer.Typer(
 # Each module defines a function with the module's name, and an EXAMPLE that ends its --help.
 for _module in (run, report, compare, duel, track, backfill, bisect, fleet, check, devices):
     _command = getattr(_module, _module.__name__.rpartition(".")[2])
-    app.command(epilog=_epilog(getattr(_module, "EXAMPLE", "")))(_command)
+    app.command(epilog=_epilog(_module.EXAMPLE))(_command)
 
 
 def _print_version(wanted: bool) -> None:

@@ -48,7 +48,7 @@ def duel(
     device: options.Device = None,
     build_timeout: options.BuildTimeout = BUILD_TIMEOUT,
 ) -> None:
-    """Compare two benchmark commands or commits by running them in alternation.
+    """Compare two benchmark commands or commits in alternating runs.
 
     Both sides see the same machine conditions, so a duel detects smaller changes than `compare`.
     """

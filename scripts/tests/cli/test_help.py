@@ -1,12 +1,29 @@
 """--help and --version."""
 
+import shlex
 import subprocess
 import sys
 from importlib.metadata import version
 
+import pytest
+from typer.main import get_command
 from typer.testing import CliRunner
 
 from streamgauge.cli import app
+
+COMMANDS = get_command(app).commands
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS])
+def test_help_ends_with_an_example_that_parses(command):
+    text = CliRunner().invoke(app, [*command.split(), "--help"]).stdout
+    _, examples = text.split("Example:\n")
+    assert examples.strip()
+    for example in examples.splitlines():
+        program, name, *arguments = shlex.split(example)
+        assert program == "streamgauge"
+        assert command in ("", name)
+        COMMANDS[name].make_context(name, arguments)  # This raises an error for a wrong option.
 
 
 def test_the_version_matches_the_installed_package():
