@@ -16,7 +16,6 @@ from streamgauge.measure.run_schedule import DEFAULT, QUICK
 from streamgauge.measure.serve import CASE_TIMEOUT
 from streamgauge.measure.suite import RunOptions, run_suite
 from streamgauge.render.report import notices
-from streamgauge.render.report.device import MAX_DEVICES, measured_devices
 from streamgauge.render.terminal import note, progress
 from streamgauge.results.read import load
 
@@ -49,7 +48,8 @@ def run(
     output: Annotated[
         Path | None,
         typer.Option(
-            metavar="DIR", help="Folder for the results and the report. Default: a new, dated one."
+            metavar="DIR",
+            help="Folder for the results and the report. Default: a new folder named by date.",
         ),
     ] = None,
     python: Annotated[
@@ -109,24 +109,9 @@ def _profile(
 
 
 def _report(files: Sequence[Path], folder: Path) -> None:
-    """If the devices do not fit in one report, further reports go into subfolders."""
-    from streamgauge.render.report.output import print_summary, write_report
+    from streamgauge.render.report.after_run import report_run  # Loading Matplotlib is slow.
 
-    starts = range(0, len(files), MAX_DEVICES)
-    reports = [
-        measured_devices([load(file) for file in files[n : n + MAX_DEVICES]]) for n in starts
-    ]
-    shown = [device for report in reports for device in report]
-    try:  # Write the reports before printing, in case standard output is a closed pipe.
-        indexes = [
-            write_report(report, folder / f"report-{n}" if n > 1 else folder)
-            for n, report in enumerate(reports, 1)
-        ]
-    except StreamgaugeError:  # If the disk is full, still print the summary.
-        print_summary(shown)
-        raise
-    print_summary(shown)
-    print(*reversed(indexes), sep="\n")
+    shown = report_run([load(file) for file in files], folder)
     if notices.failures(shown):
         raise typer.Exit(2)
     if any(check.status == "fail" for device in shown for check in device.result.checks):

@@ -35,7 +35,7 @@ def greeting(device: str, is_gpu: bool) -> Json:
                 "name": name,
                 "core": False,
                 "template": name,
-                "axes": [],
+                "axes": [],  # As in the C++ cases of this family, each layer is a separate case.
                 "revision": 2 if name in REVISED else 1,
                 "description": f"{operation.description}, through {layer.through}.",
                 "counters": [{"name": "loop_ns", "unit": "ns", "better": "neither"}],
