@@ -28,8 +28,7 @@ jobs:
     if: >-
       github.event_name == 'push' ||
       github.event.label.name == 'benchmark' ||
-      (github.event.action != 'labeled' &&
-       github.event.pull_request.head.repo.full_name == github.repository)
+      github.event.pull_request.head.repo.full_name == github.repository
     runs-on: [self-hosted, linux]
     timeout-minutes: 120
     concurrency: # A new revision of a pull request cancels the job of the previous one.
@@ -65,6 +64,21 @@ jobs:
           name: results
           path: ${{ runner.temp }}/results
           overwrite: true
+
+  # Make this job the required check. GitHub counts a skipped job as passed, and this one always runs.
+  verdict:
+    if: always() && github.event_name == 'pull_request'
+    needs: measure
+    runs-on: ubuntu-latest
+    env:
+      RESULT: ${{ needs.measure.result }}
+    steps:
+      - name: Require a passed measurement
+        run: |
+          if [[ $RESULT == skipped ]]; then
+            echo "::error::This revision was not measured. A maintainer must add the label 'benchmark'."
+          fi
+          [[ $RESULT == success ]]
 
   # This job uses a hosted runner, so that the GPU machine never receives a token with write access.
   store:

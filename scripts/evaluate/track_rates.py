@@ -10,9 +10,11 @@ import numpy as np
 from histories import KINDS, History, history
 
 from streamgauge.analysis.statistics.reduced import MetricKey, ReducedResult
+from streamgauge.analysis.track.gate import decide
 from streamgauge.analysis.track.tracking import Kind, Tracking, track
 from streamgauge.git.ancestry import Ancestry
 from streamgauge.results.context import Context
+from streamgauge.results.folder import Folder
 
 TOLERANCE = 2  # how many commits a reported step may be from the planted one
 
@@ -24,7 +26,7 @@ def tracked(times: Sequence[float] | np.ndarray) -> Tracking:
         )
         for i, ns in enumerate(times)
     ]
-    return track(runs, Ancestry("HEAD", {run.source: "" for run in runs}))
+    return track(Folder(runs), Ancestry("HEAD", {run.source: "" for run in runs}))
 
 
 def places(tracking: Tracking, kind: Kind = "step") -> list[int]:
@@ -65,16 +67,22 @@ def print_scenarios(flat: list[History]) -> None:
     doubled = changed([2] * 60 + [2.2] * 60)
     events: dict[str, Sequence[object]] = {
         "Nothing changed: drift is reported": [places(t, "drift") for t in same],
-        "Nothing changed: the check fails": [t.regressions for t in same],
-        "The newest commit is 10% slower: the check fails": [t.regressions for t in changed([1.1])],
+        "Nothing changed: the check fails": [decide(t).regressions for t in same],
+        "The newest commit is 10% slower: the check fails": [
+            decide(t).regressions for t in changed([1.1])
+        ],
         "The newest commit is 25% slower: the check fails": [
-            t.regressions for t in changed([1.25])
+            decide(t).regressions for t in changed([1.25])
         ],
-        "The newest 3 are 10% slower: the check fails": [t.regressions for t in changed([1.1] * 3)],
+        "The newest 3 are 10% slower: the check fails": [
+            decide(t).regressions for t in changed([1.1] * 3)
+        ],
         "The newest 3 are 25% slower: the check fails": [
-            t.regressions for t in changed([1.25] * 3)
+            decide(t).regressions for t in changed([1.25] * 3)
         ],
-        "25% slower for 10 commits: the check fails": [t.regressions for t in changed([1.25] * 10)],
+        "25% slower for 10 commits: the check fails": [
+            decide(t).regressions for t in changed([1.25] * 10)
+        ],
         "A 10% step after a doubling is found": [
             [p for p in places(t) if abs(p - 140) <= TOLERANCE] for t in doubled
         ],

@@ -1,5 +1,6 @@
 """`streamgauge track`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -31,6 +32,8 @@ def track(
         typer.Option(metavar="NAME", help="Treat all hardware as one series with this name."),
     ] = None,
     margin: judging.Margin = "5",
+    metric: judging.MetricOption = judging.Metric.real_time,
+    counters: judging.Counters = None,
     commit_url: Annotated[
         str | None,
         typer.Option(
@@ -45,12 +48,30 @@ def track(
         bool,
         typer.Option(
             "--fail-on-regression",
-            help="Exit with status 1 if the newest commit is slower or has a new failure.",
+            help="Exit with status 1 if the newest commit is slower, has a new failure, "
+            "or has no complete result.",
+        ),
+    ] = False,
+    fail_on_inconclusive: Annotated[
+        bool,
+        typer.Option(
+            "--fail-on-inconclusive",
+            help="Like --fail-on-regression, but also fail if a case cannot be judged "
+            "or is no longer measured.",
+        ),
+    ] = False,
+    fail_on_drift: Annotated[
+        bool,
+        typer.Option(
+            "--fail-on-drift",
+            help="Like --fail-on-regression, but also fail if a case has gradually become "
+            "slower over the recent commits.",
         ),
     ] = False,
 ) -> None:
     """Find the commits at which a case became slower or faster."""
     fraction = judging.fraction("--margin", margin)
+    selection = judging.selection(metric, counters)
     if branch and not repo:
         raise StreamgaugeError("--branch needs a repository; add --repo")
     if commit_url and not (
@@ -63,16 +84,23 @@ def track(
     ancestry = first_parents(repo, branch or "HEAD") if repo else None
 
     from streamgauge.analysis.statistics import reduced
-    from streamgauge.analysis.track import tracking
+    from streamgauge.analysis.track import gate, tracking
     from streamgauge.render.track.output import build
-    from streamgauge.render.track.sentences import verdict
-    from streamgauge.results.folder import load_each
+    from streamgauge.render.track.verdict import Invocation, lines
+    from streamgauge.results.folder import load_folder
 
-    runs, warnings = load_each(folder, reduced.reduce_result)
-    history = tracking.track(
-        runs, ancestry, name=series, margin=fraction, commit_url=commit_url, warnings=warnings
-    )
-    if fail_on_regression and form is not Format.text:
-        # The log must show it if the check passed only because there was too little history.
-        note(" ".join(verdict(history)))
-    judging.show(build(history), form, output, history.regressions if fail_on_regression else [])
+    loaded = load_folder(folder, partial(reduced.reduce_result, selection=selection))
+    reduced.require_counters(selection, loaded.results)
+    history = tracking.track(loaded, ancestry, name=series, margin=fraction, commit_url=commit_url)
+    verdict = gate.decide(history)
+
+    metric_flags = [f"--counter={counter}" for counter in counters or ()]
+    if metric is not judging.Metric.real_time:
+        metric_flags.append(f"--metric={metric.value}")
+    invocation = Invocation(str(folder), ["--repo", str(repo)] if repo else [], metric_flags)
+    failures = []
+    if fail_on_regression or fail_on_inconclusive or fail_on_drift:
+        failures = verdict.failures(inconclusive=fail_on_inconclusive, drift=fail_on_drift)
+        if form is not Format.text:  # The log must show why the check passed or failed.
+            note(" ".join(lines(history, verdict, invocation)))
+    judging.show(build(history, verdict, invocation), form, output, failures)

@@ -4,13 +4,16 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from streamgauge.errors import StreamgaugeError
+from streamgauge.results.context import Context
 from streamgauge.results.model import Result
 from streamgauge.results.read import SUFFIXES, load
 
@@ -20,15 +23,34 @@ _MIN_FILES_FOR_POOL = 200  # With fewer files, starting workers costs more time 
 _MAX_WORKERS = 8
 
 
-def load_each(folder: Path, reduce: Callable[[Result], T]) -> tuple[list[T], list[str]]:
-    """Loads every valid file in or below `folder`, and keeps only what `reduce` returns for it.
+@dataclass(frozen=True, slots=True)
+class SkippedFile:
+    """A file or a subfolder that cannot be used. `context` is empty unless that part is intact."""
 
-    Also returns the warnings, including one for each file that was skipped.
-    """
+    path: str
+    context: Context = field(default_factory=Context)
+
+
+@dataclass(frozen=True, slots=True)
+class Folder(Generic[T]):
+    results: Sequence[T]
+    warnings: Sequence[str] = ()  # Includes one for each skipped file.
+    skipped: Sequence[SkippedFile] = ()
+    written: Mapping[str, float] = field(default_factory=dict)  # Each file's modification time.
+
+
+def load_each(folder: Path, reduce: Callable[[Result], T]) -> tuple[list[T], list[str]]:
+    loaded = load_folder(folder, reduce)
+    return list(loaded.results), list(loaded.warnings)
+
+
+def load_folder(folder: Path, reduce: Callable[[Result], T]) -> Folder[T]:
+    """Loads every valid file in or below `folder`, and keeps only what `reduce` returns for it."""
     if not folder.is_dir():
         raise StreamgaugeError(f"{folder}: is not a folder; pass a folder of result files")
-    warnings: list[str] = []
-    paths = _files_below(folder, warnings)
+    unreadable: list[OSError] = []
+    paths = _files_below(folder, unreadable.append)
+    warnings = [f"skipped {error.filename}: {error.strerror}" for error in unreadable]
     read = partial(_read, reduce)
     if len(paths) < _MIN_FILES_FOR_POOL:
         outcomes = list(map(read, paths))
@@ -43,31 +65,34 @@ def load_each(folder: Path, reduce: Callable[[Result], T]) -> tuple[list[T], lis
         finally:
             workers.shutdown(cancel_futures=True)
     warnings += [warning for _, found in outcomes for warning in found]
-    kept = [each for each, _ in outcomes if each is not None]
+    kept = [each for each, _ in outcomes if not isinstance(each, SkippedFile)]
     if not kept:
         cause = warnings[0] if warnings else "*.json or *.csv, or .gz of either"
         raise StreamgaugeError(f"{folder}: contains no valid result file ({cause})")
-    return kept, warnings
+    skipped = [SkippedFile(error.filename) for error in unreadable]
+    skipped += [each for each, _ in outcomes if isinstance(each, SkippedFile)]
+    written = {}
+    for path in paths:
+        with suppress(OSError):  # Such a file has been skipped already.
+            written[str(path)] = path.stat().st_mtime
+    return Folder(kept, warnings, skipped, written)
 
 
-def _files_below(folder: Path, warnings: list[str]) -> list[Path]:
-    def unreadable(error: OSError) -> None:
-        warnings.append(f"skipped {error.filename}: {error.strerror}")
-
+def _files_below(folder: Path, on_error: Callable[[OSError], None]) -> list[Path]:
     paths = []
-    for parent, folders, names in os.walk(folder, onerror=unreadable):
+    for parent, folders, names in os.walk(folder, onerror=on_error):
         folders[:] = [name for name in folders if not name.startswith(".")]
         paths += [Path(parent, n) for n in names if n.lower().endswith(SUFFIXES) and n[0] != "."]
     return sorted(paths)
 
 
-def _read(reduce: Callable[[Result], T], path: Path) -> tuple[T | None, list[str]]:
+def _read(reduce: Callable[[Result], T], path: Path) -> tuple[T | SkippedFile, list[str]]:
     try:
         result = load(path)
     except StreamgaugeError as error:
-        return None, [f"skipped {error}"]
+        return SkippedFile(str(path)), [f"skipped {error}"]
     if any(warning.kind == "truncated" for warning in result.warnings):
-        return None, [f"skipped {path}: is truncated"]
+        return SkippedFile(str(path), result.context), [f"skipped {path}: is truncated"]
     return reduce(result), list(map(str, result.warnings))
 
 

@@ -177,7 +177,7 @@ def test_damaged_files_are_skipped_with_a_warning(tmp_path):
     (tmp_path / "empty.json").touch()
     (tmp_path / "noise.json").write_bytes(bytes(range(256)))
     done = invoke("track", tmp_path, "--fail-on-regression")
-    assert (done.exit_code, len(done.stderr.splitlines())) == (0, 3)
+    assert (done.exit_code, done.stderr.count("warning: skipped")) == (1, 3)
     assert all(name in done.stderr for name in (cut.name, "empty.json", "noise.json"))
     assert "1 step in 40 commits" in done.stdout
 
@@ -243,11 +243,11 @@ def test_a_retired_machine_or_case_fails_no_later_build(tmp_path):
 def test_a_rule_or_case_is_a_regression_only_at_the_commit_where_it_starts_to_fail(tmp_path):
     history(tmp_path, FLAT[:3], top=check("pass"))
     store(tmp_path, 3, {"a": 100})
-    store(tmp_path, 4, {}, more=[failed("a")], top=check("fail"))
+    store(tmp_path, 4, {"b": 1}, more=[failed("a")], top=check("fail"))
     status, document = reported("track", tmp_path)
     assert (status, places(document["rules"])) == (1, [(sha(2), sha(4))])
     assert document["newest"]["regressions"] == ["a newly fails", "rule fifo newly fails"]
-    store(tmp_path, 5, {}, more=[failed("a")], top=check("fail"))
+    store(tmp_path, 5, {"b": 1}, more=[failed("a")], top=check("fail"))
     assert reported("track", tmp_path)[0] == 0
 
 

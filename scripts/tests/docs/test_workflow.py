@@ -58,3 +58,9 @@ def test_a_conflicting_push_is_retried_and_keeps_both_results(step, tmp_path):
     assert store("2", hook=f"git -C {origin.root} branch history other || true") == 0
     assert origin.git("ls-tree", "--name-only", "history").split() == ["1-1-r.json", "2-1-r.json"]
     assert store("3", hook="false") == 1
+
+
+@pytest.mark.parametrize("result", ["success", "failure", "cancelled", "skipped"])
+def test_the_required_check_passes_only_after_a_successful_measurement(step, tmp_path, result):
+    assert re.search(r"verdict:\n +if: always\(\) .*\n +needs: measure\n", WORKFLOW)
+    assert step("Require a passed measurement", tmp_path, RESULT=result) == (result != "success")

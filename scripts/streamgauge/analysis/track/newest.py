@@ -1,84 +1,135 @@
-"""Compares the newest point of a series with the level before it."""
+"""Compares the newest point of a series with the level before it.
+
+All values are logarithms, and a higher value is worse.
+"""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from scipy.special import stdtrit
 
 from streamgauge.analysis.statistics.intervals import Values
-from streamgauge.analysis.statistics.steps import (
-    LEAST_NOISE,
-    MIN_LEVEL_POINTS,
-    inflation,
-    levels,
-    spread,
-)
+from streamgauge.analysis.statistics.steps import MIN_LEVEL_POINTS
+from streamgauge.analysis.track.baseline import Baseline, fit
 
-Outcome = Literal["slower", "faster", "within noise", "like earlier spikes", "too little history"]
+Outcome = Literal[
+    "slower",
+    "faster",
+    "within noise",
+    "too noisy",
+    "like earlier spikes",
+    "improvement undone",
+    "too little history",
+]
 
-# The number of recent points from which the current noise is estimated.
-_MIN_POINTS, _MAX_POINTS = 20, 200
+# A point is too noisy to judge if it could hide this slowdown, or twice the margin if that is more.
+_MAX_HIDDEN = math.log(1.25)
 
 
 @dataclass(frozen=True, slots=True)
 class Departure:
+    """A change that is too recent to be a step."""
+
+    at: int  # The index of the first point that left the level.
+    before: float
+    shift: float
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
     outcome: Outcome
-    at: int = 0  # The index of the first point that left the level.
-    before: float = 0.0
-    shift: float = 0.0
+    departures: tuple[Departure, ...] = ()  # Oldest first.
+    points: int = 1  # The number of newest points that may share a change.
+    shift: float = 0.0  # The distance of the newest point from the level.
+    detectable: float = math.inf  # The slowdown that would be `slower` nine times in ten.
+    upper_bound: float = math.inf  # The largest slowdown that the newest point could hide.
 
 
-def judge(logs: Values, bounds: list[int], runs: Values, margin: float, alpha: float) -> Departure:
-    """Decides whether the newest point has left the current level.
-
-    `bounds` are the indexes that delimit the levels, and `runs` are the values of the runs at the
-    newest point. `logs`, `runs` and `margin` are logarithms.
-    """
+def judge(logs: Values, bounds: list[int], runs: Values, margin: float, alpha: float) -> Judgement:
+    """`bounds` are the indexes that delimit the levels. `runs` are those of the newest point."""
     if len(logs) <= MIN_LEVEL_POINTS:
-        return Departure("too little history")
-    start = bounds[-2]
-    settled = min(max(len(logs) - MIN_LEVEL_POINTS + 1, start + MIN_LEVEL_POINTS), len(logs) - 1)
-    fit = levels(logs[:settled], [*bounds[:-1], settled])
-    level = float(fit[-1])
-    sign = 1 if logs[-1] > level else -1
-    away, newest = sign * (logs - level), sign * (runs - level)
-    residuals = sign * (logs[:settled] - fit)
-    recent = residuals[-min(max(settled - start, _MIN_POINTS), _MAX_POINTS) :]
+        return Judgement("too little history")
+    baseline = fit(logs, bounds)
+    plain = _compare(logs, baseline, runs, margin, alpha)
 
-    # With few points, the median absolute deviation is often too small. This estimate varies less.
-    cap = 3 * spread(recent)
-    noise = math.sqrt(float(np.sum(recent.clip(-cap, cap) ** 2)) / (len(recent) - 1))
-    noise = max(noise, LEAST_NOISE)
-    variance_inflation = inflation(recent / noise)
+    # An improvement that is not a level yet must not hide a regression that follows it.
+    for end in range(baseline.end + 1, len(logs)):
+        if logs[end - 1] >= baseline.level - margin:
+            continue
+        before = replace(baseline, residuals=baseline.residuals[:end])
+        earlier = _compare(logs[:end], before, logs[end - 1 : end], margin, alpha)
+        if earlier.outcome != "faster":
+            continue
+        (gain,) = earlier.departures
+        if end - gain.at > 1 or end == len(logs) - 1:
+            later = _compare(logs, _moved(baseline, gain, end), runs, margin, alpha)
+            return _after_improvement(plain, gain, end - gain.at, later)
+    return plain
 
-    def limit(count: int) -> float:
-        """Returns the distance from the level that `count` consecutive points rarely all exceed.
 
-        It includes the uncertainty of the level itself.
-        """
-        chances = (alpha / 2) ** (1 / np.array([1 + (count - 1) / variance_inflation, 1]))
-        errors = noise * np.sqrt([1, variance_inflation * math.pi / 2 / (settled - start)])
-        return math.hypot(*(stdtrit(len(recent) - 1, 1 - chances) * errors))
+def _moved(baseline: Baseline, gain: Departure, end: int) -> Baseline:
+    """Returns the baseline whose level is that of the points from the improvement to `end`."""
+    residuals = baseline.residuals.copy()
+    residuals[gain.at :] -= gain.shift
+    return replace(
+        baseline,
+        start=gain.at,
+        end=end,
+        level=baseline.level + gain.shift,
+        residuals=residuals,
+        level_error=baseline.noise / math.sqrt(end - gain.at),
+    )
 
-    tails = range(1, len(logs) - settled + 1)
-    if away[-1] <= margin or not any(away[-count:].min() > limit(count) for count in tails):
-        return Departure("within noise")
 
+def _after_improvement(
+    plain: Judgement, gain: Departure, points: int, later: Judgement
+) -> Judgement:
+    """`plain` compares with the old level, and `later` with an improvement of `points` points."""
+    if points == 1 and plain.outcome != "faster":
+        return plain  # One low point is an ordinary spike.
+    if later.outcome in ("within noise", "faster"):
+        return replace(later, outcome=plain.outcome, departures=plain.departures)
+    if later.outcome != "slower":
+        return plain if plain.outcome == "slower" else replace(later, departures=plain.departures)
+    if points > 1 and plain.outcome in ("slower", "faster"):
+        return replace(later, departures=(gain, *later.departures))
+    # The improvement may have been a spike too.
+    return replace(later, outcome="improvement undone", departures=plain.departures)
+
+
+def _compare(logs: Values, base: Baseline, runs: Values, margin: float, alpha: float) -> Judgement:
+    shift = float(logs[-1] - base.level)
+    noise_limit = max(margin, base.noise_limit(1, alpha))
+    limit = max(noise_limit, base.spike_limit(1, 1, len(runs) - 1, alpha))
+    upper_bound = max(max(shift, 0) + base.downward_noise, margin)
+    unchanged = Judgement(
+        "too noisy" if upper_bound > max(_MAX_HIDDEN, 2 * margin) else "within noise",
+        shift=shift,
+        detectable=limit + base.downward_noise,
+        upper_bound=upper_bound,
+    )
+    if abs(shift) <= margin:
+        return unchanged
+
+    sign = 1 if shift > 0 else -1
+    away = sign * (logs - base.level)
     at = len(logs) - 1
-    while at - 1 > start and away[at - 1] > min(max(limit(1), margin), np.median(away[at:]) / 2):
+    while at - 1 > base.start and away[at - 1] > min(noise_limit, np.median(away[at:]) / 2):
         at -= 1
-    height = float(np.median(away[at:]))
-    if height <= margin:
-        return Departure("within noise")
-
-    # One earlier spike is ignored. If there were several, this may be another one, so it counts as
-    # a change only if enough commits or runs repeat it.
-    earlier = np.concatenate((residuals, away[settled:]))[:at][-_MAX_POINTS:]
-    comparable = min(max(height - 3 * noise, height / 2, 3 * noise), 0.85 * height)
-    spikes = int(np.sum(earlier > comparable))
-    repeats = len(logs) - at + int(np.sum(newest > height / 2)) - 1
-    if spikes > 1 and (spikes / len(earlier)) ** repeats > alpha:
-        return Departure("like earlier spikes", at, level, sign * height)
-    return Departure("slower" if sign > 0 else "faster", at, level, sign * height)
+    unchanged = replace(unchanged, points=len(logs) - at)
+    extra_runs = int(np.sum(sign * (runs - base.level) > abs(shift) / 2)) - 1
+    # For each number of newest points that have all left the level, their least distance from it.
+    tails = {
+        count: float(away[-count:].min())
+        for count in {*range(1, len(logs) - base.end + 1), len(logs) - at}
+        if np.median(away[-count:]) > margin
+        and away[-count:].min() > base.noise_limit(min(count, MIN_LEVEL_POINTS - 1), alpha)
+    }
+    if any(least > base.spike_limit(sign, n, extra_runs, alpha) for n, least in tails.items()):
+        while np.median(away[at:]) <= margin:
+            at += 1
+        departure = Departure(at, base.level, sign * float(np.median(away[at:])))
+        outcome: Outcome = "slower" if sign > 0 else "faster"
+        return replace(unchanged, outcome=outcome, departures=(departure,))
+    return replace(unchanged, outcome="like earlier spikes") if tails and sign > 0 else unchanged

@@ -1,23 +1,29 @@
 """Finds the changes of each case over a history, and checks the newest commit for regressions."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
+from streamgauge.analysis.common_shift import CommonShift, common_shift
 from streamgauge.analysis.statistics import steps
 from streamgauge.analysis.statistics.intervals import Values
 from streamgauge.analysis.statistics.reduced import MetricKey, ReducedResult, without_copies
-from streamgauge.analysis.track import newest
+from streamgauge.analysis.track import gaps, newest
 from streamgauge.analysis.track.history import Point, Series, SetupChange, arrange, rank
+from streamgauge.analysis.track.newest import Judgement
 from streamgauge.git.ancestry import Ancestry
+from streamgauge.results.folder import Folder, SkippedFile
 
 ALPHA = 0.01  # The probability that noise alone is reported as a regression in any case.
+_MACHINE_POINTS = 20  # The number of earlier points that show the usual state of the machine.
 
 Kind = Literal["step", "provisional", "machine", "drift"]
+Outcome = newest.Outcome | Literal["machine changed", "not comparable", "missing"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +40,7 @@ class Change:
     # The earliest and latest point where the change may have started, if noise leaves that open.
     window: tuple[Point, Point] | None = None
     setup_changes: tuple[SetupChange, ...] = ()
+    common_shift: CommonShift | None = None  # Only a shift that the machine explains.
 
     @property
     def after(self) -> float:
@@ -49,7 +56,7 @@ class Level:
     value: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Timeline:
     """The history of one time or counter in one series."""
 
@@ -58,8 +65,19 @@ class Timeline:
     points: Sequence[Point]
     levels: Sequence[Level]  # Includes levels that differ by less than the margin.
     changes: Sequence[Change]
-    # None if the newest commit did not measure this metric.
-    newest: newest.Outcome | Literal["machine changed"] | None
+    # None if neither the newest commit nor the one before it measured this metric.
+    newest: Outcome | None = None
+    judgement: Judgement | None = None
+
+    @property
+    def detectable(self) -> float | None:
+        """The smallest slowdown, as a fraction, that is reported nine times in ten."""
+        return _fraction(self.judgement.detectable) if self.judgement else None
+
+    @property
+    def upper_bound(self) -> float | None:
+        """The largest slowdown, as a fraction, that the newest measurement could hide."""
+        return _fraction(self.judgement.upper_bound) if self.judgement else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +91,10 @@ class Tracking:
     by_ancestry: bool
     warnings: Sequence[str]
     commit_url: str = ""
+    # Describes the missing or damaged data of the commit under judgement.
+    gaps: Sequence[str] = ()
+    unmeasured_tip: str = ""  # The revision under judgement, if it has no result.
+    common_shifts: Mapping[Series, CommonShift] = field(default_factory=dict)
 
     @property
     def newest(self) -> Point:
@@ -83,56 +105,65 @@ class Tracking:
         found = [(t, c) for t in self.timelines for c in t.changes if c.kind == kind]
         return sorted(found, key=lambda pair: -abs(math.log(pair[1].ratio)))
 
-    def judged(self, outcome: str) -> list[Timeline]:
-        return [timeline for timeline in self.timelines if timeline.newest == outcome]
-
-    @property
-    def regressions(self) -> list[str]:
-        """The findings that make --fail-on-regression fail."""
-        keys = (timeline.key for timeline in self.judged("slower"))
-        found = [f"{key.title} is {'worse' if key.counter else 'slower'}" for key in keys]
-        for series in self.current:
-            found += [f"{name} newly fails" for name in _newly_failing(series.points)]
-            rules = (rule for rule in series.rules if rule.point is series.points[-1])
-            found += [f"rule {rule.id} newly fails" for rule in rules if rule.after == "fail"]
-        return list(dict.fromkeys(found))
+    def judged(self, *outcomes: str) -> list[Timeline]:
+        return [timeline for timeline in self.timelines if timeline.newest in outcomes]
 
 
 def track(
-    runs: Sequence[ReducedResult],
+    folder: Folder[ReducedResult],
     ancestry: Ancestry | None = None,
     *,
     name: str | None = None,
     margin: float = 0.05,
     commit_url: str | None = None,
-    warnings: Sequence[str] = (),
 ) -> Tracking:
-    runs, copies = without_copies(runs)
+    runs, copies = without_copies(folder.results)
     series, unplaced = arrange(runs, ancestry, name)
-    warnings = [*warnings, *copies, *unplaced]
+    warnings = [*folder.warnings, *copies, *unplaced]
     position = max(each.points[-1].position for each in series)
     current = [each for each in series if each.points[-1].position == position]
-    if ancestry and (behind := len(ancestry.subjects) - 1 - position):
-        tip = ancestry.tip
-        warnings.append(f"{tip} has no result; the newest measured commit is {tip}~{behind}")
     alpha = ALPHA / max(sum(len(each.points[-1].times) for each in current), 1)
 
-    timelines, zeros = [], set()
+    timelines: list[Timeline] = []
+    shifts = {}
     for each in series:
-        for key in sorted({key for point in each.points for key in point.times}):
-            points = [point for point in each.points if point.times.get(key)]
-            if not key.counter and len(points) < sum(key in point.times for point in each.points):
-                zeros.add(key.name)
-            if points:
-                is_current = each in current and points[-1] is each.points[-1]
-                own_alpha = alpha if is_current else None
-                timelines.append(_timeline(each, key, points, margin, own_alpha, bool(ancestry)))
+        own = [
+            _timeline(each, key, points, margin, alpha if each in current else None, bool(ancestry))
+            for key, points in _comparable_points(each)
+        ]
+        if shift := _common_shift(each, own, margin):
+            shifts[each] = shift
+            own = [_with_common_shift(timeline, shift) for timeline in own]
+        timelines += _with_absences(each, own) if each in current else own
+
+    points = [point for each in series for point in each.points]
+    zeros = {k.name for point in points for k, ns in point.times.items() if not (ns or k.counter)}
     if zeros:
         warnings.append(
             f"ignored times of zero, which have no ratio, in: {', '.join(sorted(zeros))}"
         )
-    url = commit_url or (ancestry.commit_url if ancestry else "")
-    return Tracking(series, current, timelines, margin, bool(ancestry), warnings, url)
+
+    behind = [*gaps.unmeasured_tip(ancestry, current[0].points[-1])] if ancestry else []
+    skipped = list(folder.skipped)
+    if not ancestry:  # A run without a date has no place in the order, so it may be the newest.
+        undated = (run for run in runs if not (run.context.commit_date or run.context.date))
+        skipped += [SkippedFile(run.source, run.context) for run in undated]
+    missing = [
+        *(behind or (gap for each in current for gap in gaps.incomplete_runs(each))),
+        *gaps.skipped_files(skipped, folder.written, series, ancestry),
+    ]
+    return Tracking(
+        series,
+        current,
+        timelines,
+        margin,
+        bool(ancestry),
+        [*warnings, *behind],
+        commit_url or (ancestry.commit_url if ancestry else ""),
+        missing,
+        ancestry.tip if ancestry and behind else "",
+        shifts,
+    )
 
 
 def reportable(edges: Sequence[steps.Edge], margin: float) -> list[steps.Edge]:
@@ -147,6 +178,21 @@ def drifts(logs: Values, cuts: Sequence[int], margin: float) -> Iterator[tuple[i
             yield start, slope
 
 
+def _comparable_points(series: Series) -> Iterator[tuple[MetricKey, list[Point]]]:
+    """Yields each metric with its points, in several groups if its meaning changed."""
+    for key in sorted({key for point in series.points for key in point.times}):
+        points = [point for point in series.points if point.times.get(key)]
+        # Google Benchmark 1.9.0 stopped dividing the time by the number of threads.
+        if re.search(r"/threads:(?!1$)\d+$", key.name):
+            groups: dict[bool, list[Point]] = {}
+            for point in points:
+                is_old = (point.runs[0].context.library_version or (0, 0)) < (1, 9)
+                groups.setdefault(is_old, []).append(point)
+            yield from ((key, group) for group in groups.values())
+        elif points:
+            yield key, points
+
+
 def _timeline(
     series: Series,
     key: MetricKey,
@@ -155,7 +201,7 @@ def _timeline(
     alpha: float | None,
     by_ancestry: bool,
 ) -> Timeline:
-    """`alpha` is None if the case is no longer measured. Its last point is then not judged."""
+    """`alpha` is None if the series did not measure the newest commit."""
     logs = np.log([point.times[key] for point in points])
     edges = steps.edges(logs)
     bounds = [0, *(edge.at for edge in edges), len(logs)]
@@ -182,22 +228,67 @@ def _timeline(
         setup_changes = series.setup_changes_between(first, last)
         changes.append(Change("drift", first, last, before, ratio, setup_changes=setup_changes))
 
-    outcome: newest.Outcome | Literal["machine changed"] | None = None
-    if alpha is not None:
+    outcome: Outcome | None = None
+    judgement = None
+    if alpha is not None and points[-1] is series.points[-1]:
+        sign = -1 if key.higher_is_better else 1
         runs = np.log([run.times[key] for run in points[-1].runs if run.times.get(key)])
-        departure = newest.judge(logs, bounds, runs, math.log1p(margin), alpha)
-        outcome = departure.outcome
-        if outcome in ("slower", "faster"):
-            at = departure.at
-            edge = steps.Edge(at, at, at, departure.before, departure.shift, math.inf)
-            changes.append(change("provisional", edge))
-            outcome = "slower" if key.is_worse(changes[-1].ratio) else "faster"
+        judgement = newest.judge(sign * logs, bounds, sign * runs, math.log1p(margin), alpha)
+        outcome = judgement.outcome
+        for each in judgement.departures:
+            at, before, shift = each.at, sign * each.before, sign * each.shift
+            changes.append(change("provisional", steps.Edge(at, at, at, before, shift, math.inf)))
+        if judgement.departures:
             outcome = "machine changed" if changes[-1].setup_changes else outcome
-            bounds[-1] = at
+            bounds[-1] = judgement.departures[0].at
 
     fit = steps.levels(logs, bounds)
     levels = [Level(points[a], points[b - 1], _exp(fit[a])) for a, b in pairwise(bounds)]
-    return Timeline(series, key, points, levels, changes, outcome)
+    return Timeline(series, key, points, levels, changes, outcome, judgement)
+
+
+def _common_shift(
+    series: Series, timelines: Sequence[Timeline], margin: float
+) -> CommonShift | None:
+    times = [each for each in timelines if not each.key.counter and each.detectable]
+    if all(each.newest == "within noise" for each in times):
+        return None
+    ratios = {each.key.name: _exp(each.judgement.shift) for each in times if each.judgement}
+    usual = [run for point in series.points[-1 - _MACHINE_POINTS : -1] for run in point.runs]
+    return common_shift(ratios, usual, series.points[-1].runs, margin)
+
+
+def _with_common_shift(timeline: Timeline, shift: CommonShift) -> Timeline:
+    """Does not blame the commit for a slowdown that the state of the machine explains."""
+    judgement = timeline.judgement
+    if timeline.newest != "slower" or not judgement or not shift.explains(_exp(judgement.shift)):
+        return timeline
+    *earlier, last = timeline.changes
+    changes = [*earlier, replace(last, kind="machine", common_shift=shift)]
+    return replace(timeline, changes=changes, newest="machine changed")
+
+
+def _with_absences(series: Series, timelines: Sequence[Timeline]) -> Iterator[Timeline]:
+    """Marks the metrics that the previous commit measured and the newest one does not continue."""
+    last = series.points[-1]
+    previous = next((point for point in reversed(series.points[:-1]) if point.times), None)
+    ended = [each for each in timelines if each.points[-1] is previous]
+    before = {(each.key.name, each.key.counter) for each in ended}
+    # A counter may well be zero. A time or a rate of zero is no measurement.
+    now = {
+        (key.name, key.counter)
+        for key, value in last.times.items()
+        if value or (key.counter and not key.higher_is_better)
+    }
+    failing = {name for run in last.runs for name in run.errors}
+    for each in timelines:
+        metric = each.key.name, each.key.counter
+        if each.points[-1] is previous and metric not in now and each.key.name not in failing:
+            yield replace(each, newest="missing")
+        elif each.newest == "too little history" and metric in before:
+            yield replace(each, newest="not comparable")
+        else:
+            yield each
 
 
 def _exp(log: float) -> float:
@@ -205,16 +296,5 @@ def _exp(log: float) -> float:
     return math.exp(min(max(log, -300), 300))
 
 
-def _newly_failing(points: Sequence[Point]) -> list[str]:
-    """Returns the cases that fail at the last point but did not fail the previous time they ran."""
-
-    def failed_before(name: str) -> bool:
-        for point in reversed(points[:-1]):
-            if any(name in run.errors for run in point.runs):
-                return True
-            if any(key.name == name for key in point.times):
-                break
-        return False
-
-    failing = dict.fromkeys(name for run in points[-1].runs for name in run.errors)
-    return [name for name in failing if not failed_before(name)]
+def _fraction(log: float) -> float | None:
+    return _exp(log) - 1 if math.isfinite(log) else None

@@ -1,9 +1,11 @@
 """Builds the document for a history."""
 
+from streamgauge.analysis.track.gate import Verdict
 from streamgauge.analysis.track.tracking import Kind, Tracking
 from streamgauge.render.document import Document, Notices, Paragraph, Section, Widget
-from streamgauge.render.table import Span
+from streamgauge.render.table import Span, Tone
 from streamgauge.render.track import records, sentences, tables, timeline
+from streamgauge.render.track.verdict import Invocation, lines
 
 _TITLES: dict[Kind, str] = {
     "step": "Steps",
@@ -11,22 +13,23 @@ _TITLES: dict[Kind, str] = {
     "machine": "Steps at a machine change (not attributed to a commit)",
     "drift": "Gradual drift",
 }
+_TONES: dict[str, Tone] = {"regression": "bad", "cannot tell": "warn", "no regression": ""}
 
 
-def build(tracking: Tracking) -> Document:
-    anchors = {(each.series, each.key): f"case-{i}" for i, each in enumerate(tracking.timelines)}
+def build(tracking: Tracking, verdict: Verdict, invocation: Invocation) -> Document:
+    anchors = {each: f"case-{i}" for i, each in enumerate(tracking.timelines)}
     timelines = Widget(
         "track/timelines.html",
         {"tracking": tracking, "anchors": anchors, "sentences": sentences, "svg": timeline},
     )
     return Document(
-        headline=sentences.headline(tracking),
+        headline=sentences.headline(tracking, verdict),
         sources=[
             Paragraph([Span("Series:", bold=True), Span(sentences.series(series))])
             for series in tracking.series
         ],
         notes=[
-            Notices(sentences.verdict(tracking), "bad" if tracking.regressions else ""),
+            Notices(lines(tracking, verdict, invocation), _TONES[verdict.outcome]),
             Paragraph.of(sentences.method(tracking)),
         ],
         warnings=tracking.warnings,
@@ -40,5 +43,5 @@ def build(tracking: Tracking) -> Document:
             Section([timelines], "Timelines", views=["page"]),
         ],
         records=records.csv_records(tracking),
-        data=records.json_data(tracking),
+        data=records.json_data(tracking, verdict, invocation),
     )

@@ -1,9 +1,14 @@
 """The JSON and CSV output of `track`."""
 
+from dataclasses import asdict
+
+from streamgauge.analysis.common_shift import CommonShift
+from streamgauge.analysis.track.gate import Verdict
 from streamgauge.analysis.track.history import RuleTransition, Series
-from streamgauge.analysis.track.tracking import Change, Kind, Timeline, Tracking
+from streamgauge.analysis.track.tracking import Change, Kind, Outcome, Timeline, Tracking
 from streamgauge.render.document import Records
 from streamgauge.render.track import sentences
+from streamgauge.render.track.verdict import CAVEATS, Invocation, lines
 
 _CSV_FIELDS = (
     *("name", "commit", "previous_commit", "ratio", "kind", "series", "revision", "before_ns"),
@@ -17,7 +22,7 @@ _JSON_LISTS: dict[Kind, str] = {
     "drift": "drifts",
 }
 # Scripts may match the text of `newest.summary`, so it keeps the wording of release 0.1.
-_SUMMARY_CAVEATS = sentences.CAVEATS | {
+_SUMMARY_CAVEATS: dict[Outcome, str] = CAVEATS | {
     "like earlier spikes": "Off its level, but no more than its earlier spikes: {}. "
     "Further runs of this commit would decide.",
     "machine changed": "Off its level since the machine changed, so not judged: {}.",
@@ -28,7 +33,7 @@ def csv_records(tracking: Tracking) -> Records:
     return Records(_CSV_FIELDS, _changes(tracking))
 
 
-def json_data(tracking: Tracking) -> dict[str, object]:
+def json_data(tracking: Tracking, verdict: Verdict, invocation: Invocation) -> dict[str, object]:
     changes = _changes(tracking)
     return {
         **{
@@ -38,8 +43,11 @@ def json_data(tracking: Tracking) -> dict[str, object]:
         "counters": [each for each in changes if each["counter"]],
         "newest": {
             "commit": tracking.newest.commit,
-            "regressions": tracking.regressions,
-            "summary": " ".join(sentences.verdict(tracking, _SUMMARY_CAVEATS)),
+            "verdict": verdict.outcome,
+            "regressions": verdict.failures(),
+            "upper_bound": verdict.upper_bound,
+            "summary": " ".join(lines(tracking, verdict, invocation, _SUMMARY_CAVEATS)),
+            "common_shifts": [_common_shift(*each) for each in tracking.common_shifts.items()],
             "cases": [_newest(each) for each in tracking.timelines if each.newest],
         },
         "series": [_series(series) for series in tracking.series],
@@ -72,7 +80,7 @@ def _change(timeline: Timeline, change: Change) -> dict[str, object]:
         "earliest_commit": earliest.commit,
         "latest_commit": latest.commit,
         "dirty": change.point.dirty or change.previous.dirty,
-        "machine_change": sentences.setup_changes(change.setup_changes) or None,
+        "machine_change": sentences.machine_change(change) or None,
         "counter": key.counter or None,
         "unit": key.unit if key.counter else None,
         "before": change.before if key.counter else None,
@@ -87,7 +95,13 @@ def _newest(timeline: Timeline) -> dict[str, object]:
         "counter": timeline.key.counter or None,
         "series": timeline.series.name,
         "outcome": timeline.newest,
+        "detectable": timeline.detectable,
+        "upper_bound": timeline.upper_bound,
     }
+
+
+def _common_shift(series: Series, shift: CommonShift) -> dict[str, object]:
+    return {"series": series.name, **asdict(shift)}
 
 
 def _series(series: Series) -> dict[str, object]:

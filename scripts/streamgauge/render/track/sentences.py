@@ -1,10 +1,11 @@
 """Describes a history and its changes in words."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from urllib.parse import quote
 
 from streamgauge.analysis.statistics.steps import MIN_LEVEL_POINTS
+from streamgauge.analysis.track.gate import Verdict
 from streamgauge.analysis.track.history import Point, Series, SetupChange
 from streamgauge.analysis.track.tracking import Change, Kind, Timeline, Tracking
 from streamgauge.render.labels import CPU_NOTE
@@ -13,15 +14,6 @@ from streamgauge.render.table import Span, Tone
 
 _MIN_POINTS = 2 * MIN_LEVEL_POINTS  # A step needs a level on each side.
 
-# The sentence for each outcome that leaves the newest commit undecided. {} is a list of cases.
-CAVEATS = {
-    "too little history": "Too little history to judge {}: "
-    f"it takes {MIN_LEVEL_POINTS} earlier commits in the same series.",
-    "like earlier spikes": "These cases changed, but no more than in earlier spikes: {}. "
-    "Measure this commit again to get a verdict.",
-    "machine changed": "These cases changed together with the machine, so they have no verdict: "
-    "{}.",
-}
 _OTHER_KINDS: dict[Kind, str] = {
     "provisional": "provisional",
     "machine": "at a machine change",
@@ -29,7 +21,7 @@ _OTHER_KINDS: dict[Kind, str] = {
 }
 
 
-def headline(tracking: Tracking) -> str:
+def headline(tracking: Tracking, verdict: Verdict) -> str:
     """For example, "2 steps in 200 commits: 1 slower, 1 faster; 1 provisional"."""
     steps = Counter(each.key.verdict(step.ratio) for each, step in tracking.changes("step"))
     commits = _commit_count(point for each in tracking.series for point in each.points)
@@ -42,36 +34,21 @@ def headline(tracking: Tracking) -> str:
     else:
         text = f"No step in {commits}"
     others = {words: len(tracking.changes(kind)) for kind, words in _OTHER_KINDS.items()}
-    return text + "".join(f"; {n:,} {words}" for words, n in others.items() if n)
+    text += "".join(f"; {n:,} {words}" for words, n in others.items() if n)
+    return f"{text}; no verdict on the newest commit" if verdict.outcome == "cannot tell" else text
 
 
 def is_too_short(timeline: Timeline) -> bool:
     return len(timeline.points) < _MIN_POINTS
 
 
-def verdict(tracking: Tracking, caveats: Mapping[str, str] = CAVEATS) -> list[str]:
-    """States whether the newest commit is a regression, and which cases have no verdict."""
-    newest = f"The newest commit, {label(tracking.newest)},"
-    outcomes = [timeline.newest for timeline in tracking.timelines if not timeline.key.counter]
-    judged = sum(outcome not in (None, "too little history") for outcome in outcomes)
-    if tracking.regressions:
-        lines = [f"{newest} regresses: {short_list(tracking.regressions)}."]
-    elif judged:
-        lines = [f"{newest} shows no regression in {count(judged, 'case')}."]
-    else:
-        lines = [f"{newest} was not judged."]
-    for outcome, sentence in caveats.items():
-        if names := list(dict.fromkeys(each.key.title for each in tracking.judged(outcome))):
-            lines.append(sentence.format(short_list(names)))
-    if dirty := sum(point.dirty for each in tracking.series for point in each.points):
-        lines.append(f"Measured in a dirty tree, and marked +dirty: {count(dirty, 'commit')}.")
-    return lines
-
-
 def method(tracking: Tracking) -> str:
     order = "first-parent ancestry" if tracking.by_ancestry else "date"
     margin = f"{100 * tracking.margin:g}%"
-    return f"Commits are ordered by {order}. Changes under {margin} are not reported."
+    return (
+        f"Commits are ordered by {order}. "
+        f"Changes under {margin} are ignored, and noise can hide larger ones."
+    )
 
 
 def series(which: Series) -> str:
@@ -111,8 +88,7 @@ def levels(timeline: Timeline, change: Change) -> str:
 
 def note(change: Change) -> str:
     """Includes the commit's subject only if the change can be attributed to that one commit."""
-    if change.setup_changes:
-        text = setup_changes(change.setup_changes)
+    if text := machine_change(change):
         return f"in the same period: {text}" if change.kind == "drift" else text
     parts = []
     if change.unmeasured:
@@ -127,6 +103,12 @@ def note(change: Change) -> str:
         earliest, latest = map(label, change.window)
         parts.append(f"may have started at any commit from {earliest} to {latest}")
     return "; ".join(filter(None, parts))
+
+
+def machine_change(change: Change) -> str:
+    if change.common_shift:
+        return "; ".join(change.common_shift.evidence)
+    return setup_changes(change.setup_changes)
 
 
 def setup_changes(changes: Iterable[SetupChange]) -> str:

@@ -3,22 +3,19 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from streamgauge.analysis.statistics.reduced import MetricKey
 from streamgauge.analysis.track.history import Series
-from streamgauge.analysis.track.tracking import Kind, Tracking
+from streamgauge.analysis.track.tracking import Kind, Timeline, Tracking
 from streamgauge.render.table import Cell, Column, Span, Table
 from streamgauge.render.track import sentences
 
 _MAX_SUMMARY_CHANGES = 50
 
 
-def changes(
-    tracking: Tracking, kind: Kind, anchors: Mapping[tuple[Series, MetricKey], str]
-) -> Table:
+def changes(tracking: Tracking, kind: Kind, anchors: Mapping[Timeline, str]) -> Table:
     """Each case links to its timeline, whose element id is in `anchors`."""
     rows = []
     for timeline, change in tracking.changes(kind):
-        anchor = anchors[timeline.series, timeline.key]
+        anchor = anchors[timeline]
         size = sentences.size(timeline, change)
         commits = [sentences.commit(tracking, change.point)]
         if kind == "drift" or change.unmeasured:  # Show a range in Git's notation.

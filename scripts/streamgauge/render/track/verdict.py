@@ -1,0 +1,119 @@
+"""States the verdict on the newest commit, and what would settle it if there is none."""
+
+import re
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from streamgauge.analysis.statistics.steps import MIN_LEVEL_POINTS
+from streamgauge.analysis.track.gate import Verdict
+from streamgauge.analysis.track.tracking import Outcome, Timeline, Tracking
+from streamgauge.render.numbers import count, percent, short_list
+from streamgauge.render.track.sentences import label
+
+_MAX_FILTERED_CASES = 4
+
+# The sentence for each outcome that leaves the newest commit undecided. {} is a list of cases.
+CAVEATS: dict[Outcome, str] = {
+    "too noisy": "These cases are too noisy to judge: {}.",
+    "like earlier spikes": "These cases are worse, but no more than in earlier spikes: {}.",
+    "improvement undone": "These cases lost an improvement that was too recent to confirm: {}.",
+    "machine changed": "These cases changed together with the machine, so they have no verdict: "
+    "{}.",
+    "too little history": "Too little history to judge {}: "
+    f"it takes {MIN_LEVEL_POINTS} earlier commits in the same series.",
+    "not comparable": "These cases are not comparable with the previous commit, because their "
+    "revision changed or Google Benchmark 1.9.0 changed the time of threaded cases: {}.",
+    "missing": "These cases were measured at the previous commit but not at this one: {}. "
+    "Check that they were removed on purpose.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Invocation:
+    """The parts of the command line that the suggested commands repeat."""
+
+    folder: str
+    repo_flags: Sequence[str] = ()
+    metric_flags: Sequence[str] = ()
+
+
+def lines(
+    tracking: Tracking,
+    verdict: Verdict,
+    invocation: Invocation,
+    caveats: Mapping[Outcome, str] = CAVEATS,
+) -> list[str]:
+    found = [_summary(tracking, verdict)]
+    if verdict.gaps and verdict.regressions:
+        found.append(f"Data is missing: {short_list(verdict.gaps)}.")
+    if not tracking.unmeasured_tip:
+        for series, shift in tracking.common_shifts.items():
+            where = f"In {series.name}" if len(tracking.current) > 1 else "At this commit"
+            found.append(f"{where}, {shift}.")
+    for outcome, sentence in caveats.items():
+        if undecided := [each for each in verdict.undecided if each.newest == outcome]:
+            found.append(sentence.format(_titles(undecided)))
+            if outcome in ("too noisy", "like earlier spikes"):
+                found[-1] += f" {_detectable(undecided)}"
+    if verdict.doubts:
+        found.append(f"No verdict, because {short_list(verdict.doubts)}.")
+    if verdict.drifts:
+        drifts = [f"{t.key.title} ({percent(c.ratio - 1, signed=True)})" for t, c in verdict.drifts]
+        found.append(f"These cases became worse gradually: {short_list(drifts)}.")
+    found += _advice(tracking, verdict, invocation)
+    if dirty := sum(point.dirty for each in tracking.series for point in each.points):
+        found.append(f"Measured in a dirty tree, and marked +dirty: {count(dirty, 'commit')}.")
+    return found
+
+
+def _summary(tracking: Tracking, verdict: Verdict) -> str:
+    newest = f"newest commit, {label(tracking.newest)},"
+    if verdict.regressions:
+        return f"The {newest} regresses: {short_list(verdict.regressions)}."
+    if verdict.gaps:
+        return f"Cannot tell whether the newest commit regresses: {short_list(verdict.gaps)}."
+    bound = f"no regression larger than {percent(verdict.upper_bound)}"
+    cleared = count(len({(each.series, each.key.name) for each in verdict.cleared}), "case")
+    if verdict.outcome == "cannot tell":
+        rest = f" Apart from those below, there is {bound} in {cleared}." if verdict.cleared else ""
+        return f"Cannot tell whether the {newest} regresses.{rest}"
+    if not verdict.cleared:
+        return f"The {newest} has no times to judge, and no rule newly fails."
+    return f"The {newest} shows {bound} in {cleared}. {_detectable(verdict.cleared)}"
+
+
+def _titles(timelines: Sequence[Timeline]) -> str:
+    return short_list(list(dict.fromkeys(each.key.title for each in timelines)))
+
+
+def _detectable(timelines: Sequence[Timeline]) -> str:
+    sizes = sorted(each.detectable or 0 for each in timelines)
+    low, high = percent(sizes[0]), percent(sizes[-1])
+    size = low if low == high else f"{low} to {high}, depending on the case"
+    return f"The smallest slowdown that is caught nine times in ten is {size}."
+
+
+def _advice(tracking: Tracking, verdict: Verdict, invocation: Invocation) -> Iterator[str]:
+    newest = tracking.newest
+    store = "--output", invocation.folder
+    if tip := tracking.unmeasured_tip:
+        backfill = _command("backfill", f"{tip}^..{tip}", *store, *invocation.repo_flags)
+        yield f"To measure it, run: {backfill}"
+    elif verdict.gaps:
+        yield f"Delete what cannot be used, and measure the commit again: {_command('run', *store)}"
+    if base := verdict.duel_base:
+        names = list(dict.fromkeys(each.key.name for each in verdict.open))
+        pattern = "|".join(re.sub(r"[][\\^$.|?*+(){}]", r"\\\g<0>", name) for name in names)
+        flags = ["--filter", f"^({pattern})"] if len(names) <= _MAX_FILTERED_CASES else []
+        sides = ["OLD_PROGRAM", "NEW_PROGRAM"]
+        if base.commit and newest.commit and not (base.dirty or newest.dirty):
+            sides = ["--commits", label(base), label(newest), *invocation.repo_flags]
+        duel = _command("duel", *sides, *flags, *invocation.metric_flags)
+        yield f"To settle it, measure both versions side by side: {duel}"
+    elif any(each.newest in ("too little history", "not comparable") for each in verdict.undecided):
+        yield f"To extend the history, measure the next commits: {_command('run', *store)}"
+
+
+def _command(*words: str) -> str:
+    return shlex.join(["streamgauge", *words])
