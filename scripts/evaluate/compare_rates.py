@@ -70,7 +70,7 @@ def report(plain: list[Result], planted: list[Result]) -> None:
     rate("Identical code: rows with a false alarm", (row.verdict in alarms for row in rows))
     rate("Identical code: counters with a false alarm", (row.verdict in alarms for row in counters))
     rate("Identical code: rows called `same`", (row.verdict == "same" for row in rows))
-    rate("Identical code: fails `--fail-on-regression`", (bool(c.regressions) for c in identical))
+    rate("Identical code: fails `--fail-on-regression`", (bool(c.failures()) for c in identical))
 
     slower = compared((a, scaled(b, 1.25)) for a, b in itertools.permutations(plain, 2))
     rows = [row for each in slower for row in each.rows if row.compared]

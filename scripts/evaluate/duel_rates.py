@@ -18,7 +18,7 @@ from typing import TypedDict
 
 import plant
 
-from streamgauge.results.google_benchmark import identity
+from streamgauge.results.grouping import identity
 
 CASES = (
     *("query/stream/idle", "query/stream/busy", "query/event/complete", "query/event/pending"),

@@ -1,6 +1,6 @@
 """Chooses what a command judges: one of the two times of each case, and some of its counters."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -39,6 +39,16 @@ class Selection:
         reported = {name for sample in case.samples for name in sample.counters}
         return tuple(c for c in known.values() if c.better != "neither" and c.name in reported)
 
+    @property
+    def required_counters(self) -> frozenset[str]:
+        """The counters that must be decided, like a time. A declared one only must not be worse."""
+        return frozenset(self.directions) | {counter.name for counter in RATE_COUNTERS}
+
+    def warnings(self, results: Iterable[Result]) -> list[str]:
+        if self.time == "cpu_time" and any(result.context.device for result in results):
+            return ["the cpu_time of a streamgauge case includes its untimed setup"]
+        return []
+
     def require_counters(self, reported: Collection[str]) -> None:
         """Raises StreamgaugeError if a counter that the user named is not in `reported`."""
         for name, better in self.directions.items():
@@ -57,6 +67,11 @@ class Selection:
         )
         missing = ("it has no valid cpu_time",) * (len(case.samples) - len(samples))
         return replace(case, samples=samples, errors=case.errors + missing)
+
+
+def is_independent(counter: Counter) -> bool:
+    """A standard rate is computed from a time of its case, so it is not a separate measurement."""
+    return all(counter.name != rate.name for rate in RATE_COUNTERS)
 
 
 DEFAULT = Selection()

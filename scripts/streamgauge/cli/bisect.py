@@ -15,6 +15,7 @@ EXAMPLE = "streamgauge bisect v1.0 main --filter sync/round_trip"
 
 
 def bisect(
+    context: typer.Context,
     good: Annotated[str, typer.Argument(help="A commit from before the slowdown.")],
     bad: Annotated[str, typer.Argument(help="A later commit that has the slowdown.")],
     pattern: Annotated[
@@ -36,6 +37,7 @@ def bisect(
     mode: options.DuelMode = None,
     min_time: options.MinTime = None,
     margin: judging.Margin = "2",
+    metric: judging.MetricOption = judging.Metric.real_time,
     form: options.Format = options.TextOrJson.text,
     build_timeout: options.BuildTimeout = BUILD_TIMEOUT,
 ) -> None:
@@ -44,7 +46,8 @@ def bisect(
     Each step builds a commit and compares it with both ends of the range in a duel.
     """
     fraction = judging.fraction("--margin", margin)
-    dueling = DuelOptions(pattern, mode.value if mode else None, pairs, budget, min_time)
+    selection = judging.selection(metric, None)
+    dueling = DuelOptions(pattern, mode.value if mode else None, pairs, budget, min_time, selection)
     flags = options.plugin_flags(plugins)
     building = BuildOptions(repo or Path(), build, bench, device, flags, build_timeout)
 
@@ -52,7 +55,8 @@ def bisect(
     from streamgauge.render.bisect import output
     from streamgauge.render.numbers import precise_ratio
 
-    found = find_slowdown(good, bad, building, dueling, fraction, note, precise_ratio)
+    command = judging.command_line(context)
+    found = find_slowdown(good, bad, building, dueling, fraction, command, note, precise_ratio)
     print(Format(form.value).render(output.build(found)), end="")
     if not found.culprit:
         raise typer.Exit(2)

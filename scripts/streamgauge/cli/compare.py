@@ -27,6 +27,7 @@ def compare(
             help="Skip the statistical test, and report every change above this percentage.",
         ),
     ] = None,
+    metric: judging.MetricOption = judging.Metric.real_time,
     counters: judging.Counters = None,
     form: judging.FormatOption = Format.text,
     output: judging.Output = None,
@@ -45,6 +46,6 @@ def compare(
         labels=(str(base), str(new)),
         margin=judging.fraction("--margin", margin),
         threshold=None if threshold is None else judging.fraction("--threshold", threshold),
-        directions=judging.directions(counters),
+        selection=judging.selection(metric, counters),
     )
     judging.show_comparison(comparison, form, output, fail_on_regression, fail_on_inconclusive)

@@ -21,6 +21,7 @@ streamgauge duel --commits main my-branch --fail-on-regression"""
 
 
 def duel(
+    context: typer.Context,
     base: Annotated[
         str, typer.Argument(metavar="'COMMAND A'", help="The baseline command, in quotes.")
     ],
@@ -34,6 +35,7 @@ def duel(
     mode: options.DuelMode = None,
     min_time: options.MinTime = None,
     margin: judging.Margin = "2",
+    metric: judging.MetricOption = judging.Metric.real_time,
     counters: judging.Counters = None,
     form: judging.FormatOption = Format.text,
     output: judging.Output = None,
@@ -52,10 +54,8 @@ def duel(
 
     Both sides see the same machine conditions, so a duel detects smaller changes than `compare`.
     """
-    fraction, directions = judging.fraction("--margin", margin), judging.directions(counters)
-    dueling = DuelOptions(
-        pattern, mode.value if mode else None, pairs, budget, min_time, directions
-    )
+    fraction, selection = judging.fraction("--margin", margin), judging.selection(metric, counters)
+    dueling = DuelOptions(pattern, mode.value if mode else None, pairs, budget, min_time, selection)
     if not commits and {repo, build, bench, device} != {None}:
         raise StreamgaugeError(
             "--repo, --build, --bench and --device need --commits; "
@@ -73,5 +73,6 @@ def duel(
 
     from streamgauge.analysis.duel.decision import decide
 
-    comparison = decide(measured, margin=fraction, directions=directions)
+    command = judging.command_line(context)
+    comparison = decide(measured, margin=fraction, selection=selection, command=command)
     judging.show_comparison(comparison, form, output, fail_on_regression, fail_on_inconclusive)

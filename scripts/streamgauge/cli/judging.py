@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 
-from streamgauge.analysis.compare.comparison import Comparison
 from streamgauge.analysis.metrics import Selection
 from streamgauge.errors import StreamgaugeError
 from streamgauge.render.formats import Format
@@ -16,6 +15,7 @@ from streamgauge.render.terminal import note
 from streamgauge.results.model import Better
 
 if TYPE_CHECKING:
+    from streamgauge.analysis.compare.comparison import Comparison
     from streamgauge.render.document import Document
 
 _MAX_FAILURES = 5
@@ -36,7 +36,7 @@ Output = Annotated[
 Margin = Annotated[
     str, typer.Option(metavar="PCT", help="Ignore changes smaller than this percentage.")
 ]
-MetricOption = Annotated[Metric, typer.Option("--metric", help="Which time to judge.")]
+MetricOption = Annotated[Metric, typer.Option("--metric", help="Which time to compare.")]
 Counters = Annotated[
     list[str] | None,
     typer.Option(
@@ -51,7 +51,7 @@ FailOnRegression = Annotated[
     typer.Option(
         "--fail-on-regression",
         help="Exit with status 1 if a case is slower, a counter is worse, "
-        "a case or rule starts to fail, or no case can be compared.",
+        "a case or rule starts to fail, a result is damaged, or no case can be compared.",
     ),
 ]
 FailOnInconclusive = Annotated[
@@ -112,14 +112,39 @@ def show(document: "Document", form: Format, output: Path | None, failures: Sequ
 
 
 def show_comparison(
-    comparison: Comparison,
+    comparison: "Comparison",
     form: Format,
     output: Path | None,
     fail_on_regression: bool,
     fail_on_inconclusive: bool,
 ) -> None:
+    from streamgauge.analysis.compare.conclusion import conclude
     from streamgauge.render.compare.output import build
+    from streamgauge.render.compare.sentences import conclusion
 
-    failures = comparison.regressions if fail_on_regression or fail_on_inconclusive else []
-    failures += comparison.undecided if fail_on_inconclusive else []
-    show(build(comparison), form, output, failures)
+    is_gate = fail_on_regression or fail_on_inconclusive
+    failures = comparison.failures(on_inconclusive=fail_on_inconclusive) if is_gate else []
+    concluded = conclude(comparison)
+    if failures and concluded.outcome == "cannot tell":
+        failures = list(concluded.reasons)
+    elif is_gate and form is not Format.text and concluded.outcome == "cannot tell":
+        note(conclusion(comparison, concluded)[0])  # The output may go to a file that nobody reads.
+    show(build(comparison, concluded), form, output, failures)
+
+
+def command_line(context: typer.Context) -> list[str]:
+    """Returns the words of the running command. An option and its value are one word."""
+    words = ["streamgauge", context.command.name or ""]
+    for parameter in context.command.params:
+        name, flag = parameter.name or "", parameter.opts[0]
+        source = context.get_parameter_source(name)
+        if not source or source.name != "COMMANDLINE":
+            continue
+        given = context.params[name]
+        for value in given if isinstance(given, list | tuple) else [given]:
+            text = str(value.value if isinstance(value, Enum) else value)
+            if not flag.startswith("-"):
+                words.append(text)
+            else:
+                words.append(flag if value is True else f"{flag}={text}")
+    return words

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from streamgauge.errors import StreamgaugeError
-from streamgauge.measure.duel_schedule import MAX_PAIRS
+from streamgauge.results.duel import MAX_PAIRS
 
 
 class TextOrJson(str, Enum):

@@ -1,8 +1,9 @@
 """The work of `streamgauge bisect`: runs the duels that `analysis.bisect` asks for."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from streamgauge.analysis.bisect import search
 from streamgauge.analysis.compare.comparison import Row
@@ -19,21 +20,24 @@ def find_slowdown(
     build: BuildOptions,
     options: DuelOptions,
     margin: float,
+    command: Sequence[str],
     log: Callable[[str], None],
     format_ratio: Callable[[float | None], str],
 ) -> search.Bisection:
     repository = Repository(build.repo)
     path = repository.path(repository.commit(good), repository.commit(bad))
+    judge = partial(decide, margin=margin, selection=options.selection)
     with open_builds(repository, path[-1], build, log) as builds:
-        ends = decide(duel_commits(builds, path[0], path[-1], options), margin=margin)
-        overall = search.select_case(ends.rows, options.pattern)
+        ends = judge(duel_commits(builds, path[0], path[-1], options))
+        overall = search.select_case(ends.rows, options.pattern, command, ends.base.processes)
         log(f"following {overall.name}: ratio {format_ratio(overall.ratio)} from GOOD to BAD")
         one_case = replace(options, pattern=rf"^{re.escape(overall.name)}\Z")
 
         def compare(base: Commit, new: Commit) -> Row:
-            row = decide(duel_commits(builds, base, new, one_case), margin=margin).rows[0]
+            row = judge(duel_commits(builds, base, new, one_case)).rows[0]
             ratio = format_ratio(row.ratio)
             log(f"  {base.sha[:10]} to {new.sha[:10]}: {row.verdict}, ratio {ratio}")
             return row
 
-        return search.bisect(path, overall, compare, repository.merged_branch, log)
+        found = search.bisect(path, overall, compare, repository.merged_branch, log)
+        return search.with_command(found, command, ends.base.processes)

@@ -5,8 +5,9 @@ import math
 import random
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
+from streamgauge.analysis.metrics import DEFAULT, Selection, is_independent
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure.benchmark import Benchmark, compile_filter, environment_of
 from streamgauge.measure.duel_schedule import Costs, schedule
@@ -15,7 +16,8 @@ from streamgauge.measure.served import ServedBenchmark, can_serve
 from streamgauge.results.context import Context
 from streamgauge.results.duel import Duel, Mode, min_pairs
 from streamgauge.results.google_benchmark import to_result
-from streamgauge.results.model import Better, Case, Result
+from streamgauge.results.model import Case, Result
+from streamgauge.results.revisions import FIRST
 
 # The length of one measurement. Shorter ones leave the machine less time to change between sides.
 _SECONDS: Mapping[Mode, float] = {"slices": 0.00025, "processes": 0.001, "cases": 0.002}
@@ -32,7 +34,7 @@ class DuelOptions:
     pairs: int | None = None
     budget: float | None = None  # Seconds for the whole duel.
     min_time: float | None = None  # Seconds for one measurement.
-    directions: Mapping[str, Better] = field(default_factory=dict)  # Extra counters to judge.
+    selection: Selection = DEFAULT  # What will be judged.
 
     def __post_init__(self) -> None:
         for flag, seconds in (("--budget", self.budget), ("--min-time", self.min_time)):
@@ -62,7 +64,7 @@ def duel(
     if sampler.active:
         if mode != "slices" and not options.min_time:
             costs = sampler.lengthen_measurements(costs)
-        comparisons = sampler.count_comparisons(options.directions)
+        comparisons = sampler.count_comparisons(options.selection)
         spent = time.monotonic() - began
         plan = schedule(costs, comparisons, mode, pairs=options.pairs, budget=budget, spent=spent)
         log(f"mode {mode}: {plan.pairs} pairs, about {max(plan.seconds, 1):.0f} s")
@@ -118,22 +120,17 @@ class _PairSampler:
             for name, case in base.items()
             if name in new
             and not any(c.errors or c.skip for c in (case, new[name]))
-            and case.revision == new[name].revision
+            and (case.revision or FIRST) == (new[name].revision or FIRST)
         ]
 
     def result(self, side: int) -> Result:
         benchmark = self._benchmarks[side]
         return Result(benchmark.label, Context(benchmark.context), self._cases[side])
 
-    def count_comparisons(self, directions: Mapping[str, Better]) -> int:
+    def count_comparisons(self, selection: Selection) -> int:
         """Counts the times and counters that will share the false alarm rate."""
-        count = 0
-        for case in (self._cases[1][name] for name in self.active):
-            better = {counter.name: counter.better for counter in case.counters} | dict(directions)
-            count += 1 + sum(
-                better.get(c, "neither") != "neither" for c in case.samples[0].counters
-            )
-        return count
+        cases = (self._cases[1][name] for name in self.active)
+        return sum(1 + sum(map(is_independent, selection.counters(case))) for case in cases)
 
     def measure_unpaired(self) -> None:
         """Measures once each case that cannot be compared, to find out whether it fails."""

@@ -5,9 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from streamgauge.errors import StreamgaugeError
-from streamgauge.results.duel import Mode, min_pairs
-
-MAX_PAIRS = 2000
+from streamgauge.results.duel import MAX_PAIRS, Mode, min_pairs
 
 _DEFAULT_PAIRS: Mapping[Mode, int] = {"slices": 64, "processes": 150, "cases": 100}
 _MAX_ROUNDS = 6  # A round is one slice on each side.

@@ -12,7 +12,7 @@ from streamgauge.child import Environment, capture
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure.benchmark import START_TIMEOUT, Reply, compile_filter, environment_of
 from streamgauge.measure.rows import Json, error_row, sample_row, skipped_row
-from streamgauge.results.google_benchmark import identities
+from streamgauge.results.grouping import identities
 from streamgauge.results.model import Case, Result
 from streamgauge.results.read import load
 
@@ -31,20 +31,22 @@ class OneShotBenchmark:
         self.tail_seconds: Mapping[str, float] = {}
         self._command = command
         listed: dict[str, Environment] = {}
+        run_names: list[str] = []  # Several benchmarks may have one name.
         for environment in dict.fromkeys([(), *environments]):
             listing, exited = capture(
                 [*command, "--benchmark_list_tests=true"], START_TIMEOUT, environment
             )
             if exited.status:
                 raise exited.as_error(self.label)
-            for run_name in filter(None, listing.splitlines()):
-                listed.setdefault(run_name, environment)
+            added = [name for name in listing.splitlines() if name and name not in listed]
+            run_names += added
+            listed |= dict.fromkeys(added, environment)
         if not listed:
             raise StreamgaugeError(
                 f"{self.label} lists no cases; check that it is a Google Benchmark binary "
                 "and that its filter matches a case"
             )
-        self._run_names = dict(zip(identities(list(listed)), listed, strict=True))
+        self._run_names = dict(zip(identities(run_names), run_names, strict=True))
         self.cases = {
             name: Case(name, environment=dict(listed[self._run_names[name]]))
             for name in filter(compile_filter(pattern).search, self._run_names)
@@ -98,7 +100,10 @@ class OneShotBenchmark:
         listed = self.cases[name]
         self.context |= {k: v for k, v in result.context.items() if k not in listed.environment}
         cases = list(result.cases.values())
-        case = result.cases.get(name) or (cases[0] if len(cases) == 1 else None)
+        # A filter cannot separate benchmarks that share a name, so all of them have run.
+        namesakes = [n for n, run in self._run_names.items() if run == self._run_names[name]]
+        by_position = cases[namesakes.index(name)] if len(cases) == len(namesakes) else None
+        case = by_position or result.cases.get(name)
         if case is None:
             return Case(name, errors=("returned no measurement",))
         # Only a result has the case's declaration, such as its revision, counters and axes.

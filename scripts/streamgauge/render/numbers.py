@@ -49,6 +49,12 @@ def percent(fraction: float | None, *, signed: bool = False) -> str:
     return f"{round(100 * fraction, decimals) + 0.0:{'+' if signed else ''},.{decimals}f}%"
 
 
+def upper_bound(fraction: float) -> str:
+    """Formats a percentage, rounded up so that it remains a bound."""
+    scale = 1000 if fraction < 0.099 else 100
+    return percent(math.ceil(round(fraction * scale, 6)) / scale)
+
+
 def ratio(value: float | None) -> str:
     """Formats a ratio with a multiplication sign after it."""
     text = number(value)

@@ -77,6 +77,10 @@ class Context(Mapping[str, object]):
         return self.text("driver_version")
 
     @property
+    def executable(self) -> str:
+        return self.text("executable")
+
+    @property
     def host_name(self) -> str:
         return self.text("host_name")
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from streamgauge.results.google_benchmark import errors_from, to_result, truncated
+from streamgauge.results.google_benchmark import RESERVED_KEYS, errors_from, to_result, truncated
 from streamgauge.results.model import Result
 
 _HEADER = re.compile(
@@ -15,6 +15,8 @@ _HEADER = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _TEXT_COLUMNS = {"name", "time_unit", "label", "error_occurred", "error_message", ""}
+_FIXED_COLUMNS = _TEXT_COLUMNS | {"iterations", "real_time", "cpu_time"}
+_MAX_LINES = 5_000_000
 _FALSE = {"false", "falsch", "faux", "falso", "onwaar", "0"}  # Spreadsheets translate it.
 
 _Number = Callable[[str], float | None]
@@ -31,6 +33,8 @@ def read_csv(text: str, source: str) -> Result | None:
 
 
 def _read_table(text: str, header: re.Match[str], source: str) -> Result:
+    if text.count("\n") > _MAX_LINES:
+        raise ValueError(f"has over {_MAX_LINES:,} lines; split the run with --benchmark_filter")
     preamble, delimiter = text[: header.start()], header[1]
     first_line = preamble.count("\n")
     body = io.StringIO(text[header.start() :])
@@ -39,8 +43,7 @@ def _read_table(text: str, header: re.Match[str], source: str) -> Result:
         table = [(first_line + reader.line_num, [c.strip() for c in cells]) for cells in reader]
     except csv.Error as error:
         raise ValueError(f"is damaged at line {first_line + reader.line_num}: {error}") from None
-    known = _TEXT_COLUMNS | {"iterations", "real_time", "cpu_time"}
-    columns = [c.lower() if c.lower() in known else c for c in table[0][1]]
+    columns = _columns(table[0][1])
     if "time_unit" not in columns:
         raise ValueError("has no time_unit column, so the unit of its times is unknown")
 
@@ -54,10 +57,24 @@ def _read_table(text: str, header: re.Match[str], source: str) -> Result:
         record = {column: cell for column, cell in zip(columns, cells, strict=False) if cell}
         if "real_time" in record or "cpu_time" in record or "error_occurred" in record:
             records.append((line, record))
+        elif "name" in record and record.get("iterations", "").isdigit():
+            no_time = {"error_occurred": "true", "error_message": f"line {line} has no time"}
+            records.append((line, record | no_time))
     number = _number_parser(records)
     rows = [_row(record, number) for _, record in records]
     document = {"context": _context(preamble, delimiter), "benchmarks": rows}
     return to_result(document, source, [truncated(source, len(rows))] if is_truncated else [])
+
+
+def _columns(titles: list[str]) -> list[str]:
+    """A counter never replaces a standard column or key. If it has such a name, it is ignored."""
+    columns: list[str] = []
+    for title in titles:
+        if title.lower() in _FIXED_COLUMNS and title.lower() not in columns:
+            columns.append(title.lower())
+        else:
+            columns.append("" if title in RESERVED_KEYS | _FIXED_COLUMNS else title)
+    return columns
 
 
 def _number_parser(records: list[tuple[int, dict[str, str]]]) -> _Number:

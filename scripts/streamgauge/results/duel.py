@@ -9,6 +9,7 @@ from streamgauge.results.model import Result
 Mode = Literal["slices", "processes", "cases"]
 
 ALPHA = 0.01  # The probability that any confidence interval in a duel misses the true ratio.
+MAX_PAIRS = 2000
 
 
 @dataclass(frozen=True, slots=True)

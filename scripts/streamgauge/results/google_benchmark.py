@@ -1,16 +1,14 @@
 """Converts Google Benchmark's rows and our additional keys to the model, for all readers."""
 
-import collections
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
 from typing import Any, get_args
 
 from streamgauge.errors import StreamgaugeError
 from streamgauge.results import legacy_names
 from streamgauge.results.context import Context
+from streamgauge.results.grouping import Group, Row, group_rows, identities, identity
 from streamgauge.results.model import (
     FORMAT,
     Axis,
@@ -24,33 +22,14 @@ from streamgauge.results.model import (
     Status,
 )
 
-Row = Mapping[str, Any]
-
 _NANOSECONDS = {"ns": 1.0, "us": 1e3, "ms": 1e6, "s": 1e9}
-_RUN_SUFFIXES = re.compile(
-    r"(?:/(?:iterations:\d+|repeats:\d+|min_(?:warmup_)?time:[\d.]+|(?:manual|real|process)_time))"
-    r"{1,7}(?=(?:/threads:\d+)?\Z)"
-)
-_NOT_COUNTERS = {
+RESERVED_KEYS = {
     *("name", "run_name", "run_type", "family_index", "per_family_instance_index", "label"),
     *("repetitions", "repetition_index", "threads", "iterations"),
     *("real_time", "cpu_time", "time_unit", "aggregate_name", "aggregate_unit"),
 }
 _MAX_DEPTH = 16
 _TOO_DEEP = "is nested too deeply to be a result file"
-
-
-@lru_cache(maxsize=4096)
-def identity(run_name: str) -> str:
-    """Returns the name of a case without the suffixes that describe how it was run."""
-    return _RUN_SUFFIXES.sub("", run_name)
-
-
-def identities(run_names: list[str]) -> list[str]:
-    """Returns the identity of each name. Names that differ only by a suffix stay unchanged."""
-    short = [identity(name) for name in run_names]
-    uses = collections.Counter(short)
-    return [s if uses[s] == 1 else name for s, name in zip(short, run_names, strict=True)]
 
 
 def to_result(
@@ -66,9 +45,12 @@ def to_result(
         if str(version := context.get("streamgauge_format", FORMAT)) != FORMAT:
             raise ValueError(f"has format {version!r}, not {FORMAT!r}; upgrade streamgauge")
         checks = tuple(map(_check, _objects(document, "checks")))
-        cases = _cases(document)
-        if warnings and not cases:
+        groups = group_rows([(_name(row), row) for row in _objects(document, "benchmarks")])
+        cases = _cases(groups, document)
+        if not cases and any(warning.kind == "truncated" for warning in warnings):
             raise ValueError("ends before its first complete row; run the benchmark again")
+        if not Context(context).sample_is_process:
+            warnings = [*warnings, *_repeated_names(groups, source)]
         return Result(
             source, Context(context), cases, checks, tuple(warnings), _processes(document)
         )
@@ -80,7 +62,7 @@ def read_case(entry: Row, source: str) -> Case:
     Raises StreamgaugeError, which names `source`, if the entry is invalid.
     """
     with errors_from(source):
-        return _case(_name(entry), {}, entry)
+        return _case(_name(entry), [], entry)
 
 
 def truncated(source: str, rows: int) -> ReadWarning:
@@ -94,6 +76,8 @@ def errors_from(source: str) -> Iterator[None]:
         yield
     except RecursionError:
         raise StreamgaugeError(f"{source}: {_TOO_DEEP}") from None
+    except MemoryError:
+        raise StreamgaugeError(f"{source}: does not fit in the available memory") from None
     except (ValueError, OverflowError) as error:
         raise StreamgaugeError(f"{source}: {error}") from None
 
@@ -108,71 +92,58 @@ def _processes(document: Mapping[str, Any]) -> tuple[Context, ...]:
     )
 
 
-def _cases(document: Mapping[str, Any]) -> dict[str, Case]:
-    runs: dict[str, dict[str, list[Row]]] = {}
-    for run_name, kind, row in _classify(_objects(document, "benchmarks")):
-        runs.setdefault(run_name, {}).setdefault(kind, []).append(row)
+def _repeated_names(groups: Sequence[Group], source: str) -> list[ReadWarning]:
+    names = [group.run_name for group in groups if group.is_ambiguous]
+    if not names:
+        return []
+    more = f" and {len(names) - 1} more" if names[1:] else ""
+    text = (
+        f"{source}: has several rows for {names[0]!r}{more}, which were read as repetitions; "
+        "if they are separate benchmarks, rename them or use JSON"
+    )
+    return [ReadWarning("repeated_name", text)]
+
+
+def _cases(groups: Sequence[Group], document: Mapping[str, Any]) -> dict[str, Case]:
     listed = {_name(entry): entry for entry in _objects(document, "cases")}
-    if listed:  # In our own files, rows that differ only by a run suffix belong to one case.
-        merged: dict[str, dict[str, list[Row]]] = {name: {} for name in listed}
-        for run_name, kinds in runs.items():
-            for kind, rows in kinds.items():
-                merged.setdefault(identity(run_name), {}).setdefault(kind, []).extend(rows)
-    else:
-        merged = dict(zip(identities(list(runs)), runs.values(), strict=True))
+    run_names = [group.run_name for group in groups]
+    merged: dict[str, list[Group]] = {name: [] for name in listed}
+    for group, unique in zip(groups, identities(run_names), strict=True):
+        # In our own files, rows that differ only by a run suffix belong to one case.
+        own = (name for name in (group.run_name, identity(group.run_name)) if name in listed)
+        merged.setdefault(next(own, unique), []).append(group)
     return {
-        name: _case(name, kinds, listed.get(name, {}))
-        for name, kinds in merged.items()
-        if kinds or listed[name].get("skip")
+        name: _case(name, own, listed.get(name, {}))
+        for name, own in merged.items()
+        if own or listed[name].get("skip")
     }
 
 
-def _classify(rows: list[Row]) -> Iterator[tuple[str, str, Row]]:
-    """Yields the run name, the aggregate name and the row. A repetition has no aggregate name.
-
-    The rows of a complexity fit are omitted.
-    """
-    untyped = {_name(row): row for row in rows if "run_type" not in row}
-    for row in rows:
-        if "run_type" not in row:
-            run_name, kind = _split_aggregate(_name(row), untyped)
-        elif row["run_type"] == "aggregate":
-            stem, _, suffix = _name(row).rpartition("_")
-            run_name = _text(row.get("run_name")) or stem
-            kind = _text(row.get("aggregate_name")) or suffix
-        else:
-            run_name, kind = _name(row), ""
-        if kind not in ("BigO", "RMS"):
-            yield run_name, kind, row
+def _measured_rows(groups: Sequence[Group]) -> list[Row]:
+    """Returns the repetitions, or else the medians, or else the means."""
+    return [row for group in groups for row in group.repetitions] or [
+        row
+        for group in groups
+        if (row := group.aggregates.get("median") or group.aggregates.get("mean"))
+    ]
 
 
-def _split_aggregate(name: str, rows: Mapping[str, Row]) -> tuple[str, str]:
-    """Splits a name such as `sort_mean` into the run name and the aggregate name.
-
-    CSV files and versions before 1.5 do not mark aggregates. Only the other rows show whether
-    `sort_mean` is an aggregate or a case of its own.
-    """
-    stem, _, suffix = name.rpartition("_")
-    if suffix in ("BigO", "RMS") and not rows[name].get("iterations"):
-        return stem, suffix
-    mean = rows.get(f"{stem}_mean")
-    if mean is None or f"{name}_mean" in rows or not (stem in rows or f"{stem}_stddev" in rows):
-        return name, ""
-    standard = suffix in ("mean", "median", "stddev", "cv")
-    custom = rows[name].get("iterations") == mean.get("iterations")
-    return (stem, suffix) if standard or custom else (name, "")
+def _is_marked(row: Row, flag: str, message: str) -> bool:
+    """A counter may have the name of a flag, so a number counts only if a message is with it."""
+    value = row.get(flag)
+    return bool(value) and (type(value) not in (float, int) or type(row.get(message)) is str)
 
 
-def _case(name: str, kinds: Mapping[str, list[Row]], entry: Row) -> Case:
-    rows = kinds.get("") or kinds.get("median") or kinds.get("mean") or []
+def _case(name: str, groups: Sequence[Group], entry: Row) -> Case:
+    rows = _measured_rows(groups)
     samples, errors = [], []
     skip = _text(entry.get("skip")) or None
-    if kinds and not rows:
+    if groups and not rows:
         errors.append("the file contains no repetitions, median or mean for this case")
     for row in rows:
-        if row.get("error_occurred"):
+        if _is_marked(row, "error_occurred", "error_message"):
             errors.append(_text(row.get("error_message")) or "failed")
-        elif row.get("skipped"):
+        elif _is_marked(row, "skipped", "skip_message"):
             skip = _text(row.get("skip_message")) or "skipped"
         elif 0 <= (sample := _sample(name, row)).real_ns < math.inf:
             samples.append(sample)
@@ -229,7 +200,7 @@ def _sample(name: str, row: Row) -> Sample:
     counters = {
         _text(key): float(value)
         for key, value in row.items()
-        if key not in _NOT_COUNTERS and type(value) in (float, int) and math.isfinite(value)
+        if key not in RESERVED_KEYS and type(value) in (float, int) and math.isfinite(value)
     }
     has_cpu = isinstance(cpu, float | int) and math.isfinite(cpu * scale)
     return Sample(real * scale, row["cpu_time"] * scale if has_cpu else None, counters)

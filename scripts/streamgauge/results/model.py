@@ -49,7 +49,7 @@ class Case:
     errors: tuple[str, ...] = ()  # One message for each repetition that failed.
     skip: str | None = None  # The reason why the device cannot run the case.
     description: str = ""
-    # Results of different revisions are never compared. It is None if the file does not record it.
+    # Results of different revisions are never compared. See revisions.py for the meaning of None.
     revision: int | None = None
     counters: tuple[Counter, ...] = ()
     # The variables that were set only for the processes of this case.
@@ -78,7 +78,7 @@ class Check:
 class ReadWarning:
     """A defect in a file that did not stop it from loading. Code tests `kind`, never `text`."""
 
-    kind: Literal["truncated", "other_output"]
+    kind: Literal["truncated", "other_output", "trailing_comma", "repeated_name"]
     text: str
 
     def __str__(self) -> str:

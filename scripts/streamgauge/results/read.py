@@ -8,6 +8,7 @@ from pathlib import Path
 
 from streamgauge.errors import StreamgaugeError
 from streamgauge.results.csv_reader import read_csv
+from streamgauge.results.google_benchmark import errors_from
 from streamgauge.results.json_reader import read_json
 from streamgauge.results.model import Result
 
@@ -17,12 +18,12 @@ SUFFIXES = (".json", ".csv", ".json.gz", ".csv.gz")
 
 def load(path: Path) -> Result:
     """Reads one file. On failure, raises StreamgaugeError with the file name and the cause."""
-    try:
-        data = _read_bytes(path)
-    except (OSError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise StreamgaugeError(f"{path}: cannot be read: {cause}") from None
-    return parse(data.decode(json.detect_encoding(data), "replace"), str(path))
+    with errors_from(str(path)):
+        try:
+            data = _read_bytes(path)
+        except (OSError, zlib.error) as error:
+            raise ValueError(f"cannot be read: {getattr(error, 'strerror', '') or error}") from None
+        return parse(data.decode(json.detect_encoding(data), "replace"), str(path))
 
 
 def parse(text: str, source: str) -> Result:

@@ -2,18 +2,23 @@
 
 import math
 import random
+import re
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamgauge.analysis.bisect.search import bisect, select_case
+from streamgauge.analysis.bisect.search import bisect, select_case, with_command
 from streamgauge.analysis.compare.comparison import Row
 from streamgauge.analysis.compare.verdicts import verdict
 from streamgauge.errors import StreamgaugeError
 from streamgauge.git.commit import Commit
 from streamgauge.render.bisect.output import build
 from streamgauge.render.formats import text
+
+COMMAND = ("streamgauge", "bisect", "v1", "main", "--pairs=20", "--filter=.")
+RETRY = "streamgauge bisect v1 main --filter '^({})$' --pairs 80"
 
 
 def row(ratio, width=0.01, name="a"):
@@ -73,7 +78,10 @@ def test_duels_too_noisy_for_a_verdict_are_repeated():
 def test_a_gradual_slowdown_has_no_culprit():
     found, _ = search([1.005**n for n in range(30)])
     assert found.culprit is None
-    assert text.render(build(found)).startswith("No commit was shown to make a slower.")
+    found = with_command(found, COMMAND, 20)
+    assert text.render(build(found)).startswith("Cannot tell which commit made a slower.")
+    data = build(found).data
+    assert (data["outcome"], data["command"]) == ("cannot tell", RETRY.format("a"))
 
 
 @pytest.mark.parametrize(
@@ -88,9 +96,27 @@ def test_a_merge_is_blamed_only_for_what_its_branch_does_not_explain(branch, cul
 
 def test_the_named_or_most_clearly_slower_case_is_selected():
     rows = [row(1.5, 0.39, "noisy"), row(1.3, name="sort/80"), row(1.1, name="sort/8"), row(1)]
-    assert select_case(rows, "").name == "sort/80"
-    assert select_case(rows, "sort/8").name == "sort/8"
-    with pytest.raises(StreamgaugeError, match=r"a is not slower .* \(same, ratio 1.000\)"):
-        select_case(rows, "a")
-    with pytest.raises(StreamgaugeError, match=r"none of the 2 cases .* more --pairs"):
-        select_case([row(1.03, 0.1), row(0.5)], "")
+    assert select_case(rows, "", COMMAND, 20).name == "sort/80"
+    assert select_case(rows, "sort/8", COMMAND, 20).name == "sort/8"
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([row(1), row(2, name="b")], "no regression larger than 1.1% from GOOD to BAD in a,"),
+        (
+            [row(1, 0.015, "b"), row(0.5, name="c")],
+            "larger than 1.6% from GOOD to BAD in any of the 2",
+        ),
+        ([row(1.03, 0.1, "b"), row(0.5, name="c")], f"b (inconclusive); run: {RETRY.format('b')}"),
+        (
+            [Row("b", "error", reason="newly fails", detail="it broke"), row(1, name="c")],
+            "b (newly fails: it broke); run: streamgauge duel --commits v1 main --pairs=20",
+        ),
+        ([Row("b", "missing", reason="added")], "cannot tell"),
+        ([replace(row(1), verdict="slower", reason="slow tail")], "cannot tell"),
+    ],
+)
+def test_without_a_slower_case_the_outcome_is_a_bound_or_a_command(rows, message):
+    with pytest.raises(StreamgaugeError, match=re.escape(message)):
+        select_case(rows, "a", COMMAND, 20)

@@ -186,7 +186,7 @@ def test_neighbouring_commits_are_measured_far_apart_in_time():
         ("bisect main main", "is not an ancestor"),
         ("bisect ^main main", "excludes a commit"),
         ("bisect main~2 main", "does not build: a.c:1: error"),
-        ("bisect main~1 main --pairs=8", "a is not slower at BAD than at GOOD (faster"),
+        ("bisect main~1 main --pairs=8", "no regression larger than 0% from GOOD to BAD in a"),
         ("duel main main", "need --commits"),
         ("duel --commits main main --bench=./absent", ", ./absent exited with status 127"),
         ("duel --commits main main --build=false", "does not build: exit status 1"),

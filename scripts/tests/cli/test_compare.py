@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 from streamgauge.analysis.compare.comparison import Difference
 from streamgauge.analysis.compare.stored import compare
+from streamgauge.analysis.metrics import Selection
 from streamgauge.cli import app
 from streamgauge.errors import StreamgaugeError
 
@@ -117,7 +118,7 @@ def test_each_counter_is_judged_in_its_direction():
     }
     base = [run(processes("a", 1, rate=10, tail=10, error=10, work=10, other=10), top=top)]
     new = [run(processes("a", 1, rate=5, tail=5, error=-30, work=5, other=20), top=top)]
-    found = compare(base, new, directions={"other": "higher"})
+    found = compare(base, new, selection=Selection(directions={"other": "higher"}))
     assert {r.counter.name: r.verdict for r in found.counters} == {
         "rate": "slower",
         "tail": "faster",
@@ -126,7 +127,7 @@ def test_each_counter_is_judged_in_its_direction():
     }
     assert found.regressions == ["error of a is worse", "rate of a is worse"]
     with pytest.raises(StreamgaugeError, match="no case reports a counter 'rte'"):
-        compare(base, new, directions={"rte": "higher"})
+        compare(base, new, selection=Selection(directions={"rte": "higher"}))
 
 
 def test_a_changed_machine_is_reported_and_changes_no_verdict():

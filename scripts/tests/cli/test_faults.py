@@ -112,6 +112,14 @@ def test_a_signal_inside_a_finalizer_is_not_lost():
     assert not continued
 
 
+def test_a_typer_that_would_pass_every_gate_is_refused(tmp_path):
+    (tmp_path / "typer.py").write_text("__version__ = '0.12.5'")
+    command = ["env", f"PYTHONPATH={tmp_path}", *COMMAND, "compare", "a", "b"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert "has Typer 0.12.5; run `pip install 'typer>=0.18'`" in done.stderr
+
+
 def test_ctrl_c_during_imports_prints_no_traceback(tmp_path):
     (tmp_path / "typer.py").write_text("import signal; signal.raise_signal(signal.SIGINT)")
     command = ["env", "--default-signal", f"PYTHONPATH={tmp_path}", *COMMAND, "devices"]

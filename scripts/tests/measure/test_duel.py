@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from streamgauge.analysis.compare.conclusion import conclude
 from streamgauge.analysis.duel.decision import decide
 from streamgauge.cli import app
 from streamgauge.measure.duel import DuelOptions, duel
@@ -82,7 +83,7 @@ def test_different_revisions_are_not_compared(fake_side):
     new = fake_side("B", {"a": 2}, kind="cpu", revised={"a": 2})
     measured = duel(fake_side("A", {"a": 1}, kind="cpu"), new, DuelOptions())
     assert (outcomes(measured), measured.pairs) == ({"a": "not comparable"}, 0)
-    assert decide(measured).regressions == ["no case could be compared"]
+    assert decide(measured).failures() == ["no case could be compared"]
 
 
 def test_one_binary_can_be_compared_under_two_environments(fake_side):
@@ -120,6 +121,66 @@ def test_bad_input_exits_with_2_and_names_the_cause(fake_side, other, flag, caus
     done = CliRunner().invoke(app, ["duel", command, other or command, flag])
     assert (done.exit_code, done.stderr.count("\n")) == (2, 1)
     assert cause in done.stderr
+
+
+def test_benchmarks_that_share_a_name_are_kept_apart(fake_side):
+    measured = duel(
+        fake_side("A", {"a": [200, 1]}), fake_side("B", {"a": [200, 10]}), DuelOptions(pairs=9)
+    )
+    assert outcomes(measured) == {"a#1": "same", "a#2": "slower"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "reasons"),
+    [
+        ([], ["items_per_second of a is worse"]),
+        (["--counter=items_per_second=neither"], []),
+        (["--counter=items_per_second=neither", "--metric=cpu_time"], ["a is slower"]),
+    ],
+)
+def test_the_metric_and_the_counters_can_be_chosen(fake_side, flags, reasons):
+    sides = (
+        shlex.join(fake_side(side, {"a": 1}, more={"cpu_time": cpu, "items_per_second": 1 / cpu}))
+        for side, cpu in (("A", 1), ("B", 2))
+    )
+    done = CliRunner().invoke(app, ["duel", *sides, "--pairs=8", "--format=json", *flags])
+    assert json.loads(done.stdout)["reasons"] == reasons
+
+
+def test_an_undecided_duel_suggests_its_own_command(fake_side):
+    sides = [
+        shlex.join(fake_side("A", times, kind="cpu")) for times in ({"a": 1, "b": 1}, {"a": 1})
+    ]
+    flags = ["--pairs", "8", "--counter", "x=neither", "--fail-on-inconclusive", "--format=json"]
+    done = CliRunner().invoke(app, ["duel", *sides, *flags])
+    found = json.loads(done.stdout)
+    assert (done.exit_code, found["outcome"], found["reasons"]) == (
+        1,
+        "cannot tell",
+        ["b (removed)"],
+    )
+    assert shlex.split(found["command"]) == [
+        *("streamgauge", "duel", *sides, "--pairs=8", "--counter=x=neither", "--format=json"),
+        *("--fail-on-inconclusive", "--filter", "^(b)$"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("pairs", "slow", "verdict"),
+    [(60, 15, "slower"), (20, 3, "inconclusive"), (60, 2, "same")],
+)
+@pytest.mark.parametrize("slices", [1, 3])
+def test_many_slow_samples_are_not_the_same(pairs, slow, verdict, slices):
+    count = pairs * slices
+    # With three slices in a pair, at most one of them is slow, so no pair's median moves.
+    new = [5.0 if n % slices == 0 and n < slow * slices**2 else 1.0 for n in range(count)]
+    sides = (
+        Result("", Context(), {"a": Case("a", tuple(map(Sample, t)))}) for t in ([1.0] * count, new)
+    )
+    found = decide(Duel(*sides, "slices", pairs, 1.0), command=["duel", "--budget=5"])
+    assert (found.rows[0].verdict, found.rows[0].ratio) == (verdict, 1)
+    if verdict == "inconclusive":
+        assert conclude(found).command == "duel --filter '^(a)$' --pairs 80"
 
 
 def test_more_cases_need_more_agreeing_pairs():

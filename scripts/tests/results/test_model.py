@@ -1,20 +1,11 @@
 """The keys that a case declares, and their values in a file that lacks them."""
 
 import pytest
-from result_documents import processes, row, run
+from result_documents import row, run
 
-from streamgauge.analysis.compare.stored import compare
-from streamgauge.analysis.statistics.summary import mixed_revisions
 from streamgauge.errors import StreamgaugeError
 from streamgauge.results.google_benchmark import read_case
 from streamgauge.results.model import Axis
-
-
-def test_a_file_without_revisions_can_be_compared_with_any_revision():
-    plain = run(processes("a", 1))
-    revised = run(processes("a", 1), top={"cases": [{"name": "a", "revision": 2}]})
-    assert compare([plain], [revised]).rows[0].verdict == "same"
-    assert mixed_revisions([plain, revised]) == []
 
 
 def test_declared_keys_take_precedence_over_the_name():

@@ -10,12 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from result_documents import failed, row, text
 
+from streamgauge.analysis.compare.conclusion import conclude
 from streamgauge.analysis.compare.stored import compare
 from streamgauge.errors import StreamgaugeError
 from streamgauge.render.compare.output import build
 from streamgauge.render.formats import Format
 from streamgauge.results import read
-from streamgauge.results.google_benchmark import identity
+from streamgauge.results.grouping import identity
 from streamgauge.results.model import Check, Counter, ReadWarning
 
 JSON = text([row("a/µ/real_time", 1.5, "us", hits=7), row("b<int, 2>", 1234.5)], device="host:0")
@@ -91,6 +92,26 @@ def test_run_suffixes_are_removed(name, short):
 def test_runs_that_differ_only_by_suffix_stay_separate():
     result = parse(text([row("a", 1), row("a/real_time", 2), row("b/real_time", 3)]))
     assert times(result) == {"a": [1], "a/real_time": [2], "b": [3]}
+
+
+def test_benchmarks_that_share_a_name_stay_separate():
+    listed = [(1, 0, 20), (0, 0, 1), (1, 0, 21), (0, 0, 2), (1, 1, 300)]
+    rows = [row("a", t, family_index=f, per_family_instance_index=i) for f, i, t in listed]
+    result = parse(text([*rows, row("a#2", 7, family_index=2)]))
+    assert times(result) == {"a#1": [1, 2], "a#3": [20, 21], "a#4": [300], "a#2": [7]}
+
+
+def test_rows_that_could_be_repetitions_or_benchmarks_cause_a_warning():
+    result = parse(
+        "name,iterations,real_time,time_unit\na,10,1,ns\na,10,2,ns\nb,1,3,ns\nb,9,4,ns\n"
+    )
+    assert times(result) == {"a": [1, 2], "b#1": [3], "b#2": [4]}
+    assert "several rows for 'a', which were read as repetitions" in result.warnings[0].text
+
+
+def test_a_csv_row_without_a_time_is_an_error():
+    result = parse("name,iterations,real_time,time_unit\na,10,1,ns\nb,10,,ns\n")
+    assert result.cases["b"].errors == ("line 3 has no time",)
 
 
 def test_aggregates_are_used_only_without_repetitions():
@@ -169,6 +190,29 @@ def test_a_truncated_csv_or_archive_gives_its_complete_rows(tmp_path):
     assert (times(read.load(path)), len(read.load(path).warnings)) == ({"a/µ": [1500]}, 1)
 
 
+def test_a_trailing_comma_is_named_and_nothing_is_lost():
+    content = text([row("a,]", 1), row("b", 2)], top={"checks": [], "x": [1]}, device="host:0")
+    places = [match.start() for match in re.finditer(r"\n *[\]}]", content)]
+    assert len(places) == 6
+    for at in places:
+        result = parse(f"{content[:at]},{content[at:]}")
+        assert times(result) == {"a,]": [1], "b": [2]}
+        line = content.count("\n", 0, at) + 1
+        message = f"f.json: has a trailing comma at line {line}, which was ignored"
+        assert result.warnings == (ReadWarning("trailing_comma", message),)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("[" + "[[]]," * 2_100_000 + "[]]", "too many values"), (CSV + "\n" * 5_000_000, "lines")],
+    ids=["lists", "lines"],
+)
+def test_a_small_archive_that_would_fill_the_memory_is_refused(tmp_path, content, cause):
+    (path := tmp_path / "small.gz").write_bytes(gzip.compress(content.encode(), compresslevel=1))
+    with pytest.raises(StreamgaugeError, match=cause):
+        read.load(path)
+
+
 def test_output_between_rows_is_ignored_with_a_warning():
     result = parse(JSON.replace("    },", "    }step [2] done\n,"))
     assert len(result.cases) == 2
@@ -188,6 +232,9 @@ def test_output_between_rows_is_ignored_with_a_warning():
         (text([row("a", 10**400)]), "too large"),
         (text([], streamgauge_format="2"), "upgrade"),
         (JSON.replace("1.5", "1..5", 1), "damaged at line 11"),
+        (JSON.replace("1234.5", "12..5", 1), "damaged at line 21"),
+        (text([row("a", 1)], top={"checks": [12]}).replace("12", "1 2"), "damaged at line 15"),
+        (text([row("a", 1)], top={"checks": []}).replace("],", "]"), "damaged at line 13"),
         (JSON + JSON, "more than one run"),
         (JSON[:-60] + JSON, "damaged|more than one run"),
         (CSV.replace("1000,1.5", "1000,"), "'a/µ' has no numeric real_time"),
@@ -232,7 +279,7 @@ def assert_usable_or_rejected(load):
         comparison = compare([result], [parse(JSON)]), compare([result], [result])
         message = "".join(
             Format.json.render(d).replace("\n", "") + repr(Format.csv.render(d))
-            for d in map(build, comparison)
+            for d in (build(each, conclude(each)) for each in comparison)
         )
     assert message.encode()
     assert "\n" not in message

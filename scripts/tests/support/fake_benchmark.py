@@ -1,7 +1,8 @@
 """A fake benchmark for one side of a duel: `fake_benchmark.py SCRIPT FLAGS`, where SCRIPT is JSON.
 
-"times" maps each case to a synthetic time, or to "crash" or "error" to make it fail that way. With
-a "kind", it supports --serve like streamgauge-bench. It appends its actions to the file in "log".
+"times" maps each case to a synthetic time, or to "crash" or "error" to make it fail that way. A
+list of times stands for benchmarks that share the name. "more" holds further keys for every row.
+With a "kind", it supports --serve like streamgauge-bench. It appends its actions to the file "log".
 """
 
 import json
@@ -19,16 +20,23 @@ def log(what):
         print(SCRIPT["side"], os.getpid(), what, file=file)
 
 
+def times(name):
+    return TIMES[name] if isinstance(TIMES[name], list) else [TIMES[name]]
+
+
 def measured(name):
     log("measure")
     if TIMES[name] == "crash":
         os._exit(9)
-    row = {"name": f"{name}/real_time", "run_type": "iteration", "time_unit": "us"}
-    if TIMES[name] == "error":
-        row |= {"error_occurred": True, "error_message": "no premise"}
-    else:
-        row["real_time"] = TIMES[name] * float(os.environ.get("SCALE", 1))
-    return json.dumps({"context": {"scale": os.environ.get("SCALE", "1")}, "benchmarks": [row]})
+    rows = []
+    for family, time in enumerate(times(name)):
+        row = {"name": f"{name}/real_time", "run_type": "iteration", "time_unit": "us"}
+        if time == "error":
+            row |= {"error_occurred": True, "error_message": "no premise"}
+        else:
+            row["real_time"] = time * float(os.environ.get("SCALE", 1))
+        rows.append(row | {"family_index": family} | SCRIPT.get("more", {}))
+    return json.dumps({"context": {"scale": os.environ.get("SCALE", "1")}, "benchmarks": rows})
 
 
 if "--help" in FLAGS:
@@ -42,7 +50,8 @@ elif "--serve" in FLAGS:
         print(measured(line.split()[0]), flush=True)
     log("stop")
 elif "--benchmark_list_tests" in FLAGS:
-    print(f"Welcome, {SCRIPT['side']}", *(f"{name}/real_time" for name in TIMES), sep="\n")
+    names = (f"{name}/real_time" for name in TIMES for _ in times(name))
+    print(f"Welcome, {SCRIPT['side']}", *names, sep="\n")
 else:
     matches = [n for n in TIMES if re.search(FLAGS.get("--benchmark_filter", ""), f"{n}/real_time")]
     if not matches:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from streamgauge.analysis.compare.comparison import Row
+from streamgauge.analysis.compare.conclusion import Outcome, bound, repeat
 from streamgauge.errors import StreamgaugeError
 from streamgauge.git.commit import Commit
 
@@ -25,6 +26,11 @@ class Bisection:
     step: Row
     skipped: tuple[Commit, ...] = ()
     merges: tuple[Commit, ...] = ()  # The merges that contain the suspects, outermost first.
+    command: str = ""  # If no culprit was found, the command that could find one.
+
+    @property
+    def outcome(self) -> Outcome:
+        return "regression" if self.culprit else "cannot tell"
 
     @property
     def confirmed(self) -> bool:
@@ -42,19 +48,46 @@ class Bisection:
         return None
 
 
-def select_case(rows: Sequence[Row], pattern: str) -> Row:
-    """Returns the case whose name equals `pattern`, or else the one that is most clearly slower."""
+def select_case(rows: Sequence[Row], pattern: str, command: Sequence[str], pairs: int) -> Row:
+    """Returns the case whose name equals `pattern`, or else the one that is most clearly slower.
+
+    If there is none, it raises StreamgaugeError with the outcome. `command` holds the words of the
+    running command, and `pairs` is the size of the duel that gave the rows.
+    """
     rows = [row for row in rows if row.name == pattern] or rows
-    if slower := [row for row in rows if row.verdict == "slower" and row.ratio]:
-        return max(slower, key=lambda row: row.low or 0)
-    if len(rows) > 1:
-        found = f"none of the {len(rows)} cases is slower at BAD than at GOOD"
+    # The search follows the median, which a slow tail does not move.
+    slower = (row for row in rows if row.verdict == "slower" and row.reason != "slow tail")
+    if followable := [row for row in slower if row.ratio]:
+        return max(followable, key=lambda row: row.low or 0)
+    doubts = [
+        row
+        for row in rows
+        if row.verdict == "slower" or row.is_undecided or row.reason == "newly fails"
+    ]
+    if not doubts and any(row.compared for row in rows):
+        what = rows[0].name if len(rows) == 1 else f"any of the {len(rows)} cases"
+        raise StreamgaugeError(
+            f"no regression larger than {math.ceil(round(1000 * bound(rows), 6)) / 10:g}% "
+            f"from GOOD to BAD in {what}, so there is nothing to bisect"
+        )
+    doubts = doubts or list(rows)
+    if noisy := [row.name for row in doubts if row.verdict == "inconclusive"]:
+        retry = repeat(command, noisy, pairs)
     else:
-        ratio = f", ratio {rows[0].ratio:.3f}" if rows[0].ratio else ""
-        found = f"{rows[0].name} is not slower at BAD than at GOOD ({_outcome(rows[0])}{ratio})"
-    undecided = any(row.verdict == "inconclusive" for row in rows)
-    advice = "try again with more --pairs" if undecided else "see `streamgauge duel --commits`"
-    raise StreamgaugeError(f"{found}, so there is nothing to bisect; {advice}")
+        retry = repeat(["streamgauge", "duel", "--commits", *command[2:]], [r.name for r in doubts])
+    reasons = "".join(f"{row.name} ({_outcome(row)}); " for row in doubts[:3])
+    raise StreamgaugeError(
+        f"cannot tell, because no case has a slowdown to follow; {reasons}run: {retry}"
+    )
+
+
+def with_command(found: Bisection, command: Sequence[str], pairs: int) -> Bisection:
+    """More pairs can confirm a slowdown, but they cannot make a skipped commit measurable."""
+    if found.culprit:
+        return found
+    return replace(
+        found, command=repeat(command, [found.step.name], 0 if found.confirmed else pairs)
+    )
 
 
 def bisect(

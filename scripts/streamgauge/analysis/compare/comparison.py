@@ -4,6 +4,8 @@ import statistics
 from dataclasses import dataclass
 from typing import Literal
 
+from streamgauge.analysis.common_shift import CommonShift
+from streamgauge.analysis.metrics import TimeMetric
 from streamgauge.results.duel import Mode
 from streamgauge.results.model import Counter, Status
 
@@ -20,7 +22,10 @@ Reason = Literal[
     "no longer fails",
     "too few processes",
     "zero or negative",
+    "slow tail",
+    "work changed",
 ]
+_MISSING_EVIDENCE = ("removed", "skipped in new", "not comparable", "still fails")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,8 +46,18 @@ class Row:
     counter: Counter | None = None
 
     @property
+    def title(self) -> str:
+        return f"{self.counter.name} of {self.name}" if self.counter else self.name
+
+    @property
     def compared(self) -> bool:
         return self.verdict not in ("missing", "error")
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether the row could hide a regression. A case that the base never measured cannot."""
+        has_base = self.reason == "no longer fails" and self.base is not None
+        return self.verdict == "inconclusive" or self.reason in _MISSING_EVIDENCE or has_base
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +97,16 @@ class Comparison:
     rules: tuple[RuleChange, ...] = ()
     warnings: tuple[str, ...] = ()
     seconds: float | None = None  # The duration of a duel.
+    metric: TimeMetric = "real_time"
+    required_counters: frozenset[str] = frozenset()
+    damage: tuple[str, ...] = ()  # Why results are known to be missing from a side.
+    rules_missing: bool = False  # The base has rule outcomes, and the new side has none.
+    common_shift: CommonShift | None = None
+    duel_command: tuple[str, ...] = ()  # The words of a command that duels the two sides.
+
+    @property
+    def is_duel(self) -> bool:
+        return self.mode not in ("stored", "threshold")
 
     @property
     def geomean(self) -> float | None:
@@ -95,31 +120,43 @@ class Comparison:
         return (statistics.median(sizes), max(sizes)) if sizes else None
 
     @property
+    def required_rows(self) -> list[Row]:
+        """The rows that an outcome of "no regression" covers."""
+        counters = (
+            r for r in self.counters if r.counter and r.counter.name in self.required_counters
+        )
+        return [*self.rows, *counters]
+
+    @property
     def regressions(self) -> list[str]:
-        """The findings that make --fail-on-regression fail."""
         found = [f"{row.name} is slower" for row in self.rows if row.verdict == "slower"]
-        found += [
-            f"{row.counter.name} of {row.name} is worse"
-            for row in self.counters
-            if row.counter and row.verdict == "slower"
-        ]
+        found += [f"{row.title} is worse" for row in self.counters if row.verdict == "slower"]
         found += [f"{row.name} newly fails" for row in self.rows if row.reason == "newly fails"]
-        found += [f"rule {rule.id} newly fails" for rule in self.rules if rule.new == "fail"]
-        if not any(row.compared for row in self.rows):
-            found.append("no case could be compared")
-        return found
+        return found + [f"rule {rule.id} newly fails" for rule in self.rules if rule.new == "fail"]
+
+    @property
+    def defects(self) -> list[str]:
+        """The faults in the data that leave nothing for a gate to rely on."""
+        compared = any(row.compared for row in self.rows)
+        return [*self.damage] if compared else [*self.damage, "no case could be compared"]
+
+    @property
+    def undecided_rows(self) -> list[Row]:
+        return [row for row in self.required_rows if row.is_undecided]
+
+    @property
+    def undecided_rules(self) -> list[str]:
+        lost = (rule for rule in self.rules if rule.base == "pass" and rule.new != "fail")
+        found = [f"rule {rule.id} (no longer decided)" for rule in lost]
+        return found + self.rules_missing * ["the new side has no rule outcomes"]
 
     @property
     def undecided(self) -> list[str]:
-        """The additional findings that make --fail-on-inconclusive fail."""
-        reasons = ("removed", "skipped in new", "not comparable", "still fails")
-        found = [
-            f"{row.name}: {row.reason or row.verdict}"
-            for row in self.rows
-            if row.verdict == "inconclusive" or row.reason in reasons
-        ]
-        return found + [
-            f"rule {rule.id}: no longer decided"
-            for rule in self.rules
-            if rule.base == "pass" and rule.new != "fail"
-        ]
+        shift = self.common_shift
+        found = [str(shift)] if shift and shift.machine_changed else []
+        found += [f"{row.title} ({row.reason or row.verdict})" for row in self.undecided_rows]
+        return found + self.undecided_rules
+
+    def failures(self, *, on_inconclusive: bool = False) -> list[str]:
+        """The findings that make --fail-on-regression or --fail-on-inconclusive fail."""
+        return self.regressions + self.defects + on_inconclusive * self.undecided

@@ -1,16 +1,20 @@
 """Compares stored results. Each file is one run, and each process in it is one sample."""
 
 import math
+import shlex
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from streamgauge.analysis.compare import changes
+from streamgauge.analysis.common_shift import common_shift
+from streamgauge.analysis.compare import changes, tails, work
 from streamgauge.analysis.compare.comparison import Comparison, Row, Side
 from streamgauge.analysis.compare.verdicts import Criteria, Metric, judge
+from streamgauge.analysis.metrics import DEFAULT, Selection
 from streamgauge.analysis.statistics import intervals
 from streamgauge.analysis.statistics.summary import counted
-from streamgauge.results.model import Better, Case, Result, Sample
+from streamgauge.results.model import Case, Result, Sample
+from streamgauge.results.revisions import with_revisions
 
 ALPHA = 0.01  # The probability that the confidence interval of a given row misses the true ratio.
 
@@ -22,27 +26,29 @@ def compare(
     labels: tuple[str, str] = ("base", "new"),
     margin: float = 0.10,
     threshold: float | None = None,
-    directions: Mapping[str, Better] | None = None,
+    selection: Selection = DEFAULT,
 ) -> Comparison:
-    """`margin` and `threshold` are fractions. With a threshold, only the ratio decides."""
+    """`margin` and `threshold` are fractions. With a threshold, no interval is used."""
     warnings = [str(warning) for run in (*base, *new) for warning in run.warnings]
+    warnings += selection.warnings((*base, *new))
+    damage = _damage(base, new)
+    revised = with_revisions([*base, *new])
     sides = []
-    for label, runs in zip(labels, (base, new), strict=True):
+    for label, runs in zip(labels, (revised[: len(base)], revised[len(base) :]), strict=True):
         warnings += changes.check_one_machine(label, runs)
         distinct, copies = _without_copies(runs)
         warnings += copies
-        sides.append([_by_process(run) for run in distinct])
-    base, new = sides
-    if any(run.checks for run in base) and not any(run.checks for run in new):
+        sides.append(distinct)
+    chosen = [list(map(selection.apply, side)) for side in sides]
+    base, new = ([_by_process(run) for run in side] for side in chosen)
+    rules_missing = any(run.checks for run in base) and not any(run.checks for run in new)
+    if rules_missing:
         warnings.append(f"{labels[1]} contains no rule outcomes, so the rules were not compared")
 
     margin = margin if threshold is None else threshold
-    rows, counters = judge(
-        base,
-        new,
-        _estimate,
-        Criteria(margin, directions or {}, by_ratio_alone=threshold is not None),
-    )
+    criteria = Criteria(margin, selection, by_ratio_alone=threshold is not None)
+    rows, counters = judge(base, new, _estimate, criteria)
+    rows = tuple(work.check(tails.check_stored(row, *chosen), *sides) for row in rows)
     return Comparison(
         _side(labels[0], base),
         _side(labels[1], new),
@@ -53,7 +59,46 @@ def compare(
         changes.differences(base, new),
         changes.rule_changes(base, new),
         (*dict.fromkeys(warnings), *_floor_warning(rows, margin)),
+        metric=selection.time,
+        required_counters=selection.required_counters,
+        damage=damage,
+        rules_missing=rules_missing,
+        common_shift=common_shift({r.name: r.ratio for r in rows if r.ratio}, base, new, margin),
+        duel_command=_duel_command(base[0], new[0], margin, selection),
     )
+
+
+def _damage(base: Sequence[Result], new: Sequence[Result]) -> tuple[str, ...]:
+    """A case that a damaged base lacks would look new, so both sides must be whole."""
+    found = []
+    for run in (*base, *new):
+        if any(warning.kind == "truncated" for warning in run.warnings):
+            found.append(f"{run.source} is truncated")
+        if run.context.incomplete:
+            found.append(f"{run.source} is from a run that ended early ({run.context.incomplete})")
+    if any(run.checks for run in base):
+        failed = (run for run in new if run.context.checks_error)
+        found += [
+            f"the rules did not run for {r.source} ({r.context.checks_error})" for r in failed
+        ]
+    return tuple(dict.fromkeys(found))
+
+
+def _duel_command(
+    base: Result, new: Result, margin: float, selection: Selection
+) -> tuple[str, ...]:
+    """Uses placeholders unless the files name two different benchmark commands."""
+    commands = [
+        shlex.join([c.executable, *([f"--device={c.device}"] if c.device else [])])
+        for c in (base.context, new.context)
+        if c.executable
+    ]
+    if len(set(commands)) < 2:
+        commands = ["BASE COMMAND", "NEW COMMAND"]
+    flags = [f"--margin={100 * margin:g}"]
+    flags += [f"--metric={selection.time}"] * (selection.time != DEFAULT.time)
+    flags += [f"--counter={name}={better}" for name, better in selection.directions.items()]
+    return "streamgauge", "duel", *commands, *flags
 
 
 def _estimate(metric: Metric, _comparisons: int) -> intervals.Estimate:

@@ -2,16 +2,17 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from streamgauge.analysis.compare.comparison import Reason, Row, Verdict
+from streamgauge.analysis.metrics import Selection, is_independent
 from streamgauge.analysis.statistics.intervals import Estimate, Values, typical
 from streamgauge.analysis.statistics.summary import counted
-from streamgauge.errors import StreamgaugeError
-from streamgauge.results.model import Better, Case, Counter, Result
+from streamgauge.results.model import Case, Counter, Result
+from streamgauge.results.revisions import UNKNOWN
 
 _MAX_SHIFT = 30.0  # A larger log ratio can only come from a value of zero.
 
@@ -19,7 +20,7 @@ _MAX_SHIFT = 30.0  # A larger log ratio can only come from a value of zero.
 @dataclass(frozen=True, slots=True)
 class Criteria:
     margin: float  # A fraction, not a percentage.
-    directions: Mapping[str, Better]  # For each counter. It overrides what the files declare.
+    selection: Selection
     by_ratio_alone: bool = False
     paired: bool = False  # If true, a counter is used only if every sample has it.
 
@@ -34,32 +35,37 @@ class Metric:
     new: list[Values]
 
 
-# The second argument is the total number of metrics that are being judged.
+# The second argument is the number of independent metrics that are being judged.
 Estimator = Callable[[Metric, int], Estimate]
 
 
 def judge(
     base: Sequence[Result], new: Sequence[Result], estimator: Estimator, criteria: Criteria
 ) -> tuple[tuple[Row, ...], tuple[Row, ...]]:
-    """Returns the rows for times and the rows for counters, each with the worst ratio first."""
+    """Returns the rows for times and the rows for counters, each with the worst ratio first.
+
+    The selection must have been applied to the results, and their revisions filled in.
+    """
     rows: list[Row] = []
     metrics: list[Metric] = []
     threads_differ = len({_divides_by_threads(run) for run in (*base, *new)}) > 1
     for name in dict.fromkeys(name for run in (*base, *new) for name in run.cases):
         old, now = ([run.cases[name] for run in side if name in run.cases] for side in (base, new))
-        if row := _not_compared(name, old, now, threads_differ):
+        if row := _not_compared(name, old, now, threads_differ, criteria.paired):
             rows.append(row)
             continue
         metrics.append(Metric(name, None, _values(old), _values(now)))
-        for counter in _judged_counters(old + now, criteria.directions):
+        for counter in {c.name: c for case in old + now for c in case.counters}.values():
             before, after = (_counter_values(side, counter, criteria.paired) for side in (old, now))
             if before and after:
                 metrics.append(Metric(name, counter, before, after))
             elif before or after:
                 reason: Reason = "added" if after else "removed"
                 rows.append(Row(name, "missing", reason=reason, counter=counter))
-    _require_counters(criteria.directions, (*base, *new))
-    rows += [_row(metric, estimator, len(metrics), criteria) for metric in metrics]
+    cases = (case for run in (*base, *new) for case in run.cases.values())
+    criteria.selection.require_counters({c.name for case in cases for c in case.counters})
+    independent = sum(not metric.counter or is_independent(metric.counter) for metric in metrics)
+    rows += [_row(metric, estimator, independent, criteria) for metric in metrics]
     rows.sort(key=_order)
     return tuple(r for r in rows if not r.counter), tuple(r for r in rows if r.counter)
 
@@ -104,7 +110,9 @@ def _row(metric: Metric, estimator: Estimator, comparisons: int, criteria: Crite
     return replace(row, verdict=verdict(shift, low, high, criteria.margin))
 
 
-def _not_compared(name: str, base: list[Case], new: list[Case], threads_differ: bool) -> Row | None:
+def _not_compared(
+    name: str, base: list[Case], new: list[Case], threads_differ: bool, paired: bool
+) -> Row | None:
     """Returns a row that explains why a case cannot be compared, or None if it can be."""
     old, now = _values(base), _values(new)
     base_error, new_error = (next((e for c in side for e in c.errors), "") for side in (base, new))
@@ -114,7 +122,7 @@ def _not_compared(name: str, base: list[Case], new: list[Case], threads_differ: 
     if new_error:
         worse = not base_error or (old and not now)
         reason, detail = "newly fails" if worse else "still fails", new_error
-    elif base_error and now:
+    elif base_error and now and (paired or not old):
         reason, detail = "no longer fails", base_error
     elif not new or not base:
         reason, detail = "removed" if base else "added", ""
@@ -122,10 +130,13 @@ def _not_compared(name: str, base: list[Case], new: list[Case], threads_differ: 
         reason, detail = "skipped in new" if old or base_error else "skipped in both", new_skip
     elif not old:
         reason, detail = "skipped in base", base_skip
+    elif len(revisions) > 1 and UNKNOWN in revisions:
+        reason = "not comparable"
+        detail = f"a file records no revision, so it may not hold revision {revisions[-1]}"
     elif len(revisions) > 1:
         reason = "not comparable"
         detail = f"revisions {' and '.join(map(str, revisions))} measure different things"
-    elif threads_differ and re.search(r"/threads:(?!1$)\d+$", name):
+    elif threads_differ and re.search(r"/threads:(?!1\b)\d+(#\d+)?$", name):
         reason = "not comparable"
         detail = "Google Benchmark 1.9.0 changed the time that a threaded case reports"
     else:
@@ -149,21 +160,6 @@ def _counter_values(runs: Sequence[Case], counter: Counter, require_all: bool) -
         and not (require_all and len(found) < len(case.samples))
     ]
     return [np.abs(run) for run in values] if counter.better == "zero" else values
-
-
-def _judged_counters(cases: Sequence[Case], directions: Mapping[str, Better]) -> list[Counter]:
-    reported = {name for case in cases for sample in case.samples for name in sample.counters}
-    counters = {counter.name: counter for case in cases for counter in case.counters}
-    for name, better in directions.items():
-        counters[name] = Counter(name, counters[name].unit if name in counters else "", better)
-    return [c for c in counters.values() if c.better != "neither" and c.name in reported]
-
-
-def _require_counters(directions: Mapping[str, Better], runs: Sequence[Result]) -> None:
-    samples = [sample for run in runs for case in run.cases.values() for sample in case.samples]
-    for name, better in directions.items():
-        if better != "neither" and not any(name in sample.counters for sample in samples):
-            raise StreamgaugeError(f"no case reports a counter {name!r}; check its spelling")
 
 
 def _divides_by_threads(run: Result) -> bool:

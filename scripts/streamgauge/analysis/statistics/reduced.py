@@ -14,6 +14,7 @@ from streamgauge.analysis.statistics.summary import counted
 from streamgauge.errors import StreamgaugeError
 from streamgauge.results.context import SETUP_KEYS
 from streamgauge.results.model import Case, Result
+from streamgauge.results.revisions import FIRST, Revisions
 
 # A time is slower or faster. A counter is worse or better.
 Direction = Literal["slower", "faster", "worse", "better"]
@@ -23,7 +24,7 @@ class MetricKey(NamedTuple):
     """Identifies the time of a case, or one of its counters, at one revision of the case."""
 
     name: str
-    revision: int  # It is 1 if the file does not record a revision.
+    revision: int  # If the file records none, it is 1 until `with_revisions` has decided.
     counter: str = ""
     unit: str = "ns"
     higher_is_better: bool = False
@@ -61,6 +62,7 @@ class ReducedResult(Result):
     times: Mapping[MetricKey, float] = field(default_factory=dict)
     # Only a metric that several processes measured has quartiles.
     quartiles: Mapping[MetricKey, Quartiles] = field(default_factory=dict)
+    without_revision: frozenset[str] = frozenset()  # The cases for which the file records none.
 
     @property
     def errors(self) -> dict[str, str]:
@@ -87,7 +89,34 @@ def reduce_result(result: Result, selection: Selection = DEFAULT) -> ReducedResu
         processes=result.processes,
         times=times,
         quartiles=quartiles,
+        without_revision=frozenset(n for n, case in result.cases.items() if case.revision is None),
     )
+
+
+def with_revisions(runs: Sequence[ReducedResult]) -> list[ReducedResult]:
+    """Gives each case without a recorded revision the one that `compare` would assume."""
+    if not any(run.without_revision for run in runs):
+        return list(runs)
+    known = Revisions(
+        (run.context.commit, key.name, key.revision)
+        for run in runs
+        for key in run.times
+        if key.name not in run.without_revision
+    )
+
+    def filled(run: ReducedResult) -> ReducedResult:
+        if not (names := run.without_revision & known.revised):
+            return run
+        keys = {
+            key: key._replace(revision=known.assumed(run.context.commit, key.name))
+            for key in run.times
+            if key.name in names
+        }
+        times = {keys.get(key, key): value for key, value in run.times.items()}
+        quartiles = {keys.get(key, key): value for key, value in run.quartiles.items()}
+        return replace(run, times=times, quartiles=quartiles)
+
+    return list(map(filled, runs))
 
 
 def require_counters(selection: Selection, runs: Sequence[ReducedResult]) -> None:
@@ -102,10 +131,13 @@ def require_counters(selection: Selection, runs: Sequence[ReducedResult]) -> Non
 
 
 def without_copies(runs: Sequence[ReducedResult]) -> tuple[list[ReducedResult], list[str]]:
-    """Drops duplicate files with a warning. A copy would look like a run that agrees exactly."""
+    """Returns the distinct runs, with their revisions filled in, and a warning for each copy.
+
+    A copy would look like a run that agrees exactly.
+    """
     originals: dict[object, ReducedResult] = {}
     warnings = []
-    for run in runs:
+    for run in with_revisions(runs):
         content = run.context.origin, hash(frozenset(run.times.items())), run.checks
         if (original := originals.setdefault(content, run)) is not run:
             warnings.append(f"{run.source} is a copy of {original.source}, so it is counted once")
@@ -130,7 +162,7 @@ def _metrics(case: Case) -> Iterator[tuple[MetricKey, list[float]]]:
     """Yields the sorted values of the time, and of each counter that a ratio can judge."""
     if not case.samples:
         return
-    revision = 1 if case.revision is None else case.revision
+    revision = FIRST if case.revision is None else case.revision
     yield MetricKey(case.name, revision), sorted(sample.real_ns for sample in case.samples)
     for counter in case.counters:
         if counter.better in ("lower", "higher"):

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from streamgauge.results.model import Case, Result
+from streamgauge.results.revisions import with_revisions
 
 Direction = Literal["less", "more", "unclear"]
 
@@ -124,11 +125,10 @@ def extremes(medians: Mapping[str, Summary], names: Sequence[str]) -> tuple[str,
 
 def mixed_revisions(results: Sequence[Result]) -> list[str]:
     """Returns the cases whose revision differs between `results`. They cannot be compared."""
-    revisions: dict[str, set[int]] = {}
-    for result in results:
+    revisions: dict[str, set[int | None]] = {}
+    for result in with_revisions(results):
         for case in result.cases.values():
-            if case.revision is not None:
-                revisions.setdefault(case.name, set()).add(case.revision)
+            revisions.setdefault(case.name, set()).add(case.revision)
     return [name for name, seen in revisions.items() if len(seen) > 1]
 
 

@@ -11,10 +11,13 @@ from streamgauge.render.numbers import duration, precise_ratio
 
 def build(found: Bisection) -> Document:
     suspects = [Preformatted(f"{commit.sha} {commit.subject}") for commit in found.suspects]
+    command = [Preformatted(found.command)] if found.command else []
     return Document(
         headline=_headline(found),
-        notes=[*suspects, *map(Paragraph.of, _evidence(found))],
+        notes=[*suspects, *map(Paragraph.of, _evidence(found)), *command],
         data={
+            "outcome": found.outcome,
+            "command": found.command or None,
             "name": found.step.name,
             "commit": found.culprit.sha if found.culprit else None,
             "previous_commit": found.before.sha,
@@ -33,7 +36,7 @@ def _headline(found: Bisection) -> str:
         return f"This commit made {name} slower"
     if found.confirmed:
         return f"One of these commits made {name} slower, but only the last could be measured"
-    return f"No commit was shown to make {name} slower. The search ended here"
+    return f"Cannot tell which commit made {name} slower. The search ended here"
 
 
 def _evidence(found: Bisection) -> Iterator[str]:
@@ -42,10 +45,12 @@ def _evidence(found: Bisection) -> Iterator[str]:
     yield f"Compared with {base}: {_describe(found.step)}."
     yield f"BAD compared with GOOD: {_describe(found.overall)}."
     if not found.confirmed:
-        yield "The slowdown may be spread over many commits, or the duels may need more --pairs."
+        yield "The slowdown may be spread over many commits, or the duels may need more pairs:"
     elif found.remaining_ratio:
         ratio = precise_ratio(found.remaining_ratio)
         yield f"Other commits also changed the time, by a combined ratio of {ratio}."
+    if found.confirmed and not found.culprit:
+        yield "To tell which one it is, adapt --build or --bench to the skipped commits and run:"
 
 
 def _describe(row: Row) -> str:

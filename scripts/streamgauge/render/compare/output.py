@@ -5,16 +5,17 @@ from dataclasses import replace
 from functools import partial
 
 from streamgauge.analysis.compare.comparison import Comparison, Row
+from streamgauge.analysis.compare.conclusion import Conclusion, Outcome
 from streamgauge.render.compare import records, sentences, tables
-from streamgauge.render.document import Document, Notices, Paragraph, Plot, Section
-from streamgauge.render.table import Span
+from streamgauge.render.document import Block, Document, Paragraph, Plot, Preformatted, Section
+from streamgauge.render.table import Span, Tone
 
-_MAX_NOTICES = 5
+_TONES: dict[Outcome, Tone] = {"regression": "bad", "no regression": "good", "cannot tell": "warn"}
 _MAX_UNFOLDED_ROWS = 20
 _MAX_NAMED_ROWS = 50  # A plot with more rows has no room for their names.
 
 
-def build(comparison: Comparison) -> Document:
+def build(comparison: Comparison, conclusion: Conclusion) -> Document:
     cases = tables.cases(comparison, comparison.rows)
     counters = tables.counters(comparison, comparison.counters)
     rules, differences = tables.rules(comparison), tables.differences(comparison)
@@ -25,17 +26,20 @@ def build(comparison: Comparison) -> Document:
             Paragraph([Span(name, bold=True), Span(sentences.side(comparison, side))])
             for name, side in (("Base:", comparison.base), ("New:", comparison.new))
         ],
-        notes=[Paragraph.of(line) for line in sentences.summary(comparison)],
+        notes=[
+            *_conclusion(comparison, conclusion),
+            *map(Paragraph.of, sentences.summary(comparison)),
+        ],
         warnings=comparison.warnings,
         sections=[
             Section([cases, counters, rules, differences, changes], views=["terminal"]),
             *_summary_sections(comparison),
-            Section([_regressions(comparison), changes, differences], views=["page"]),
+            Section([changes, differences], views=["page"]),
             Section(views=["summary", "page"], plot_jobs=_plot_jobs(comparison)),
             Section([cases, counters, rules], views=["page"]),
         ],
         records=records.csv_records(comparison),
-        data=records.json_data(comparison),
+        data=records.json_data(comparison, conclusion),
     )
 
 
@@ -66,10 +70,13 @@ def _split(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
     return findings, others
 
 
-def _regressions(comparison: Comparison) -> Notices:
-    found = comparison.regressions
-    more = [f"and {len(found) - _MAX_NOTICES:,} more"] if found[_MAX_NOTICES:] else []
-    return Notices(found[:_MAX_NOTICES] + more, "bad")
+def _conclusion(comparison: Comparison, conclusion: Conclusion) -> list[Block]:
+    outcome, *details = sentences.conclusion(comparison, conclusion)
+    blocks: list[Block] = [Paragraph([Span(outcome, _TONES[conclusion.outcome], bold=True)])]
+    blocks += map(Paragraph.of, details)
+    if conclusion.command:
+        blocks += Paragraph.of(f"{conclusion.advice}:"), Preformatted(conclusion.command)
+    return blocks
 
 
 def _plot_jobs(comparison: Comparison) -> list[Callable[[], Plot]]:

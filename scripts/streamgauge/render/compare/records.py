@@ -3,6 +3,7 @@
 from dataclasses import asdict
 
 from streamgauge.analysis.compare.comparison import Comparison, Row
+from streamgauge.analysis.compare.conclusion import Conclusion
 from streamgauge.render.document import Records
 
 _CSV_FIELDS = (
@@ -15,9 +16,15 @@ def csv_records(comparison: Comparison) -> Records:
     return Records(_CSV_FIELDS, [_record(row) for row in comparison.rows + comparison.counters])
 
 
-def json_data(comparison: Comparison) -> dict[str, object]:
+def json_data(comparison: Comparison, conclusion: Conclusion) -> dict[str, object]:
     median, noisiest = comparison.detectable or (None, None)
     return {
+        "outcome": conclusion.outcome,
+        "bound": conclusion.bound,
+        "reasons": conclusion.reasons,
+        "command": conclusion.command or None,
+        "common_shift": comparison.common_shift and asdict(comparison.common_shift),
+        "metric": comparison.metric,
         "rows": [_record(row) for row in comparison.rows],
         "geomean": comparison.geomean,
         "counters": [_record(row) for row in comparison.counters],

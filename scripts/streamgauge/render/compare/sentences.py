@@ -3,9 +3,11 @@
 from collections import Counter
 
 from streamgauge.analysis.compare.comparison import Comparison, Row, Side
+from streamgauge.analysis.compare.conclusion import Conclusion
 from streamgauge.render.labels import CPU_NOTE
-from streamgauge.render.numbers import count, percent, precise_ratio
+from streamgauge.render.numbers import count, percent, precise_ratio, upper_bound
 
+_MAX_REASONS = 3
 _DUEL_MODES = {
     "slices": "two running processes take turns on each case",
     "processes": "whole processes alternate",
@@ -36,6 +38,33 @@ def headline(comparison: Comparison) -> str:
     return text
 
 
+def conclusion(comparison: Comparison, concluded: Conclusion) -> list[str]:
+    """States the outcome in the first line. The other lines qualify it."""
+    reasons = concluded.reasons
+    listed = "; ".join(reasons[:_MAX_REASONS])
+    listed += f"; and {len(reasons) - _MAX_REASONS:,} more" if reasons[_MAX_REASONS:] else ""
+    if concluded.outcome == "regression":
+        lines = [f"Regression: {listed}."]
+    elif concluded.outcome == "cannot tell":
+        lines = [f"Cannot tell whether there is a regression: {listed}."]
+    else:
+        noise = " in the measured ratios" if comparison.mode == "threshold" else ""
+        lines = [f"No regression larger than {upper_bound(concluded.bound or 0)}{noise}."]
+        if unsure := sum(row.verdict == "inconclusive" for row in comparison.counters):
+            lines.append(f"This does not cover {count(unsure, 'inconclusive counter')}.")
+    if (
+        comparison.common_shift
+        and (shift := str(comparison.common_shift)) not in reasons[:_MAX_REASONS]
+    ):
+        lines.append(f"{shift[0].upper()}{shift[1:]}.")
+    if changed := sum(row.reason == "work changed" for row in comparison.rows):
+        lines.append(
+            f"The work per iteration changed in {count(changed, 'case')}, "
+            "so compare the rates as well as the times."
+        )
+    return lines
+
+
 def side(comparison: Comparison, which: Side) -> str:
     sizes = [] if comparison.mode in _DUEL_MODES else [count(which.runs, "run")]
     sizes.append(count(which.processes, "process"))
@@ -49,6 +78,8 @@ def summary(comparison: Comparison) -> list[str]:
     else:
         lines = ["The two sides have no measured case in common."]
     lines.append(_method(comparison))
+    if comparison.metric == "cpu_time":
+        lines.append("The times are CPU times.")
     if comparison.detectable:
         median, noisiest = (
             percent(size) if size < 10 else "over 1,000%" for size in comparison.detectable

@@ -4,6 +4,7 @@ import pytest
 from browser_page import HOSTILE, names, page  # noqa: F401
 from result_documents import failed, processes, run
 
+from streamgauge.analysis.compare.conclusion import conclude
 from streamgauge.analysis.compare.stored import compare
 from streamgauge.render.compare.output import build
 from streamgauge.render.formats.folder import write_folder
@@ -16,7 +17,8 @@ def index(tmp_path_factory):
     times = {HOSTILE: 20} | {f"x/{n}": 90 + 3 * n for n in range(498)}
     base = run(*(processes(name, 100) for name in times))
     new = run([failed("x/broken")], *(processes(name, time) for name, time in times.items()))
-    return write_folder(build(compare([base], [new])), tmp_path_factory.mktemp("comparison"))
+    found = compare([base], [new])
+    return write_folder(build(found, conclude(found)), tmp_path_factory.mktemp("comparison"))
 
 
 def test_cases_can_be_sorted_by_ratio_and_filtered_by_verdict(page):  # noqa: F811

@@ -1,0 +1,87 @@
+"""Sums up a comparison as one of three outcomes, with the command that would settle a doubt."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from streamgauge.analysis.compare.comparison import Comparison, Row
+from streamgauge.results.duel import MAX_PAIRS
+
+Outcome = Literal["regression", "no regression", "cannot tell"]
+
+_MAX_NAMES = 8  # A suggested command lists at most this many cases in its filter.
+_MORE_PAIRS = 4  # This factor halves the width of an interval.
+
+
+@dataclass(frozen=True, slots=True)
+class Conclusion:
+    outcome: Outcome
+    # For "no regression", the largest slowdown that the intervals still allow, as a fraction.
+    bound: float | None = None
+    reasons: tuple[str, ...] = ()  # The regressions, or the reasons why there is no answer.
+    advice: str = ""  # For "cannot tell", the sentence that introduces the command.
+    command: str = ""
+
+
+def conclude(comparison: Comparison) -> Conclusion:
+    if comparison.regressions and not _machine_may_explain(comparison):
+        return Conclusion("regression", reasons=tuple(comparison.regressions))
+    if reasons := (*comparison.defects, *comparison.undecided):
+        return Conclusion("cannot tell", None, reasons, *_remedy(comparison))
+    return Conclusion("no regression", bound(comparison.required_rows))
+
+
+def bound(rows: Sequence[Row]) -> float:
+    """Returns the largest slowdown in any interval. A row without one contributes its ratio."""
+    worst = [1.0]
+    for row in rows:
+        if row.ratio and row.counter and row.counter.better == "higher":
+            worst.append(1 / (row.low or row.ratio))
+        elif row.ratio:
+            worst.append(row.high or row.ratio)
+    return max(worst) - 1
+
+
+def repeat(command: Sequence[str], names: Sequence[str] = (), pairs: int = 0) -> str:
+    """Narrows a command to the named cases, and gives it more than `pairs` pairs."""
+    words, names = list(command), list(dict.fromkeys(names))
+    if 0 < len(names) <= _MAX_NAMES:
+        words = [word for word in words if not word.startswith("--filter=")]
+        words += ["--filter", f"^({'|'.join(map(re.escape, names))})$"]
+    if pairs:
+        words = [word for word in words if not word.startswith(("--pairs=", "--budget="))]
+        words += ["--pairs", str(min(_MORE_PAIRS * pairs, MAX_PAIRS))]
+    return shlex.join(words)
+
+
+def _machine_may_explain(comparison: Comparison) -> bool:
+    """Whether every regression belongs to a case that merely followed a change of the machine."""
+    if not (shift := comparison.common_shift):
+        return False
+    followers = {row.name for row in comparison.rows if row.ratio and shift.explains(row.ratio)}
+    slower = [row for row in comparison.rows + comparison.counters if row.verdict == "slower"]
+    return sum(row.name in followers for row in slower) == len(comparison.regressions)
+
+
+def _remedy(comparison: Comparison) -> tuple[str, str]:
+    command, rows, shift = (
+        comparison.duel_command,
+        comparison.undecided_rows,
+        comparison.common_shift,
+    )
+    noisy = [row.name for row in rows if row.verdict == "inconclusive"]
+    if comparison.damage:
+        return "Measure again and replace the damaged results, or run a duel", repeat(command)
+    if shift and shift.machine_changed:
+        return "A duel measures both sides under the same conditions", repeat(command)
+    if noisy and comparison.is_duel:
+        advice = "More pairs give narrower intervals"
+        return advice, repeat(command, noisy, comparison.base.processes)
+    if noisy:
+        return "A duel gives narrower intervals", repeat(command, noisy)
+    if comparison.undecided_rules and not rows:
+        return "Run the rules again with the new build", "streamgauge check"
+    advice = "Make the same version of each case run on both sides, and measure again"
+    return advice, repeat(command, [row.name for row in rows])
