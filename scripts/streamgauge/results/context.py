@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from functools import cached_property
+from pathlib import PurePath
 
 # The keys that can change a measurement although the measured code is the same.
 SETUP_KEYS = (
@@ -175,6 +176,12 @@ class Context(Mapping[str, object]):
     @property
     def commit(self) -> str:
         return self.text("commit")
+
+    @property
+    def build(self) -> str:
+        """Identifies the program and its commit. It is empty unless both are known."""
+        program = PurePath(self.executable).name
+        return f"{program} {self.commit}" if program and self.commit else ""
 
     @property
     def dirty(self) -> bool:

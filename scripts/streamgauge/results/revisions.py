@@ -10,39 +10,37 @@ UNKNOWN = 0  # It can be compared only with itself.
 
 
 class Revisions:
-    """The revisions that a set of results records, as (commit, case name, revision)."""
+    """The revisions that a set of results records, as (build, case name, revision)."""
 
     def __init__(self, recorded: Iterable[tuple[str, str, int]]) -> None:
-        self._by_commit: dict[tuple[str, str], int] = {}
+        self._by_build: dict[tuple[str, str], int] = {}
         self.revised: set[str] = set()
-        for commit, name, revision in recorded:
+        for build, name, revision in recorded:
             if revision != FIRST:
                 self.revised.add(name)
-            if commit:
-                self._by_commit[commit, name] = revision
+            if build:
+                self._by_build[build, name] = revision
 
-    def assumed(self, commit: str, name: str) -> int:
-        """A result of the same commit decides. Without one, a revised case is unknown."""
-        return self._by_commit.get((commit, name), UNKNOWN if name in self.revised else FIRST)
+    def assumed(self, build: str, name: str) -> int:
+        """A result of the same build decides. Without one, a revised case is unknown."""
+        return self._by_build.get((build, name), UNKNOWN if name in self.revised else FIRST)
 
 
 def with_revisions(results: Sequence[Result]) -> list[Result]:
     """Returns the results with a revision for every case."""
     known = Revisions(
-        (result.context.commit, name, case.revision)
+        (result.context.build, name, case.revision)
         for result in results
         for name, case in result.cases.items()
         if case.revision is not None
     )
 
-    def filled(commit: str, case: Case) -> Case:
+    def filled(build: str, case: Case) -> Case:
         if case.revision is not None:
             return case
-        return replace(case, revision=known.assumed(commit, case.name))
+        return replace(case, revision=known.assumed(build, case.name))
 
     return [
-        replace(
-            result, cases={n: filled(result.context.commit, c) for n, c in result.cases.items()}
-        )
+        replace(result, cases={n: filled(result.context.build, c) for n, c in result.cases.items()})
         for result in results
     ]

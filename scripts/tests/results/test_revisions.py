@@ -10,19 +10,20 @@ from streamgauge.analysis.statistics.summary import mixed_revisions
 
 
 @pytest.mark.parametrize(
-    ("revision", "commits", "comparable"),
+    ("revision", "program", "commits", "comparable"),
     [
-        (None, ("abc", "def"), True),
-        (1, ("abc", "def"), True),
-        (2, ("abc", "abc"), True),
-        (2, ("abc", "def"), False),
-        (2, ("unknown", "unknown"), False),
+        (None, "./bench", ("abc", "def"), True),
+        (1, "./bench", ("abc", "def"), True),
+        (2, "./bench", ("abc", "abc"), True),
+        (2, "./other", ("abc", "abc"), False),
+        (2, "./bench", ("abc", "def"), False),
+        (2, "./bench", ("unknown", "unknown"), False),
     ],
 )
-def test_a_missing_revision_matches_only_where_it_can_be_inferred(revision, commits, comparable):
+def test_a_missing_revision_matches_only_if_it_is_implied(revision, program, commits, comparable):
     top = {"cases": [{"name": "a", "revision": revision}]}
-    plain = run(processes("a", 1), commit=commits[0])
-    recorded = run(processes("a", 1), top=top, commit=commits[1])
+    plain = run(processes("a", 1), executable=program, commit=commits[0])
+    recorded = run(processes("a", 1), top=top, executable="/opt/bench", commit=commits[1])
     for results in ([plain, recorded], [recorded, plain]):
         (found,) = compare(results[:1], results[1:]).rows
         assert (found.reason or found.verdict) == ("same" if comparable else "not comparable")

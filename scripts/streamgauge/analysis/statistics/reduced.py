@@ -98,7 +98,7 @@ def with_revisions(runs: Sequence[ReducedResult]) -> list[ReducedResult]:
     if not any(run.without_revision for run in runs):
         return list(runs)
     known = Revisions(
-        (run.context.commit, key.name, key.revision)
+        (run.context.build, key.name, key.revision)
         for run in runs
         for key in run.times
         if key.name not in run.without_revision
@@ -108,7 +108,7 @@ def with_revisions(runs: Sequence[ReducedResult]) -> list[ReducedResult]:
         if not (names := run.without_revision & known.revised):
             return run
         keys = {
-            key: key._replace(revision=known.assumed(run.context.commit, key.name))
+            key: key._replace(revision=known.assumed(run.context.build, key.name))
             for key in run.times
             if key.name in names
         }
