@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Measures every GPU of the job, and reports the outliers.
+# Measures every GPU of the job, and reports the slow ones.
 #
 #   sbatch --nodes=16 --ntasks-per-node=GPUS_PER_NODE fleet.sbatch BUNDLE.tar.gz [FOLDER]
 #
@@ -9,6 +9,7 @@
 #SBATCH --gpus-per-task=1
 #SBATCH --cpus-per-task=2
 #SBATCH --time=20
+#SBATCH --no-kill
 set -euo pipefail
 bundle=${1:?pass the archive that scripts/bundle made}
 results=${2:-streamgauge-$SLURM_JOB_ID}
@@ -19,8 +20,9 @@ trap 'rm -rf "$unpacked"' EXIT
 tar -xzf "$bundle" -C "$unpacked"
 bin=$unpacked/streamgauge/bin
 
-# Some versions of srun do not inherit --cpus-per-task. A failed node must not stop the others.
-launch=(srun --cpus-per-task="$SLURM_CPUS_PER_TASK" --kill-on-bad-exit=0 --wait=0 --label)
+# A failed task or node must not stop the others. srun does not inherit --no-kill from sbatch, and
+# some versions do not inherit --cpus-per-task.
+launch=(srun --cpus-per-task="$SLURM_CPUS_PER_TASK" --no-kill --kill-on-bad-exit=0 --wait=0 --label)
 status=0
 if "$bin/streamgauge" --version; then
   "${launch[@]}" "$bin/streamgauge" run --device cuda --output "$results" || status=$?

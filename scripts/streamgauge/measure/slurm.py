@@ -65,7 +65,7 @@ def _physical_gpus(inventory: Inventory) -> list[str]:
 def current_task(environment: Mapping[str, str] = os.environ) -> Task | None:
     """Returns the `srun` or job array task, if any. A shell under `srun --pty` does not count."""
     step = environment.get("SLURM_STEP_ID")
-    if "SLURM_PTY_PORT" in environment or not (step or "SLURM_ARRAY_TASK_ID" in environment):
+    if not (step or "SLURM_ARRAY_TASK_ID" in environment) or _in_interactive_shell(environment):
         return None
 
     def number(name: str) -> int:
@@ -82,3 +82,14 @@ def current_task(environment: Mapping[str, str] = os.environ) -> Task | None:
         max([number("LOCALID") + 1, *tasks[number("NODEID") :][:1]]),
         number("GPUS_ON_NODE") or len(re.findall(r"\d+", environment.get("SLURM_STEP_GPUS", ""))),
     )
+
+
+def _in_interactive_shell(environment: Mapping[str, str]) -> bool:
+    """The tasks that such a shell starts inherit SLURM_PTY_PORT, but not its terminal."""
+    if "SLURM_PTY_PORT" not in environment or environment.get("SLURM_PROCID", "0") != "0":
+        return False  # Only the first task of `srun --pty` gets a terminal.
+    try:
+        os.close(os.open(os.ctermid(), os.O_RDONLY | os.O_NOCTTY))
+    except OSError:
+        return False
+    return True

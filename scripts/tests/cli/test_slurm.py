@@ -1,10 +1,12 @@
 """`srun streamgauge run` and the sbatch example, on real Slurm."""
 
 import os
+import shlex
 import shutil
 import sys
 import sysconfig
 import tarfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -31,7 +33,7 @@ def context_values(folder, *keys):
     return sorted(tuple(load(path).context[key] for key in keys) for path in folder.glob("*.json"))
 
 
-def submit(cluster, folder, python):
+def submit(cluster, folder, python, succeeds=True):
     """Submits examples/fleet.sbatch with a bundle of the programs in `folder`/bin."""
     shutil.copy(ROOT / "scripts/launcher", folder / "bin/streamgauge")
     with tarfile.open(folder / "bundle.tar.gz", "w:gz") as bundle:
@@ -43,7 +45,7 @@ def submit(cluster, folder, python):
         PYTHON=python,
         STREAMGAUGE_BIN="",
     )
-    assert done.returncode == 0, done.stderr + (folder / "log").read_text()
+    assert (done.returncode == 0) == succeeds, done.stderr + (folder / "log").read_text()
     assert not list((folder / "out").glob(".*"))
 
 
@@ -68,6 +70,18 @@ def test_each_gpu_is_measured_by_one_task(cluster, tmp_path, gpus):
     assert len(list(tmp_path.glob("*/index.html"))) == 4
 
 
+def test_tasks_started_from_an_interactive_shell_take_their_own_gpus(cluster, tmp_path):
+    stage = Stage(tmp_path / "bin", gpus=2)
+    tasks = ["srun", "--overlap", "--nodes=2", "--ntasks-per-node=2", "--gpus-per-node=2"]
+    inside = [[*RUN, f"--output={tmp_path}/shell"], [*tasks, *RUN, f"--output={tmp_path}/tasks"]]
+    script = ['test "$SLURM_PROCID" = 0 || exit 0', *map(shlex.join, inside)]
+    shell = [*tasks, "--pty", "sh", "-ec", "\n".join(script)]
+    in_terminal = [sys.executable, "-c", "import pty, sys; pty.spawn(sys.argv[1:])"]
+    done = cluster.run(*in_terminal, *shell, STREAMGAUGE_BIN=stage.folder)
+    assert context_values(tmp_path / "tasks", "host_name", "card") == EVERY_GPU, done.stdout
+    assert [path.name for path in tmp_path.glob("shell/*.json")] == ["cuda-0.json"]
+
+
 def test_the_example_measures_every_gpu_and_writes_a_fleet_report(cluster, tmp_path):
     stage = Stage(tmp_path / "bin", gpus=2)
     python = tmp_path / "python"  # It has the dependencies, but not streamgauge itself.
@@ -89,3 +103,23 @@ def test_the_example_works_without_python(cluster, tmp_path):
     files = [path.name.partition("-")[0] for path in (tmp_path / "out").iterdir()]
     assert sorted(files) == ["n1"] * 10 + ["n2"] * 10
     assert context_values(tmp_path / "out", "CUDA_VISIBLE_DEVICES") == [("0",)] * 10 + [("1",)] * 10
+
+
+def test_the_example_outlives_a_node_that_fails(cluster, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/streamgauge-bench").write_text(
+        f"#!/bin/bash\ncd {tmp_path}\ntouch started-$SLURM_PROCID\n"
+        "until [[ -e down && $SLURMD_NODENAME == n1 ]]; do sleep 0.1; done\n"
+        'sleep 0.5\ntouch "${3#*=}"\n'
+    )
+    (tmp_path / "bin/streamgauge-bench").chmod(0o755)
+    with ThreadPoolExecutor() as threads:
+        job = threads.submit(submit, cluster, tmp_path, "false", succeeds=False)
+        cluster.wait_until(lambda: len(list(tmp_path.glob("started-*"))) == 4)
+        cluster.run("scontrol", "update", "NodeName=n2", "State=down", "Reason=test")
+        (tmp_path / "down").touch()
+        try:
+            job.result()
+        finally:
+            cluster.run("scontrol", "update", "NodeName=n2", "State=resume")
+    assert [path.name[:2] for path in (tmp_path / "out").iterdir()] == ["n1"] * 10

@@ -1,5 +1,8 @@
 """`streamgauge run` with the environment variables that Slurm sets for a task."""
 
+import os
+import pty
+
 import pytest
 from staged_binaries import Stage
 from typer.testing import CliRunner
@@ -57,8 +60,18 @@ def test_device_all_selects_the_gpus_of_the_task_and_the_cpu(run, tmp_path):
 
 def test_only_steps_and_arrays_are_tasks():
     assert current_task({"SLURM_JOB_ID": "7"}) is None
-    assert current_task(variables(PTY_PORT=1)) is None
     assert current_task({"SLURM_JOB_ID": "8", "SLURM_ARRAY_TASK_ID": "1"}).id == "8.batch.0"
+
+
+def test_an_interactive_shell_is_not_a_task_but_what_its_srun_starts_is(monkeypatch, tmp_path):
+    first, fourth = (variables(PTY_PORT=1, PROCID=rank) for rank in (0, 3))
+    ends = pty.openpty()
+    monkeypatch.setattr(os, "ctermid", lambda: os.ttyname(ends[1]))
+    assert (current_task(first), current_task(fourth).id) == (None, "7.0.3")
+    for end in ends:
+        os.close(end)
+    monkeypatch.setattr(os, "ctermid", lambda: str(tmp_path / "no terminal"))
+    assert current_task(first).id == "7.0.0"
 
 
 def test_a_task_without_gpus_ignores_visible_gpus_and_has_unique_file_names(run, tmp_path):
