@@ -12,6 +12,7 @@ import math
 import statistics
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,8 @@ from streamgauge.results.folder import Folder
 Commit = Mapping[str, float]
 
 QUIET_COMMITS = 100
+MAX_STRETCHES = 20  # From each history, so that the longest ones do not dominate.
+LABELLED_COMMITS = 200  # Labelled series can be very long, so only their start is replayed.
 FIRST_BUILD = 10  # The replay starts with this many earlier commits.
 FOLLOWING = 5  # The number of later commits that show whether a change lasted.
 
@@ -91,15 +94,16 @@ def replay(commits: Sequence[Commit]) -> Counter[str]:
     return counts
 
 
-def measure(histories: Mapping[str, Any], replayed: int) -> Counter[str]:
+def measure(histories: Mapping[str, Any]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for history in histories.values():
         if isinstance(history, dict):
             commits, labels = [{"case": ns} for ns in history["values"]], history["labels"]
+            counts += replay(commits[:LABELLED_COMMITS])
         else:
             commits, labels = [commit["ns"] for commit in history], []
-        counts += replay(commits[:replayed])
-        for stretch in quiet_stretches(commits, labels):
+            counts += replay(commits)
+        for stretch in islice(quiet_stretches(commits, labels), MAX_STRETCHES):
             counts += plant(stretch)
     return counts
 
@@ -107,10 +111,9 @@ def measure(histories: Mapping[str, Any], replayed: int) -> Counter[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, metavar="FOLDER")
-    parser.add_argument("--replayed", type=int, default=400, help="Commits of each history.")
     options = parser.parse_args()
     columns = {
-        path.name: measure(json.loads(gzip.decompress(path.read_bytes())), options.replayed)
+        path.name: measure(json.loads(gzip.decompress(path.read_bytes())))
         for path in sorted(options.folder.glob("*.json.gz"))
     }
     if not columns:

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from invented_histories import noisy
 
 from streamgauge.analysis.track.newest import judge
@@ -46,3 +48,14 @@ def test_the_replay_counts_a_spike_as_a_false_alarm_and_a_step_as_a_true_one(scr
     counts = script("track_gate").replay([{"a": ns} for ns in noisy(levels)])
     assert counts["build: failed for a change that did not last"] == 1
     assert counts["build: regression"] == 5
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.lists(st.tuples(st.floats(-5, 5), st.integers(1, 6)), min_size=6, max_size=9))
+def test_any_series_gets_bounds_that_agree_with_its_outcome(stretches):
+    logs = np.repeat(*map(list, zip(*stretches, strict=True)))
+    found = judged(logs)
+    assert math.log(1.05) <= min(found.detectable, found.upper_bound) < math.inf
+    assert found.outcome != "within noise" or found.upper_bound <= math.log(1.25)
+    assert found.outcome != "slower" or found.departures[-1].shift > math.log(1.05)
+    assert 0 < found.points < len(logs)

@@ -41,7 +41,7 @@ def test_an_all_clear_states_the_slowdown_that_it_excludes(tmp_path):
     history(tmp_path, noisy([100] * 60, 0.03))
     found = newest(tmp_path)
     (case,) = found["cases"]
-    assert (found["verdict"], statuses(tmp_path)) == ("no regression", [0, 0, 0])
+    assert (found["outcome"], statuses(tmp_path)) == ("no regression", [0, 0, 0])
     assert 0.05 <= found["upper_bound"] < case["detectable"] < 0.2
     assert f"no regression larger than {found['upper_bound']:.1%}" in found["summary"]
 
@@ -49,7 +49,7 @@ def test_an_all_clear_states_the_slowdown_that_it_excludes(tmp_path):
 def test_a_history_that_is_too_noisy_gives_no_all_clear(tmp_path):
     store_cases(tmp_path, [*noisy([100] * 13, 0.35), 80, 250], noise=0.1)
     found = newest(tmp_path)
-    assert (found["verdict"], statuses(tmp_path)) == ("cannot tell", [0, 1, 0])
+    assert (found["outcome"], statuses(tmp_path)) == ("cannot tell", [0, 1, 0])
     assert all(c["outcome"] == "too noisy" and c["detectable"] > 1 for c in found["cases"])
     assert suggested(found["summary"]) == ["duel", "--commits", sha(13)[:8], sha(14)[:8]]
     text = invoke("track", tmp_path).stdout
@@ -116,7 +116,7 @@ def test_with_a_repository_the_commit_under_judgement_is_its_head(tmp_path):
 
     repo.git("commit", "--amend", "--message", "Amended")
     found = newest(*arguments)
-    assert (found["verdict"], statuses(*arguments)) == ("cannot tell", [1, 1, 1])
+    assert (found["outcome"], statuses(*arguments)) == ("cannot tell", [1, 1, 1])
     assert suggested(found["summary"])[:4] == ["backfill", "HEAD^..HEAD", "--output", str(folder)]
 
 

@@ -43,7 +43,7 @@ def json_data(tracking: Tracking, verdict: Verdict, invocation: Invocation) -> d
         "counters": [each for each in changes if each["counter"]],
         "newest": {
             "commit": tracking.newest.commit,
-            "verdict": verdict.outcome,
+            "outcome": verdict.outcome,
             "regressions": verdict.failures(),
             "upper_bound": verdict.upper_bound,
             "summary": " ".join(lines(tracking, verdict, invocation, _SUMMARY_CAVEATS)),
