@@ -1,7 +1,6 @@
 """Matches the cases of two sides and gives each a verdict. The caller supplies the intervals."""
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,6 +12,7 @@ from streamgauge.analysis.statistics.intervals import Estimate, Values, typical
 from streamgauge.analysis.statistics.summary import counted
 from streamgauge.results.model import Case, Counter, Result
 from streamgauge.results.revisions import UNKNOWN
+from streamgauge.results.threaded_cases import divides_by_threads, is_threaded
 
 _MAX_SHIFT = 30.0  # A larger log ratio can only come from a value of zero.
 
@@ -48,7 +48,7 @@ def judge(
     """
     rows: list[Row] = []
     metrics: list[Metric] = []
-    threads_differ = len({_divides_by_threads(run) for run in (*base, *new)}) > 1
+    threads_differ = len({divides_by_threads(run) for run in (*base, *new)}) > 1
     for name in dict.fromkeys(name for run in (*base, *new) for name in run.cases):
         old, now = ([run.cases[name] for run in side if name in run.cases] for side in (base, new))
         if row := _not_compared(name, old, now, threads_differ, criteria.paired):
@@ -136,7 +136,7 @@ def _not_compared(
     elif len(revisions) > 1:
         reason = "not comparable"
         detail = f"revisions {' and '.join(map(str, revisions))} measure different things"
-    elif threads_differ and re.search(r"/threads:(?!1\b)\d+(#\d+)?$", name):
+    elif threads_differ and is_threaded(name):
         reason = "not comparable"
         detail = "Google Benchmark 1.9.0 changed the time that a threaded case reports"
     else:
@@ -160,11 +160,6 @@ def _counter_values(runs: Sequence[Case], counter: Counter, require_all: bool) -
         and not (require_all and len(found) < len(case.samples))
     ]
     return [np.abs(run) for run in values] if counter.better == "zero" else values
-
-
-def _divides_by_threads(run: Result) -> bool:
-    """Whether Google Benchmark is older than 1.9.0. A file without a version predates 1.8.4."""
-    return (run.context.library_version or (0, 0)) < (1, 9)
 
 
 def _order(row: Row) -> tuple[bool, float]:

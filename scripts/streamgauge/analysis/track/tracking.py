@@ -1,7 +1,6 @@
 """Finds the changes of each case over a history, and checks the newest commit for regressions."""
 
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -18,6 +17,7 @@ from streamgauge.analysis.track.history import Point, Series, SetupChange, arran
 from streamgauge.analysis.track.newest import Judgement
 from streamgauge.git.ancestry import Ancestry
 from streamgauge.results.folder import Folder, SkippedFile
+from streamgauge.results.threaded_cases import divides_by_threads, is_threaded
 
 ALPHA = 0.01  # The probability that noise alone is reported as a regression in any case.
 _MACHINE_POINTS = 20  # The number of earlier points that show the usual state of the machine.
@@ -182,12 +182,10 @@ def _comparable_points(series: Series) -> Iterator[tuple[MetricKey, list[Point]]
     """Yields each metric with its points, in several groups if its meaning changed."""
     for key in sorted({key for point in series.points for key in point.times}):
         points = [point for point in series.points if point.times.get(key)]
-        # Google Benchmark 1.9.0 stopped dividing the time by the number of threads.
-        if re.search(r"/threads:(?!1$)\d+$", key.name):
+        if is_threaded(key.name):
             groups: dict[bool, list[Point]] = {}
             for point in points:
-                is_old = (point.runs[0].context.library_version or (0, 0)) < (1, 9)
-                groups.setdefault(is_old, []).append(point)
+                groups.setdefault(divides_by_threads(point.runs[0]), []).append(point)
             yield from ((key, group) for group in groups.values())
         elif points:
             yield key, points
