@@ -14,10 +14,12 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 import plant
 
 from streamgauge.analysis.compare.comparison import Comparison
+from streamgauge.analysis.compare.conclusion import Outcome, conclude
 from streamgauge.analysis.compare.stored import compare
 from streamgauge.results.legacy_names import CORE_PATTERN
 from streamgauge.results.model import Result
@@ -71,6 +73,10 @@ def report(plain: list[Result], planted: list[Result]) -> None:
     rate("Identical code: counters with a false alarm", (row.verdict in alarms for row in counters))
     rate("Identical code: rows called `same`", (row.verdict == "same" for row in rows))
     rate("Identical code: fails `--fail-on-regression`", (bool(c.failures()) for c in identical))
+    for outcome in get_args(Outcome):
+        ends = (conclude(each).outcome == outcome for each in identical)
+        rate(f"Identical code: the outcome is `{outcome}`", ends)
+    rate("Identical code: rows with a slow tail", (row.reason == "slow tail" for row in rows))
 
     slower = compared((a, scaled(b, 1.25)) for a, b in itertools.permutations(plain, 2))
     rows = [row for each in slower for row in each.rows if row.compared]

@@ -57,7 +57,7 @@ def _read_table(text: str, header: re.Match[str], source: str) -> Result:
         record = {column: cell for column, cell in zip(columns, cells, strict=False) if cell}
         if "real_time" in record or "cpu_time" in record or "error_occurred" in record:
             records.append((line, record))
-        elif "name" in record and record.get("iterations", "").isdigit():
+        elif record.keys() >= {"name", "time_unit"} and record.get("iterations", "").isdigit():
             no_time = {"error_occurred": "true", "error_message": f"line {line} has no time"}
             records.append((line, record | no_time))
     number = _number_parser(records)

@@ -110,8 +110,8 @@ def _cases(groups: Sequence[Group], document: Mapping[str, Any]) -> dict[str, Ca
     merged: dict[str, list[Group]] = {name: [] for name in listed}
     for group, unique in zip(groups, identities(run_names), strict=True):
         # In our own files, rows that differ only by a run suffix belong to one case.
-        own = (name for name in (group.run_name, identity(group.run_name)) if name in listed)
-        merged.setdefault(next(own, unique), []).append(group)
+        name = group.run_name if group.run_name in listed else identity(group.run_name)
+        merged.setdefault(name if name in listed else unique, []).append(group)
     return {
         name: _case(name, own, listed.get(name, {}))
         for name, own in merged.items()

@@ -14,6 +14,7 @@ _RUN_SUFFIXES = re.compile(
     r"(?:/(?:iterations:\d+|repeats:\d+|min_(?:warmup_)?time:[\d.]+|(?:manual|real|process)_time))"
     r"{1,7}(?=(?:/threads:\d+)?\Z)"
 )
+_BEFORE_THREADS = re.compile(r"(?=(?:/threads:\d+)?\Z)")
 _STANDARD_AGGREGATES = ("mean", "median", "stddev", "cv")
 _COMPLEXITY_FIT = ("BigO", "RMS")
 
@@ -44,13 +45,15 @@ def identities(run_names: Sequence[str]) -> list[str]:
 
     Names that differ only by a suffix keep it. Equal names are numbered, as in `sort#1`, `sort#2`.
     """
+    if len(set(names := list(map(identity, run_names)))) == len(names):
+        return names
     uses = collections.Counter(map(identity, set(run_names)))
     names = [identity(name) if uses[identity(name)] == 1 else name for name in run_names]
     uses, seen = collections.Counter(names), collections.Counter[str]()
     for index, name in enumerate(names):
         while uses[name] > 1 and names[index] in uses:
             seen[name] += 1
-            names[index] = f"{name}#{seen[name]}"
+            names[index] = _BEFORE_THREADS.sub(f"#{seen[name]}", name, count=1)
     return names
 
 
@@ -65,6 +68,8 @@ def group_rows(rows: Sequence[NamedRow]) -> list[Group]:
 
 def _split(run_name: str, rows: Sequence[tuple[str, Row]]) -> list[Group]:
     """Separates benchmarks that were registered under one name, in the order of registration."""
+    if len(rows) == 1 and not rows[0][0]:  # This is the common case, so it is worth a shortcut.
+        return [Group(run_name, [rows[0][1]])]
     groups: dict[tuple[int, int], Group] = {}
     key, is_one = (-1, 0), _is_summarized_as_one(rows)
     for aggregate, row in rows:

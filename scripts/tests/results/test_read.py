@@ -99,6 +99,8 @@ def test_benchmarks_that_share_a_name_stay_separate():
     rows = [row("a", t, family_index=f, per_family_instance_index=i) for f, i, t in listed]
     result = parse(text([*rows, row("a#2", 7, family_index=2)]))
     assert times(result) == {"a#1": [1, 2], "a#3": [20, 21], "a#4": [300], "a#2": [7]}
+    threaded = parse(text([row("a/threads:2", 1, family_index=family) for family in (0, 1)]))
+    assert list(threaded.cases) == ["a#1/threads:2", "a#2/threads:2"]
 
 
 def test_rows_that_could_be_repetitions_or_benchmarks_cause_a_warning():
