@@ -65,6 +65,12 @@ def test_cannot_tell_gives_the_reason_and_a_duel_of_the_undecided_cases(cli):
     assert (done.exit_code, "Cannot tell" in done.stderr) == (0, True)
 
 
+def test_many_undecided_cases_are_selected_by_family():
+    names = [f"{family}/{size}" for family in ("copy", "sort") for size in range(5)]
+    base, new = ([run(A, *(processes(name, time) for name in names))] for time in (100, 108))
+    assert conclude(compare(base, new)).command.endswith("--filter '^(copy|sort)(/|$)'")
+
+
 WHOLE = document(A + processes("b", 100), RULE)
 
 

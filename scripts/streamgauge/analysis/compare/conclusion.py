@@ -11,7 +11,7 @@ from streamgauge.results.duel import MAX_PAIRS
 
 Outcome = Literal["regression", "no regression", "cannot tell"]
 
-_MAX_NAMES = 8  # A suggested command lists at most this many cases in its filter.
+_MAX_NAMES = 8  # A suggested command lists at most this many cases or families in its filter.
 _MORE_PAIRS = 4  # This factor halves the width of an interval.
 
 
@@ -47,9 +47,12 @@ def bound(rows: Sequence[Row]) -> float:
 def repeat(command: Sequence[str], names: Sequence[str] = (), pairs: int = 0) -> str:
     """Narrows a command to the named cases, and gives it more than `pairs` pairs."""
     words, names = list(command), list(dict.fromkeys(names))
+    families = list(dict.fromkeys(name.partition("/")[0] for name in names))
+    unfiltered = [word for word in words if not word.startswith("--filter=")]
     if 0 < len(names) <= _MAX_NAMES:
-        words = [word for word in words if not word.startswith("--filter=")]
-        words += ["--filter", f"^({'|'.join(map(re.escape, names))})$"]
+        words = [*unfiltered, "--filter", f"^({'|'.join(map(re.escape, names))})$"]
+    elif 0 < len(families) <= _MAX_NAMES and words == unfiltered:
+        words += ["--filter", f"^({'|'.join(map(re.escape, families))})(/|$)"]
     if pairs:
         words = [word for word in words if not word.startswith(("--pairs=", "--budget="))]
         words += ["--pairs", str(min(_MORE_PAIRS * pairs, MAX_PAIRS))]
