@@ -14,24 +14,27 @@ target_link_libraries(streamgauge_program PUBLIC streamgauge::runtime fmt::fmt)
 
 # ---- streamgauge-bench
 
-# Cases register themselves, so they are objects: a linker would drop them from an archive.
+# Cases register themselves during static initialisation. They must be an object library, because
+# the linker would drop them from an archive.
 add_library(streamgauge_cases OBJECT)
 streamgauge_sources(streamgauge_cases cases *.cpp)
 streamgauge_sources(streamgauge_cases cases *.cu)
-target_link_libraries(streamgauge_cases PUBLIC streamgauge_harness)
+streamgauge_sources(streamgauge_cases cases/support *.cpp)
+target_link_libraries(streamgauge_cases PUBLIC streamgauge_harness streamgauge_lstm)
 
 add_library(streamgauge_harness STATIC
+  harness/axis.cpp
   harness/case.cpp
   harness/catalogue.cpp
   harness/cores.cpp
   harness/cpu_stopwatch.cpp
-  harness/crew.cpp
   harness/machine.cpp
   harness/reporter.cpp
   harness/runner.cpp
   harness/serve.cpp
   harness/statistics.cpp
-  harness/stopwatch.cpp)
+  harness/stopwatch.cpp
+  harness/worker_threads.cpp)
 target_link_libraries(streamgauge_harness
   PUBLIC streamgauge_program
   PRIVATE benchmark::benchmark nlohmann_json::nlohmann_json)
@@ -82,7 +85,7 @@ target_link_libraries(streamgauge-check PRIVATE streamgauge_check_main streamgau
 add_dependencies(streamgauge-bench streamgauge_plugins)
 add_dependencies(streamgauge-check streamgauge_plugins)
 
-# Nothing in these is timed, and optimising them would double the time to a first result.
+# These targets contain no timed code, and optimising them would double the build time.
 foreach(target bench_main check_main checker rules)
   target_compile_options(streamgauge_${target} PRIVATE -O0)
 endforeach()

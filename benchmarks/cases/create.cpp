@@ -1,16 +1,18 @@
-// Should events and streams be pooled?
+// The create family measures creating and destroying events and streams, to show whether pooling
+// them is worthwhile.
 #include <streamgauge/event_pool.h>
 
 #include <optional>
 #include <vector>
 
-#include "cases/circuit.h"
+#include "cases/support/stream_group.h"
 
 namespace streamgauge::bench {
 namespace {
 
-// Makes `alive` objects and then destroys them; a reading is both halves for one object. With one
-// alive at a time, a driver would hand back the same one. Its pool grows in the warm-up, unseen.
+// Creates `alive` objects and then destroys them. Each reading is the sum of both times for one
+// object. If only one object existed at a time, a driver could keep reusing it. The driver's own
+// pool grows during the warm-up, so that cost is not measured.
 template <class Make>
 void create_and_destroy(Case& c, int alive, Make make) {
   std::vector<std::optional<decltype(make())>> objects(alive);
@@ -18,7 +20,7 @@ void create_and_destroy(Case& c, int alive, Make make) {
     auto each = time_calls(alive, [&](int i) { objects[i].emplace(make()); });
     const auto destroying = time_calls(alive, [&](int i) { objects[i].reset(); });
     for (int i = 0; i < alive; ++i) each[i] += destroying[i];
-    synchronize(c.device());  // a stream may wind down in the background
+    synchronize(c.device());  // Destroying a stream may continue in the background.
     return each;
   });
 }
@@ -54,7 +56,7 @@ STREAMGAUGE_CASE("create/event/timed_blocking",
 }
 
 STREAMGAUGE_CASE("create/event/pooled",
-                 "Host time of taking one of 256 events from a warm pool and giving it back.",
+                 "Host time of taking one of 256 events from a warm pool and returning it.",
                  .counters = tail_counters()) {
   EventPool pool{c.device()};
   create_and_destroy(c, events_alive, [&] { return pool.take(); });
@@ -76,25 +78,26 @@ STREAMGAUGE_CASE("create/stream/blocking",
   streams(c, {.blocking = true});
 }
 
-STREAMGAUGE_CASE("create/stream/priority",
-                 "Host time of creating and destroying one of 16 streams of another priority than "
-                 "the default.",
-                 .needs = {Capability::priorities}, .counters = tail_counters()) {
+STREAMGAUGE_CASE(
+    "create/stream/priority",
+    "Host time of creating and destroying one of 16 streams with a non-default priority.",
+    .needs = {Capability::priorities}, .counters = tail_counters()) {
   const auto [least, greatest] = c.device().priority_range();
   streams(c, {.priority = greatest != 0 ? greatest : least});
 }
 
-void links(Case& c, const Link& link) {
+void time_links(Case& c, const Link& link) {
   constexpr int count = 50;
   const Stream producer = c.stream("producer");
   const Stream consumer = c.stream("consumer");
   prove_order(producer, consumer, link);
   c.sample_calls(count, [&] {
     auto each = behind_gate(producer, [&] {
-      consumer.wait(producer);  // stalls the consumer, so that waking it is not in the figure
+      // Stall the consumer first, so that the measurement excludes waking it.
+      consumer.wait(producer);
       std::vector<Duration> costs(count);
       for (auto& cost : costs) {
-        cost = time_singly(1, [&] { producer.launch(); }, [&] { link(producer, consumer); });
+        cost = time_individually(1, [&] { producer.launch(); }, [&] { link(producer, consumer); });
       }
       require(!producer.query(), "launches behind a gate are pending");
       return costs;
@@ -110,24 +113,26 @@ void record_and_wait(const Event& event, const Stream& producer, const Stream& c
 }
 
 STREAMGAUGE_CASE("create/wait/fresh",
-                 "Host time of making a stream wait for a busy one, through a new event.",
+                 "Host time of making a stream wait for a busy stream, using a new event.",
                  .needs = {Capability::gates}, .counters = tail_counters()) {
-  links(c, [&](const Stream& from, const Stream& to) {
+  time_links(c, [&](const Stream& from, const Stream& to) {
     record_and_wait(Event{c.device()}, from, to);
   });
 }
 
 STREAMGAUGE_CASE("create/wait/pooled",
-                 "Host time of making a stream wait for a busy one, through an event from a pool.",
+                 "Host time of making a stream wait for a busy stream, using an event from a pool.",
                  .needs = {Capability::gates}, .counters = tail_counters()) {
   EventPool pool{c.device()};
-  links(c, [&](const Stream& from, const Stream& to) { record_and_wait(*pool.take(), from, to); });
+  time_links(
+      c, [&](const Stream& from, const Stream& to) { record_and_wait(*pool.take(), from, to); });
 }
 
-STREAMGAUGE_CASE("create/wait/stream",
-                 "Host time of making a stream wait for a busy one, in the back end's own way.",
-                 .needs = {Capability::gates}, .counters = tail_counters()) {
-  links(c, [](const Stream& from, const Stream& to) { to.wait(from); });
+STREAMGAUGE_CASE(
+    "create/wait/stream",
+    "Host time of making a stream wait for a busy stream, using the back end's own method.",
+    .needs = {Capability::gates}, .counters = tail_counters()) {
+  time_links(c, [](const Stream& from, const Stream& to) { to.wait(from); });
 }
 
 }  // namespace

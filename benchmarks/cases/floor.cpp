@@ -1,4 +1,5 @@
-// What the CPU alone costs. These do not touch the device: if they move, the machine has changed.
+// The floor family measures the CPU alone. These cases do not use the device, so a change in their
+// times means that the machine has changed.
 #include <atomic>
 #include <cstdint>
 #include <thread>
@@ -14,14 +15,15 @@ using Word = std::atomic<std::uint64_t>;
 
 std::uint64_t load(const Word& word) { return word.load(); }
 
-STREAMGAUGE_CASE("floor/atomic_load", "One atomic load behind an indirect call.") {
+STREAMGAUGE_CASE("floor/atomic_load", "One atomic load behind an indirect call.", .core = true) {
   constexpr int calls = 1000;
   const Word word{0};
-  auto* volatile const call = load;  // volatile, so that the compiler cannot inline it
+  auto* volatile const call = load;  // The pointer is volatile to prevent inlining.
   c.sample(calls, [&] { return time_batch(calls, [&](int) { call(word); }); });
 }
 
-// Yields only after far longer than a round trip takes, in case both threads share a core.
+// This yields in case both threads share a core, but only after much longer than a round trip
+// takes.
 std::uint64_t spin_while_equal(const Word& word, std::uint64_t old) {
   for (unsigned polls = 1;; ++polls) {
     if (const auto now = word.load(); now != old) return now;
@@ -29,12 +31,13 @@ std::uint64_t spin_while_equal(const Word& word, std::uint64_t old) {
   }
 }
 
-STREAMGAUGE_CASE("floor/ping_pong", "A round trip between two spinning threads.",
-                 .cores = for_threads(2)) {
+STREAMGAUGE_CASE("floor/ping_pong", "A round trip between two spinning threads.", .core = true,
+                 .min_cores = for_threads(2)) {
   constexpr int trips = 64;
   alignas(128) Word ping{0};
   alignas(128) Word pong{0};
-  // Release, here and below: pairs with the load in spin_while_equal, and adds no fence to a floor.
+  // The release stores pair with the load in spin_while_equal. A stronger order would add a fence
+  // to the measurement.
   std::jthread partner{[&](const std::stop_token& stop) {
     trace::name_this_thread("floor/ping_pong partner");
     const std::stop_callback wake{stop, [&] { ++ping; }};
@@ -43,8 +46,8 @@ STREAMGAUGE_CASE("floor/ping_pong", "A round trip between two spinning threads."
       pong.store(seen, std::memory_order_release);
     }
   }};
-  const OwnCore core;
-  core.keep_off(partner);
+  const DedicatedCore core;
+  core.exclude(partner);
   std::uint64_t sent = 0;
   c.sample(trips, [&] {
     return time_batch(trips, [&](int) {

@@ -1,19 +1,27 @@
-// What does a launch cost?
+// The launch family measures the cost and the latency of a launch, and which calls large_bytes
+// while a stream is busy.
+#include "cases/launch.h"
+
+#include <algorithm>
 #include <atomic>
+#include <chrono>
+#include <cstddef>
 #include <map>
 #include <new>
+#include <optional>
 #include <string>
 #include <thread>
 #include <utility>
 #include <vector>
 
-#include "harness/case.h"
 #include "harness/cores.h"
 
 namespace streamgauge::bench {
 namespace {
 
-// Deals the launches to the streams in turn.
+using namespace std::chrono_literals;
+
+// Distributes the launches over the streams in round-robin order.
 void burst(Case& c, const std::vector<Stream>& streams, int each) {
   const int launches = each * static_cast<int>(streams.size());
   c.sample(launches, [&] {
@@ -26,20 +34,20 @@ void burst(Case& c, const std::vector<Stream>& streams, int each) {
   });
 }
 
-STREAMGAUGE_CASE("launch/throughput", "Host time per launch of a burst, until it has drained.",
-                 .counters = cpu_counters()) {
+STREAMGAUGE_CASE("launch/throughput", "Host time per launch of a burst and its synchronize.",
+                 .core = true, .counters = cpu_counters()) {
   burst(c, {c.stream("work")}, 512);
 }
 
 STREAMGAUGE_CASE("launch/crowded",
-                 "Host time per launch of a burst that is dealt to twice as many streams as cores, "
-                 "until all have drained.",
+                 "Host time per launch of a burst that is spread over twice as many streams as "
+                 "cores, including a synchronize of each.",
                  .counters = cpu_counters() + Counters{{"streams", "streams", "neither"}}) {
   burst(c, c.streams(crowd_size(), "work"), 128);
   c.counter("streams", crowd_size());
 }
 
-STREAMGAUGE_CASE("launch/enqueue", "Host time of a launch on a stream that is running a gate.",
+STREAMGAUGE_CASE("launch/enqueue", "Host time of a launch on a stream that is blocked by a gate.",
                  .needs = {Capability::gates}) {
   constexpr int launches = 128;
   const Stream stream = c.stream("gated");
@@ -52,11 +60,12 @@ STREAMGAUGE_CASE("launch/enqueue", "Host time of a launch on a stream that is ru
   });
 }
 
-// Polls for a word that launched work writes, and reads the clock as soon as it is there.
+// Polls for a value that launched work writes, and reads the clock as soon as it appears.
 class WritePoller {
  public:
-  // A query or a yield delays the reading, so on a GPU the first comes long after a launch has
-  // started. A worker on a CPU may need our core sooner.
+  // A query or a yield would delay the reading. On a GPU, the poller therefore spins for much
+  // longer than the launch latency before it does either. On a CPU device it yields sooner, because
+  // the worker may need this thread's core.
   explicit WritePoller(Stream stream)
       : stream_{std::move(stream)},
         polls_per_query_{is_gpu(stream_.device()) ? 1 << 18 : 1 << 10} {}
@@ -73,8 +82,8 @@ class WritePoller {
       return false;
     };
     if (poll()) return seen;
-    insist("launched work starts", [&] {
-      stream_.query();  // CUDA need not start work otherwise
+    retry_until("launched work starts", [&] {
+      stream_.query();  // CUDA may not start queued work until the stream is queried.
       std::this_thread::yield();
       return poll();
     });
@@ -86,9 +95,7 @@ class WritePoller {
   int polls_per_query_;
 };
 
-int for_host_and_stream(Device device) { return is_gpu(device) ? 1 : 2; }
-
-// A back end never releases such memory, so each device has one for the whole process.
+// Back ends never release this kind of memory, so it is allocated once per device.
 void* gate_memory(Device device) {
   static auto* const memory = new std::map<std::string, void*>;
   void*& address = (*memory)[device.name()];
@@ -98,25 +105,27 @@ void* gate_memory(Device device) {
   return address;
 }
 
-// The moments at which the host makes a launch, and at which its work starts.
+// The times at which the host makes a launch and at which the work starts.
 struct Start {
   Clock::time_point launched;
-  alignas(64) Clock::time_point started;  // a stream's thread may write it
+  // This has its own cache line, because a stream's thread may write it.
+  alignas(64) Clock::time_point started;
 };
 
-// A thread reads the host's clock itself. Polling for it would add the way back, which is about
-// half of a round trip between two cores.
+// If the stream is a thread, the work reads the host's clock itself. Polling would add about half
+// of a round trip between two cores.
 void start_on_a_thread(const Stream& stream, Start& start) {
   start.launched = Clock::now();
   stream.enqueue([&start] { start.started = Clock::now(); });
 }
 
-// The work is a gate that is already open, because it begins with a plain store. A mark begins with
-// an atomic operation, which on a GPU crosses the bus and comes back.
+// The work is a gate that is already open, because a gate begins with a plain store. A mark begins
+// with an atomic operation, which on a GPU needs a round trip over the bus.
 void start_on_a_device(const Stream& stream, const WritePoller& poller, Start& start) {
   const Device device = stream.device();
   auto* const state = ::new (gate_memory(device)) probe::GateState{};
-  std::atomic_ref{state->open} = 1;  // with a fence, so that the launch need not wait for it
+  // This store includes a fence, so that the timed launch does not have to wait for it.
+  std::atomic_ref{state->open} = 1;
   start.launched = Clock::now();
   stream.launch(probe::Hold{state, 0});
   start.started = poller.time_of([&] { return std::atomic_ref{state->entered} != 0; });
@@ -124,11 +133,11 @@ void start_on_a_device(const Stream& stream, const WritePoller& poller, Start& s
 }
 
 STREAMGAUGE_CASE("launch/to_start",
-                 "Time from a launch on an idle stream until its work starts, which on a GPU is "
-                 "when the host sees its first store.",
+                 "Time from a launch on an idle stream until its work starts. On a GPU, that is "
+                 "when the host sees the work's first store.",
                  .needs = {Capability::gates, Capability::marks},
                  .counters = tail_counters() + Counters{{"round_trip_ns", "ns", "neither"}},
-                 .revision = 2, .cores = for_host_and_stream) {
+                 .revision = 2, .min_cores = for_streams(2)) {
   const Stream stream = c.stream("work");
   const WritePoller poller{stream};
   const bool on_a_thread = c.device().backend().streams_are_threads();
@@ -142,12 +151,12 @@ STREAMGAUGE_CASE("launch/to_start",
   });
 }
 
-// The time includes one reading of the clock.
+// The time includes one read of the clock.
 STREAMGAUGE_CASE(
     "launch/to_host",
     "Time from the host seeing a launch's last write until a stream synchronize returns.",
     .needs = {Capability::gates, Capability::marks}, .counters = tail_counters(),
-    .cores = for_host_and_stream) {
+    .min_cores = for_streams(2)) {
   const Stream stream = c.stream("work");
   const WritePoller poller{stream};
   c.sample_calls(1, [&] {
@@ -177,5 +186,96 @@ STREAMGAUGE_CASE("launch/host_function",
   });
 }
 
+constexpr std::size_t bytes = 4096;
+// A driver can serve a small allocation from memory that it has already mapped. This size is too
+// large for that.
+constexpr std::size_t large_bytes = std::size_t{4} << 20U;
+
+void copy(Case& c) {
+  const Buffer source{c.device(), bytes, Memory::host};
+  const Buffer destination{c.device(), bytes};
+  std::fill_n(source.data(), bytes, std::byte{1});
+  const DrainAtExit drain{c.device()};
+  time_while_busy(c, [&](const Stream& busy) {
+    busy.launch(probe::Copy{destination.data(), source.data(), bytes});
+  });
+}
+
+void fill(Case& c) {
+  const Buffer buffer{c.device(), bytes};
+  const DrainAtExit drain{c.device()};
+  time_while_busy(c,
+                  [&](const Stream& busy) { busy.launch(probe::Fill{buffer.data(), 1, bytes}); });
+}
+
+void host_function(Case& c) {
+  time_while_busy(c, [](const Stream& busy) { busy.enqueue([] {}); });
+}
+
+template <class Object, auto... arguments>
+void create(Case& c) {
+  std::optional<Object> object;
+  time_while_busy(
+      c, [&](const Stream&) { object.emplace(c.device(), arguments...); }, [&] { object.reset(); });
+}
+
+template <class Object, auto... arguments>
+void destroy(Case& c) {
+  std::optional<Object> object;
+  time_while_busy(
+      c, [&](const Stream&) { object.reset(); }, [&] { object.emplace(c.device(), arguments...); });
+}
+
+struct BusyCall {
+  void (*measure)(Case&);
+  bool needs_memory = true;
+};
+
+const Axis busy_calls{
+    "call",
+    {{"copy", "queueing a 4 KiB copy from pinned memory", BusyCall{copy}},
+     {"fill", "queueing a 4 KiB fill", BusyCall{fill}},
+     {"host_function", "enqueueing a host function", BusyCall{host_function, false}},
+     {"create_stream", "creating another stream", BusyCall{create<Stream>, false}},
+     {"destroy_stream", "destroying another stream", BusyCall{destroy<Stream>, false}},
+     {"allocate", "allocating 4 MiB on the device", BusyCall{create<Buffer, large_bytes>}},
+     {"free", "freeing 4 MiB on the device", BusyCall{destroy<Buffer, large_bytes>}},
+     {"allocate_host", "allocating 4 MiB of pinned memory",
+      BusyCall{create<Buffer, large_bytes, Memory::host>}},
+     {"free_host", "freeing 4 MiB of pinned memory",
+      BusyCall{destroy<Buffer, large_bytes, Memory::host>}}}};
+
+void add_memory_need(CaseSpec& spec) {
+  if (spec.axis<BusyCall>("call").needs_memory) spec.needs.push_back(Capability::memory);
+}
+
+STREAMGAUGE_CASE("launch/while_busy/{call}",
+                 "Host time of {call}, while a stream is busy for 1 ms.", .axes = {busy_calls},
+                 .needs = {Capability::gates}, .counters = while_busy_counters(),
+                 .configure = add_memory_need) {
+  c.axis<BusyCall>("call").measure(c);
+}
+
 }  // namespace
+
+void time_while_busy(Case& c, const std::function<void(const Stream&)>& call,
+                     const std::function<void()>& prepare, StreamOptions busy_options) {
+  const Stream stream = c.stream("busy", busy_options);
+  // A single call that returns while the gate is closed proves that the call does not block.
+  bool blocks = true;
+  const auto time = [&](std::chrono::milliseconds timeout) {
+    Duration cost{};
+    prepare();
+    behind_expiring_gate(stream, timeout, [&](const Gate& gate) {
+      cost = time_individually(1, [] {}, [&] { call(stream); });
+      blocks &= gate.timed_out();
+    });
+    return cost;
+  };
+  c.sample(1, [&] { return time(1ms); });
+  // Retry with longer timeouts, to distinguish a slow call from a blocking one.
+  for (auto timeout = 4ms; blocks && timeout <= 64ms; timeout *= 4) time(timeout);
+  c.counter("blocks", blocks ? 1 : 0);
+}
+
 }  // namespace streamgauge::bench

@@ -1,71 +1,49 @@
-// What does each layer cost? These are our own two; cuda/layer.cpp adds those below them.
+// Measures the generic handles and each back end's own types. cuda/layer.cpp adds the layers below.
 #include "cases/layer.h"
 
 #include <streamgauge/host/hooks.h>
 
-#include <array>
 #include <map>
-#include <vector>
+#include <string>
 
-#include "cases/circuit.h"
+#include "cases/support/stream_group.h"
 
 namespace streamgauge::bench::layer {
 namespace {
-
-struct Subject {
-  Operation operation;
-  const char* name;
-  const char* description;
-};
-
-constexpr std::array subjects{
-    Subject{Operation::query, "query", "a query on a used, drained stream"},
-    Subject{Operation::record, "record", "an untimed record on a used, drained stream"},
-    Subject{Operation::wait, "wait", "a wait on another stream's complete event"},
-    Subject{Operation::synchronize, "synchronize", "synchronizing a used, drained stream"},
-};
-
-std::string counter_of(const Layer& above) { return above.name + "_adds_ns"; }
-
-void measure(Case& c, Operation operation, Batch own, const std::optional<Layer>& above) {
-  const DeviceGuard guard{c.device()};  // raw calls count on it
-  const Scene scene{c};
-  if (operation == Operation::wait) prove_order(c.stream("first"), c.stream("second"));
-  c.sample(2 * calls, [&] {
-    // In the order ABBA, which cancels a drift in the machine's speed and any gain from going
-    // second.
-    const Duration first = own(scene, operation);
-    const Duration both_above =
-        above ? above->batch(scene, operation) + above->batch(scene, operation) : Duration{};
-    const Duration both = first + own(scene, operation);
-    if (above) c.tally(counter_of(*above), (both_above - both).count() / 2);
-    return both / 2;
-  });
-}
 
 std::map<std::string_view, Batch>& concrete_batches() {
   static std::map<std::string_view, Batch> batches;
   return batches;
 }
 
-Duration concrete_batch(const Scene& scene, Operation operation) {
-  return concrete_batches().at(scene.stream.device().backend().name())(scene, operation);
+Duration concrete_batch(const Fixture& fixture, Operation operation) {
+  return concrete_batches().at(fixture.stream.device().backend().name())(fixture, operation);
 }
 
-std::optional<std::string> unless_concrete(Device device) {
+std::optional<std::string> lacks_concrete_types(Device device) {
   if (concrete_batches().contains(device.backend().name())) return std::nullopt;
   return "only the cuda and host back ends are measured through their own types";
 }
 
 struct Generic : Objects<Stream, const Event> {
-  explicit Generic(const Scene& scene) : Objects{scene.stream, scene.event, scene.complete} {}
+  explicit Generic(const Fixture& fixture)
+      : Objects{fixture.stream, fixture.event, fixture.complete} {}
 };
 
-const Layer generic{"generic", "the generic handles", batch<Generic>};
-const bool layers_added =
-    add_concrete(host::Hooks::name, batch<Concrete<host::Hooks>>) &&
-    add_layer({"concrete", "the back end's own types", concrete_batch}, generic, unless_concrete) &&
-    add_layer(generic, std::nullopt);
+const bool host_added = add_concrete(host::Hooks::name, batch<Concrete<host::Hooks>>);
+
+STREAMGAUGE_CASE("layer/{operation}/concrete",
+                 "Host time of {operation}, through the back end's own types.",
+                 .axes = {operation_axis()}, .skip_if = lacks_concrete_types,
+                 .counters = {{"generic_adds_ns", "ns", "neither"}}) {
+  measure(c, concrete_batch, LayerAbove{batch<Generic>, "generic_adds_ns"});
+}
+
+STREAMGAUGE_CASE("layer/{operation}/generic",
+                 "Host time of {operation}, through the generic handles.",
+                 .axes = {operation_axis()}) {
+  measure(c, batch<Generic>);
+}
 
 STREAMGAUGE_CASE("layer/current_stream/generic",
                  "Host time of looking up the current device's current stream.") {
@@ -88,7 +66,7 @@ STREAMGAUGE_CASE("layer/guard/generic",
 
 }  // namespace
 
-Scene::Scene(const Case& c)
+Fixture::Fixture(const Case& c)
     : stream{c.stream("idle")}, other{c.stream("other")}, event{c.device()}, complete{c.device()} {
   stream.launch();
   other.launch();
@@ -97,19 +75,30 @@ Scene::Scene(const Case& c)
   complete.synchronize();
 }
 
-bool add_layer(const Layer& layer, const std::optional<Layer>& above,
-               const std::function<std::optional<std::string>(Device)>& unless) {
-  std::vector<CounterSpec> counters;
-  if (above) counters.push_back({counter_of(*above), "ns", "neither"});
-  for (const Subject& subject : subjects) {
-    add_case({.run = [=](Case& c) { measure(c, subject.operation, layer.batch, above); },
-              .name = std::string{"layer/"} + subject.name + '/' + layer.name,
-              .description = std::string{"Host time of "} + subject.description + ", through " +
-                             layer.description + '.',
-              .unless = unless,
-              .counters = counters});
-  }
-  return true;
+Axis operation_axis() {
+  return {
+      "operation",
+      {{"query", "querying an idle stream that has run work", Operation::query},
+       {"record", "recording an untimed event on an idle stream that has run work",
+        Operation::record},
+       {"wait", "making a stream wait for another stream's complete event", Operation::wait},
+       {"synchronize", "synchronizing an idle stream that has run work", Operation::synchronize}}};
+}
+
+void measure(Case& c, Batch own, const std::optional<LayerAbove>& above) {
+  const auto operation = c.axis<Operation>("operation");
+  const DeviceGuard guard{c.device()};  // Direct CUDA calls use the current device.
+  const Fixture fixture{c};
+  if (operation == Operation::wait) prove_order(c.stream("first"), c.stream("second"));
+  c.sample(2 * calls, [&] {
+    // The order ABBA cancels any drift in the machine's speed, and any advantage of running second.
+    const Duration first = own(fixture, operation);
+    const Duration both_above =
+        above ? above->batch(fixture, operation) + above->batch(fixture, operation) : Duration{};
+    const Duration both = first + own(fixture, operation);
+    if (above) c.tally(above->counter, (both_above - both).count() / 2);
+    return both / 2;
+  });
 }
 
 bool add_concrete(std::string_view backend, Batch batch) {

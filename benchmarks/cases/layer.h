@@ -1,12 +1,10 @@
-// The same four operations through each layer of software, on the same objects and in the same
-// loop.
+// The layer family runs the same four operations through each software layer, on the same objects
+// and in the same loop. This header is shared by the portable cases and the CUDA-only ones.
 #pragma once
 
 #include <streamgauge/backend/adapter.h>
 
-#include <functional>
 #include <optional>
-#include <string>
 #include <string_view>
 
 #include "harness/case.h"
@@ -15,27 +13,28 @@ namespace streamgauge::bench::layer {
 
 enum class Operation { query, record, wait, synchronize };
 
-struct Scene {
-  explicit Scene(const Case& c);
+struct Fixture {
+  explicit Fixture(const Case& c);
 
-  Stream stream;  // used and drained
+  Stream stream;  // This stream has run work and is now idle.
   Stream other;
-  Event event;     // to be recorded on `stream`
-  Event complete;  // recorded on `other`
+  Event event;     // The record operation records this on `stream`.
+  Event complete;  // This was recorded on `other`.
 };
 
-// Times a batch of an operation through one layer, and leaves the scene as it was.
-using Batch = Duration (*)(const Scene&, Operation);
+// Times a batch of one operation through one layer, and leaves the fixture's streams idle.
+using Batch = Duration (*)(const Fixture&, Operation);
 
-constexpr int calls = 256;  // records and waits may each take a place in a finite queue
+constexpr int calls = 256;  // Each record or wait may use an entry of a finite queue.
 
-// The Batch of a layer whose `Calls`, made from a Scene, has a member for each operation.
+// The Batch of a layer. `Calls` is constructed from a Fixture, and has a member function for each
+// operation.
 template <class Calls>
-Duration batch(const Scene& scene, Operation operation) {
-  const Calls layer{scene};
+Duration batch(const Fixture& fixture, Operation operation) {
+  const Calls layer{fixture};
   int pending = 0;
   const auto time = [](auto call) {
-    call();  // the other layer of a pair has just had the caches
+    call();  // Warm the caches, which the other layer has just used.
     return time_batch(calls, [&](int) { call(); });
   };
   Duration cost{};
@@ -45,12 +44,12 @@ Duration batch(const Scene& scene, Operation operation) {
     case Operation::wait: cost = time([&] { layer.wait(); }); break;
     case Operation::synchronize: cost = time([&] { layer.synchronize(); }); break;
   }
-  require(pending == 0, "every query says done");
-  scene.stream.synchronize();
+  require(pending == 0, "every query reports completion");
+  fixture.stream.synchronize();
   return cost;
 }
 
-// The Calls of the generic handles, and of a back end's own types.
+// The `Calls` for the generic handles, and for a back end's own types.
 template <class S, class E>
 struct Objects {
   bool query() const { return stream.query(); }
@@ -65,22 +64,24 @@ struct Objects {
 
 template <class Hooks>
 struct Concrete : Objects<typename Hooks::Stream, typename Hooks::Event> {
-  explicit Concrete(const Scene& scene)
-      : Concrete::Objects{concrete<Hooks>(scene.stream), concrete<Hooks>(scene.event),
-                          concrete<Hooks>(scene.complete)} {}
+  explicit Concrete(const Fixture& fixture)
+      : Concrete::Objects{concrete<Hooks>(fixture.stream), concrete<Hooks>(fixture.event),
+                          concrete<Hooks>(fixture.complete)} {}
 };
 
-struct Layer {
-  std::string name;
-  std::string description;  // follows "through"
+// The axis "operation", whose variants each have an Operation as their object.
+Axis operation_axis();
+
+struct LayerAbove {
   Batch batch;
+  const char* counter;
 };
 
-// Adds a layer's four cases. With a layer `above`, each takes turns with that one, and reports how
-// much longer it takes. Both functions return true, so that they can initialise a static.
-bool add_layer(const Layer& layer, const std::optional<Layer>& above,
-               const std::function<std::optional<std::string>(Device)>& unless = {});
-// Lets the `concrete` cases run on a back end.
+// Measures the case's operation through one layer. If `above` is given, alternates between the two
+// layers, and reports in a counter how much longer the operation takes through that one.
+void measure(Case& c, Batch own, const std::optional<LayerAbove>& above = {});
+
+// Lets layer/*/concrete run on a back end. Returns true, so that it can initialise a static.
 bool add_concrete(std::string_view backend, Batch batch);
 
 }  // namespace streamgauge::bench::layer

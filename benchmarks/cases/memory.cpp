@@ -1,7 +1,8 @@
-// What does it cost to take memory in stream order and give it back?
+// The memory family measures stream-ordered allocation and freeing.
 #include <streamgauge/allocator.h>
 
 #include <cstdlib>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,8 @@ namespace {
 constexpr std::size_t bytes = 512;
 constexpr int pairs = 1000;
 
-// Leaves so many blocks in the stream's cache, and an event for each of their users in the pool.
+// Fills the stream's cache with `blocks` blocks, and the event pool with one event per block and
+// user.
 void warm(Allocator& allocator, const Stream& stream, int blocks,
           const std::vector<Stream>& users = {}) {
   std::vector<Allocation> held;
@@ -24,7 +26,7 @@ void warm(Allocator& allocator, const Stream& stream, int blocks,
   }
 }
 
-// The cost of `pair`, which the cache must be able to serve.
+// Returns the mean time of `pair`, and fails the case unless the cache served every allocation.
 template <class Pair>
 Duration time_cached(const Allocator& allocator, int count, Pair pair) {
   const auto segments = allocator.stats().segment_allocations;
@@ -37,17 +39,19 @@ Duration time_pairs(Allocator& allocator, const Stream& stream, int count = pair
   return time_cached(allocator, count, [&](int) { allocator.allocate(bytes, stream).free(); });
 }
 
-STREAMGAUGE_CASE("memory/allocate_free/malloc", "A malloc and free of 512 bytes, for comparison.") {
+STREAMGAUGE_CASE("memory/allocate_free/malloc",
+                 "Host time of malloc and free of 512 bytes, for comparison.") {
   c.sample(pairs, [] {
     return time_batch(pairs, [](int) {
-      void* volatile const block = std::malloc(bytes);  // or the compiler would drop both calls
+      // The pointer is volatile, because the compiler would otherwise remove both calls.
+      void* volatile const block = std::malloc(bytes);
       std::free(block);
     });
   });
 }
 
 STREAMGAUGE_CASE("memory/allocate_free/cached",
-                 "Host time to allocate and free 512 bytes from one stream's cache.",
+                 "Host time of allocating and freeing 512 bytes from one stream's cache.",
                  .needs = {Capability::memory}) {
   Allocator allocator{c.device()};
   const Stream stream = c.stream("owner");
@@ -55,11 +59,15 @@ STREAMGAUGE_CASE("memory/allocate_free/cached",
   c.sample(pairs, [&] { return time_pairs(allocator, stream); });
 }
 
-void with_record_stream(Case& c, int count) {
+STREAMGAUGE_CASE("memory/record_stream/{streams}",
+                 "Host time of allocating a cached block, recording {streams} on it and freeing "
+                 "it, including the event records and queries.",
+                 .axes = {{"streams", {1, 2, 4, 8}, "idle stream"}},
+                 .needs = {Capability::memory}) {
   constexpr int batch = 16;
   Allocator allocator{c.device()};
   const Stream stream = c.stream("owner");
-  const auto users = c.streams(count, "user");
+  const auto users = c.streams(c.axis<int>("streams"), "user");
   warm(allocator, stream, batch, users);
   c.sample(batch, [&] {
     for (const Stream& user : users) user.synchronize();
@@ -72,7 +80,20 @@ void with_record_stream(Case& c, int count) {
   });
 }
 
-void with_pending(Case& c, int count) {
+void skip_if_queue_may_fill(CaseSpec& spec) {
+  spec.skip_if = [count = spec.axis("frees")](Device device) -> std::optional<std::string> {
+    if (device.backend().has_unbounded_queues() || count <= Gate::depth(device))
+      return std::nullopt;
+    return "this many records could fill the queue behind a gate";
+  };
+}
+
+STREAMGAUGE_CASE(
+    "memory/pending/{frees}",
+    "Host time of a cached allocation and free, with {frees} waiting for a gated stream.",
+    .axes = {{"frees", {1, 10, 100, 1000, 10'000}, "earlier free"}},
+    .needs = {Capability::memory, Capability::gates}, .configure = skip_if_queue_may_fill) {
+  const int count = c.axis<int>("frees");
   Allocator allocator{c.device()};
   const Stream stream = c.stream("owner");
   const Stream user = c.stream("gated");
@@ -80,8 +101,8 @@ void with_pending(Case& c, int count) {
   c.sample(pairs, [&] {
     return behind_gate(user, [&] {
       warm(allocator, stream, count, {user});
-      time_pairs(allocator, stream,
-                 1);  // sorts what the last sample left, which is not our subject
+      // The first pair processes the frees of the previous sample, so it is not measured.
+      time_pairs(allocator, stream, 1);
       const auto cost = time_pairs(allocator, stream);
       require(allocator.stats().pending_bytes == count * bytes, "every free is still pending");
       return cost;
@@ -89,56 +110,31 @@ void with_pending(Case& c, int count) {
   });
 }
 
-void with_history(Case& c, const HistoryOptions& options) {
+const Axis history{
+    "history",
+    {{"off", "disabled", HistoryOptions{.enabled = HistoryOptions::Enabled::off}},
+     {"on", "enabled, without stack traces",
+      HistoryOptions{.context = HistoryOptions::Context::none}},
+     {"stacks", "enabled, with a native stack trace for each entry", HistoryOptions{}}}};
+
+STREAMGAUGE_CASE("memory/history/{history}",
+                 "Host time of a cached allocation and free, with the history {history}.",
+                 .axes = {history}, .needs = {Capability::memory}) {
   constexpr int batch = 100;
+  auto options = c.axis<HistoryOptions>("history");
+  options.max_entries = 256;
   Allocator allocator{c.device()};
   const Stream stream = c.stream("owner");
   allocator.record_history(options);
-  warm(allocator, stream, static_cast<int>(options.max_entries / 2));  // and so fills the ring
+  // These allocations also fill the history's ring buffer.
+  warm(allocator, stream, static_cast<int>(options.max_entries / 2));
   c.sample(batch, [&] { return time_pairs(allocator, stream, batch); });
   const auto trace = allocator.snapshot().trace;
   const bool on = options.enabled == HistoryOptions::Enabled::all;
   const bool stacks = on && options.context == HistoryOptions::Context::all;
-  require(trace.size() == (on ? options.max_entries : 0), "the ring is full if it is on");
-  require(stacks == (on && trace.back().stack), "stacks are kept as asked");
+  require(trace.size() == (on ? options.max_entries : 0), "an enabled history is full");
+  require(stacks == (on && trace.back().stack), "stack traces are kept only on request");
 }
-
-const bool added = [] {
-  for (const int count : {1, 2, 4, 8}) {
-    const auto n = std::to_string(count);
-    add_case({.run = [count](Case& c) { with_record_stream(c, count); },
-              .name = "memory/record_stream/" + n,
-              .description = "Host time to allocate a cached block, note " + n +
-                             (count == 1 ? " idle stream" : " idle streams") +
-                             " on it and free it, with the recording and polling of events.",
-              .needs = {Capability::memory}});
-  }
-  for (const int count : {1, 10, 100, 1000, 10'000}) {
-    const auto n = std::to_string(count);
-    add_case({.run = [count](Case& c) { with_pending(c, count); },
-              .name = "memory/pending/" + n,
-              .description = "Host time of a cached allocate and free while " + n +
-                             (count == 1 ? " free waits" : " frees wait") + " for a gated stream.",
-              .needs = {Capability::memory, Capability::gates},
-              .unless = [count](Device device) -> std::optional<std::string> {
-                const bool unbounded = device.backend().has_unbounded_queues();
-                if (unbounded || count <= Gate::depth(device)) return std::nullopt;
-                return "that many records might fill the queue behind a gate";
-              }});
-  }
-  const auto add_history = [](const std::string& name, const std::string& how,
-                              HistoryOptions options) {
-    options.max_entries = 256;
-    add_case({.run = [options](Case& c) { with_history(c, options); },
-              .name = "memory/history/" + name,
-              .description = "Host time of a cached allocate and free with the history " + how,
-              .needs = {Capability::memory}});
-  };
-  add_history("off", "off.", {.enabled = HistoryOptions::Enabled::off});
-  add_history("on", "on, without stacks.", {.context = HistoryOptions::Context::none});
-  add_history("stacks", "on, and a native stack for each.", {});
-  return true;
-}();
 
 }  // namespace
 }  // namespace streamgauge::bench

@@ -1,11 +1,11 @@
-// What does it cost to wait for the device?
+// The sync family measures the round trip of launching work and waiting for it.
 #include "harness/case.h"
 #include "harness/cores.h"
 
 namespace streamgauge::bench {
 namespace {
 
-STREAMGAUGE_CASE("sync/round_trip", "Host time of a launch and a stream synchronize.",
+STREAMGAUGE_CASE("sync/round_trip", "Host time of a launch and a stream synchronize.", .core = true,
                  .counters = cpu_counters()) {
   constexpr int trips = 64;
   const Stream stream = c.stream("work");
@@ -18,8 +18,8 @@ STREAMGAUGE_CASE("sync/round_trip", "Host time of a launch and a stream synchron
 }
 
 STREAMGAUGE_CASE("sync/crowded",
-                 "Host time per stream of a launch on each of twice as many streams as cores, and "
-                 "then a synchronize of each.",
+                 "Host time per stream of launching on twice as many streams as cores, and then "
+                 "synchronizing each of them.",
                  .counters = cpu_counters() + Counters{{"streams", "streams", "neither"}}) {
   constexpr int trips = 8;
   const int count = crowd_size();

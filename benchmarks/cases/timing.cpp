@@ -1,12 +1,8 @@
-// What does timing with events cost, and how far can a reading be trusted?
-#include <fmt/format.h>
-
-#include <array>
+// The timing family measures the cost and the accuracy of timing with events.
 #include <chrono>
 #include <cstdint>
 #include <vector>
 
-#include "cases/parameter.h"
 #include "harness/case.h"
 
 namespace streamgauge::bench {
@@ -14,7 +10,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A record with nothing new to capture may take a short cut, so each follows a launch.
+// Each record follows a launch, because a driver may take a shortcut if there is no new work to
+// capture.
 void record(Case& c, Timing timing) {
   constexpr int records = 64;
   const Stream stream = c.stream("gated");
@@ -22,7 +19,7 @@ void record(Case& c, Timing timing) {
   c.sample(records, [&] {
     return behind_gate(stream, [&] {
       const auto cost =
-          time_singly(records, [&] { stream.launch(); }, [&] { event.record(stream); });
+          time_individually(records, [&] { stream.launch(); }, [&] { event.record(stream); });
       require(!event.query(), "a record behind a gate is pending");
       return cost;
     });
@@ -31,17 +28,17 @@ void record(Case& c, Timing timing) {
 
 STREAMGAUGE_CASE("timing/record/timed",
                  "Host time of recording a timed event after a launch, on a gated stream.",
-                 .needs = {Capability::gates, Capability::timing}) {
+                 .core = true, .needs = {Capability::gates, Capability::timing}) {
   record(c, Timing::on);
 }
 
 STREAMGAUGE_CASE("timing/record/untimed",
                  "Host time of recording an untimed event after a launch, on a gated stream.",
-                 .needs = {Capability::gates}) {
+                 .core = true, .needs = {Capability::gates}) {
   record(c, Timing::off);
 }
 
-// A stream and two timed events, which time whatever is queued between them.
+// A stream and two timed events, which measure the work that is queued between them.
 struct Timer {
   explicit Timer(const Case& c)
       : stream{c.stream("timed")}, start{c.device(), Timing::on}, stop{c.device(), Timing::on} {}
@@ -62,7 +59,7 @@ struct Timer {
 };
 
 STREAMGAUGE_CASE("timing/elapsed_call",
-                 "Host time of asking for the time between two complete events.",
+                 "Host time of reading the elapsed time between two complete events.", .core = true,
                  .needs = {Capability::timing}) {
   constexpr int calls = 1000;
   const Timer timer{c};
@@ -78,8 +75,8 @@ STREAMGAUGE_CASE("timing/elapsed_call",
 
 STREAMGAUGE_CASE("timing/empty_pair",
                  "Device time between two adjacent timed records, queued behind a gate.",
-                 .needs = {Capability::gates, Capability::timing}) {
-  constexpr int pairs = 16;  // averaged, since one reading may be only a few ticks
+                 .core = true, .needs = {Capability::gates, Capability::timing}) {
+  constexpr int pairs = 16;  // Average several pairs, because one reading may be only a few ticks.
   const Stream stream = c.stream("gated");
   const auto starts = c.events(pairs, Timing::on);
   const auto stops = c.events(pairs, Timing::on);
@@ -100,10 +97,11 @@ STREAMGAUGE_CASE("timing/empty_pair",
 
 STREAMGAUGE_CASE(
     "timing/resolution",
-    "The tick of the event clock, from readings of work of slightly different lengths.",
-    .needs = {Capability::timing, Capability::clock}, .revision = 2) {
+    "The tick of the event clock, estimated by timing work of slightly different lengths.",
+    .core = true, .needs = {Capability::timing, Capability::clock}, .revision = 2) {
   constexpr std::int64_t readings = 128;
-  constexpr std::int64_t stride_ns = 17;  // shares no factor with a tick, and spans two of 1 us
+  // The stride has no common factor with usual clock ticks, and the lengths span two ticks of 1 us.
+  constexpr std::int64_t stride_ns = 17;
   const Timer timer{c};
   c.sample(readings, [&] {
     std::vector<Duration> seen;
@@ -112,7 +110,7 @@ STREAMGAUGE_CASE(
       seen.push_back(timer.read());
     }
     const Duration tick = clock_tick(seen);
-    require(tick > Duration::zero(), "the timer moves within two microseconds");
+    require(tick > Duration::zero(), "the event clock advances within two microseconds");
     return tick;
   });
 }
@@ -136,49 +134,40 @@ Duration host_clock(const Timer& timer, probe::Spin work) {
   return Clock::now() - start;
 }
 
-struct Method {
-  Duration (*read)(const Timer&, probe::Spin);
-  const char* name;
-  const char* description;
-  std::vector<Capability> needs;
-};
-
-const std::array methods{
-    Method{gated,
-           "gated",
-           "events queued behind a gate",
-           {Capability::gates, Capability::timing, Capability::clock}},
-    Method{ungated, "ungated", "events on an idle stream", {Capability::timing, Capability::clock}},
-    Method{host_clock,
-           "host_clock",
-           "the host's clock around a launch and a synchronize",
-           {Capability::timing, Capability::clock}},
-};
-
-void add_error_case(const Method& method, Length length) {
-  const auto run = [&method, length](Case& c) {
-    const Timer timer{c};
-    const probe::Spin work = spin_for(length);
-    const Duration reading = c.sample(1, [&] { return method.read(timer, work); });
-    c.counter("work_ns", Duration{length}.count());
-    c.counter("error_ns", (reading - length).count());
-  };
-  add_case({.run = run,
-            .name = fmt::format("timing/error_{}/{}", method.name, in_a_name(length)),
-            .description = fmt::format("What {} of work reads as, by {}.", in_words(length),
-                                       method.description),
-            .needs = method.needs,
-            .counters = {{"work_ns", "ns", "neither"}, {"error_ns", "ns", "zero"}}});
+void measure_error(Case& c, Duration (*read)(const Timer&, probe::Spin)) {
+  const auto length = c.axis<std::chrono::nanoseconds>("length");
+  const Timer timer{c};
+  const probe::Spin work = spin_for(length);
+  const Duration reading = c.sample(1, [&] { return read(timer, work); });
+  c.counter("work_ns", Duration{length}.count());
+  c.counter("error_ns", (reading - length).count());
 }
 
-const bool error_cases_added = [] {
-  for (const auto& method : methods) {
-    for (const auto length : {1us, 5us, 20us, 50us, 100us, 300us, 1'000us, 10'000us}) {
-      add_error_case(method, length);
-    }
-  }
-  return true;
-}();
+const Axis lengths{"length", {1us, 5us, 20us, 50us, 100us, 300us, 1ms, 10ms}};
+const Counters error_counters{{"work_ns", "ns", "neither"}, {"error_ns", "ns", "zero"}};
+
+STREAMGAUGE_CASE("timing/error_gated/{length}",
+                 "Measured time of {length} of work, using events queued behind a gate.",
+                 .axes = {lengths}, .core = true,
+                 .needs = {Capability::gates, Capability::timing, Capability::clock},
+                 .counters = error_counters) {
+  measure_error(c, gated);
+}
+
+STREAMGAUGE_CASE("timing/error_ungated/{length}",
+                 "Measured time of {length} of work, using events on an idle stream.",
+                 .axes = {lengths}, .core = true, .needs = {Capability::timing, Capability::clock},
+                 .counters = error_counters) {
+  measure_error(c, ungated);
+}
+
+STREAMGAUGE_CASE(
+    "timing/error_host_clock/{length}",
+    "Measured time of {length} of work, using the host's clock around a launch and a synchronize.",
+    .axes = {lengths}, .core = true, .needs = {Capability::timing, Capability::clock},
+    .counters = error_counters) {
+  measure_error(c, host_clock);
+}
 
 }  // namespace
 }  // namespace streamgauge::bench

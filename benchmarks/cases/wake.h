@@ -1,23 +1,27 @@
-// For back ends that have further ways to wait.
+// The part of the wake family that the portable cases share with the CUDA-only ones.
 #pragma once
-
-#include <functional>
-#include <string>
-#include <vector>
 
 #include "harness/case.h"
 
 namespace streamgauge::bench {
 
-struct WayToWait {
-  std::string name;
-  std::string how;  // completes "until a thread that ... is awake"
-  // Returns once the stream's work is done. The event is recorded after that work.
-  std::function<void(const Stream&, const Event&)> wait;
-  Waiting waiting = Waiting::spin;  // of the event
+struct WaitMethod {
+  // Returns when the stream's work is complete. The event is recorded after that work.
+  void (*wait)(const Stream&, const Event&);
+  Waiting event_waiting = Waiting::spin;
 };
 
-// wake/NAME/LENGTH for each length of work, to be given to add_case.
-std::vector<CaseSpec> wake_cases(const WayToWait& way);
+// The axis "length", which is the duration of the work that the host waits for.
+Axis wake_length_axis();
+// The axis "scope". Its variants are "stream" and "device", and each has a WaitMethod as its
+// object.
+Axis synchronize_scope_axis();
+
+// A value for CaseSpec::configure. It sets the needs, the counters and the tail_seconds of a case
+// that has wake_length_axis().
+void configure_wake_case(CaseSpec& spec);
+
+// Measures the time from the end of the work until `method` returns.
+void measure_wake_up(Case& c, const WaitMethod& method);
 
 }  // namespace streamgauge::bench

@@ -17,16 +17,16 @@ namespace {
 using WallClock = std::chrono::steady_clock;
 
 constexpr double warm_up_share = 0.2;
-constexpr int fewest_samples = 3;
-constexpr double most_samples = 1e6;
-constexpr std::int64_t samples_to_outlast_noise = 200;
-constexpr std::int64_t most_stretches = 9;
+constexpr int min_sample_count = 3;
+constexpr double max_sample_count = 1e6;
+constexpr std::int64_t max_samples_for_retry = 200;
+constexpr std::int64_t max_cpu_intervals = 9;
 
 void repeat(std::int64_t times, const std::function<void()>& take) {
   for (std::int64_t i = 0; i < times; ++i) take();
 }
 
-// A case's range always holds one open range for its phase.
+// A case's profiler range always contains exactly one open range, which names the current phase.
 void enter_phase(const char* phase) {
   trace::pop();
   trace::push(phase);
@@ -42,7 +42,8 @@ Measurement Case::run(const CaseSpec& spec, Device device, Plan& plan, OnStart o
   const trace::Range phase{"set up"};
   Case c{spec, device, plan, std::move(on_start)};
   spec.run(c);
-  synchronize(device);  // a late failure belongs to this case, and late work must not slow the next
+  // Attribute any asynchronous failure to this case, and keep its work from slowing the next one.
+  synchronize(device);
   if (!c.cost_) throw std::logic_error{"the case took no samples"};
   return {*c.cost_, std::move(c.counters_)};
 }
@@ -67,8 +68,8 @@ std::vector<Event> Case::events(int count, Timing timing) const {
   return events;
 }
 
-void Case::warm_up(int fewest, const std::function<void()>& take) {
-  take();  // may load kernels and start threads, so it says nothing about the pace
+void Case::warm_up(int min_samples, const std::function<void()>& take) {
+  take();  // The first call may load kernels and start threads, so it is not timed.
   const auto start = WallClock::now();
   int taken = 0;
   Duration spent{};
@@ -79,15 +80,17 @@ void Case::warm_up(int fewest, const std::function<void()>& take) {
   }
   if (plan_.samples) return;
   const double affordable = taken * plan_.budget * (1 - warm_up_share) / spent;
-  plan_.samples = static_cast<std::int64_t>(std::clamp<double>(affordable, fewest, most_samples));
+  plan_.samples =
+      static_cast<std::int64_t>(std::clamp<double>(affordable, min_samples, max_sample_count));
 }
 
-// In stretches, since reading the CPU clocks can take as long as a sample.
+// Reads the CPU clocks once per group of samples, because reading them can take as long as a
+// sample.
 void Case::repeat_with_cpu(std::int64_t samples, int operations,
                            const std::function<void()>& take) {
   CpuStopwatch cpu;
-  for (auto stretches = std::min(samples, most_stretches); stretches > 0; --stretches) {
-    const auto length = samples / stretches;
+  for (auto intervals = std::min(samples, max_cpu_intervals); intervals > 0; --intervals) {
+    const auto length = samples / intervals;
     cpu.restart();
     repeat(length, take);
     const auto [thread, process] = cpu.read();
@@ -97,10 +100,10 @@ void Case::repeat_with_cpu(std::int64_t samples, int operations,
   }
 }
 
-Duration Case::measure(int operations, int fewest, Centre centre,
+Duration Case::measure(int operations, int min_samples, Estimator estimator,
                        const std::function<void()>& take) {
   enter_phase("warm up");
-  warm_up(fewest, take);
+  warm_up(min_samples, take);
   const bool measures_cpu = !tallies_.contains("cpu_ns") &&
                             std::ranges::count(spec_.counters, "cpu_ns", &CounterSpec::name) > 0;
   readings_.clear();
@@ -114,29 +117,31 @@ Duration Case::measure(int operations, int fewest, Centre centre,
   } else {
     repeat(samples, take);
   }
-  // A difference of two times can come out negative when a few samples meet a burst of noise.
-  for (; centre(readings_) < Duration::zero() && samples < samples_to_outlast_noise; samples *= 2) {
+  // A case that subtracts two times can get a negative result if a burst of noise hits its few
+  // samples. More samples outweigh the burst.
+  for (; estimator(readings_) < Duration::zero() && samples < max_samples_for_retry; samples *= 2) {
     repeat(samples, take);
   }
 
   enter_phase("tear down");
   for (auto& [name, values] : tallies_) counter(name, median(std::move(values)).count());
-  cost_ = centre(readings_);
-  require(*cost_ >= Duration::zero(), "the cost stands out from the noise");
+  cost_ = estimator(readings_);
+  require(*cost_ >= Duration::zero(), "the measured time is larger than the noise");
   return *cost_;
 }
 
 Duration Case::sample(int operations, const std::function<Duration()>& take) {
-  return measure(operations, fewest_samples, median, [&] { readings_.push_back(take()); });
+  return measure(operations, min_sample_count, median, [&] { readings_.push_back(take()); });
 }
 
 Duration Case::sample_calls(int calls, const std::function<std::vector<Duration>()>& take) {
   const bool has_time = plan_.budget >= std::chrono::duration<double>{spec_.tail_seconds};
   const int for_p99 = has_time ? (readings_for_p99 + calls - 1) / calls : 0;
-  const Duration cost = measure(calls, std::max(fewest_samples, for_p99), middle_mean, [&] {
-    const auto each = take();
-    readings_.insert(readings_.end(), each.begin(), each.end());
-  });
+  const Duration cost =
+      measure(calls, std::max(min_sample_count, for_p99), interquartile_mean, [&] {
+        const auto each = take();
+        readings_.insert(readings_.end(), each.begin(), each.end());
+      });
   const auto report = [&](const char* name, int percent) {
     counter(name, std::max(percentile(readings_, percent).count(), 0.0));
   };
@@ -148,11 +153,12 @@ Duration Case::sample_calls(int calls, const std::function<std::vector<Duration>
 }
 
 void require(bool holds, const char* premise) {
-  if (!holds)
-    throw std::runtime_error{fmt::format("expected that {}, and it did not hold", premise)};
+  if (holds) return;
+  throw std::runtime_error{
+      fmt::format("the case's premise does not hold: expected that {}", premise)};
 }
 
-void insist(const char* premise, const std::function<bool()>& attempt) {
+void retry_until(const char* premise, const std::function<bool()>& attempt) {
   const auto deadline = WallClock::now() + Gate::default_deadline;
   for (bool in_time = true; !attempt(); in_time = WallClock::now() < deadline) {
     require(in_time, premise);
@@ -160,20 +166,37 @@ void insist(const char* premise, const std::function<bool()>& attempt) {
 }
 
 DrainAtExit::~DrainAtExit() {
-  if (std::uncaught_exceptions() == 0) return;  // a case that succeeds has drained its streams
+  if (std::uncaught_exceptions() == 0) return;  // A successful case leaves no pending work.
   try {
     synchronize(device_);
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the first failure is on its way
+  } catch (
+      const Error&) {  // NOLINT(bugprone-empty-catch): another exception is already propagating
   }
 }
 
-void await_entry(const Gate& gate, const Stream& stream) {
-  insist("the stream reaches its gate", [&] {
+void wait_until_entered(const Gate& gate, const Stream& stream) {
+  retry_until("the stream reaches its gate", [&] {
     if (gate.entered()) return true;
-    stream.query();  // CUDA need not start work otherwise
+    stream.query();  // CUDA may not start queued work until the stream is queried.
     std::this_thread::yield();
     return false;
   });
+}
+
+void behind_expiring_gate(const Stream& stream, std::chrono::milliseconds timeout,
+                          const std::function<void(const Gate&)>& during) {
+  std::optional<Gate> gate;
+  retry_until("launching a gate returns before the gate expires", [&] {
+    try {
+      return !gate.emplace(stream, timeout).timed_out();
+    } catch (const Error& error) {
+      if (error.cause() != Cause::gate_timeout) throw;
+      return false;
+    }
+  });
+  during(gate.value());
+  gate.reset();
+  stream.synchronize();
 }
 
 }  // namespace streamgauge::bench

@@ -1,8 +1,9 @@
-// All that a file of cases needs.
+// This header provides everything that a file of cases needs.
 #pragma once
 
 #include <streamgauge/streamgauge.h>
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -18,53 +19,64 @@
 
 namespace streamgauge::bench {
 
-// How long a case is measured. The count is chosen during the first warm-up and then kept, because
-// Google Benchmark's statistics take all repetitions to be equally long.
+// How long a case is measured. The number of samples is chosen during the first warm-up and then
+// reused, because Google Benchmark's statistics assume that all repetitions have the same length.
 struct Plan {
   Duration budget;
   std::optional<std::int64_t> samples{};
 };
 
 struct Measurement {
-  Duration cost{};  // of one operation
+  Duration cost{};  // The time of one operation.
   std::map<std::string, double> counters;
 };
 
-// One run of a case: it sets up its objects, and then calls `sample` or `sample_calls` once.
+// One run of a case. The case's body creates its objects and then calls `sample` or `sample_calls`
+// exactly once.
 class Case {
  public:
-  // Told how many operations will be measured, between the warm-up and the first of them.
+  // Called after the warm-up and before the first sample, with the number of operations that will
+  // be measured.
   using OnStart = std::function<void(std::int64_t operations)>;
 
-  // Throws if the case's premise does not hold or the device fails: an error, never a wrong time.
+  // Throws if the case's premise does not hold or the device fails, so that a broken case reports
+  // an error instead of a wrong time.
   static Measurement run(const CaseSpec& spec, Device device, Plan& plan, OnStart on_start = {});
 
   Device device() const noexcept { return device_; }
   const std::string& name() const noexcept { return spec_.name; }
-  // New streams, named for profilers.
+  // Returns this case's value on an axis. See CaseSpec::axis.
+  template <class Value = std::int64_t>
+  Value axis(const std::string& axis_name) const {
+    return spec_.axis<Value>(axis_name);
+  }
+
+  // These create streams, and name them for profilers.
   Stream stream(std::string_view role, StreamOptions options = {}) const;
   std::vector<Stream> streams(int count, std::string_view role, StreamOptions options = {}) const;
   std::vector<Event> events(int count, Timing timing = Timing::off) const;
 
-  // Calls `take` to warm up and then until the budget is spent. Each call performs `operations` and
-  // returns the cost of one. Reports and returns the median, which a few preemptions cannot move.
-  // If the case declares cpu_counters(), they cover all that `take` does, unless it tallies them.
+  // Calls `take` repeatedly, first to warm up and then until the time budget is spent. Each call
+  // must perform `operations` operations and return the time of one. Reports and returns the
+  // median, which is robust against occasional preemption. If the case declares cpu_counters() and
+  // does not tally them itself, they cover everything that `take` does.
   Duration sample(int operations, const std::function<Duration()>& take);
-  // The same where users suffer from the tail: `take` returns the time of each of its `calls`.
-  // Reports the mean of their middle half, and tail_counters().
+  // Like `sample`, but for cases in which tail latency matters. `take` returns the time of each of
+  // its `calls`. Reports their interquartile mean and tail_counters().
   Duration sample_calls(int calls, const std::function<std::vector<Duration>()>& take);
 
   void counter(const std::string& name, double value) { counters_[name] = value; }
-  // From inside `take`: the counter is the median of what is tallied after the warm-up.
+  // Call this from `take`. The counter becomes the median of the values tallied after the warm-up.
   void tally(const std::string& name, double value) { tallies_[name].emplace_back(value); }
 
  private:
-  using Centre = Duration (*)(std::vector<Duration>);
+  using Estimator = Duration (*)(std::vector<Duration>);
 
   Case(const CaseSpec& spec, Device device, Plan& plan, OnStart on_start);
-  void warm_up(int fewest, const std::function<void()>& take);
+  void warm_up(int min_samples, const std::function<void()>& take);
   void repeat_with_cpu(std::int64_t samples, int operations, const std::function<void()>& take);
-  Duration measure(int operations, int fewest, Centre centre, const std::function<void()>& take);
+  Duration measure(int operations, int min_samples, Estimator estimator,
+                   const std::function<void()>& take);
 
   const CaseSpec& spec_;
   Device device_;
@@ -76,13 +88,14 @@ class Case {
   std::map<std::string, double> counters_;
 };
 
-// Fails the case unless its premise holds.
+// Fails the case if `holds` is false. `premise` completes the sentence "expected that ...".
 void require(bool holds, const char* premise);
-// For a premise that holds only in time, or that a preemption can spoil: repeats `attempt` until it
-// returns true, and fails the case after five seconds.
-void insist(const char* premise, const std::function<bool()>& attempt);
+// Repeats `attempt` until it returns true, and fails the case after five seconds. Use it for a
+// premise that takes time to become true, or that a preemption can break.
+void retry_until(const char* premise, const std::function<bool()>& attempt);
 
-// Declared after whatever a case's work uses, it keeps a failure from freeing that too early.
+// Synchronizes the device if the case throws. Declare it after the objects that queued work uses,
+// so that they are not destroyed while that work is pending.
 class DrainAtExit {
  public:
   explicit DrainAtExit(Device device) : device_{device} {}
@@ -94,14 +107,22 @@ class DrainAtExit {
   Device device_;
 };
 
-// Returns once the stream is running the gate.
-void await_entry(const Gate& gate, const Stream& stream);
+// Blocks until the stream has reached the gate.
+void wait_until_entered(const Gate& gate, const Stream& stream);
 
-// Calls `during` once the stream is running a gate, then opens it and drains the stream.
+inline probe::Spin spin_for(std::chrono::nanoseconds length) { return {length.count()}; }
+
+// Calls `during` while the stream is blocked by a gate that expires after `timeout`, and then
+// synchronizes the stream. If a call blocks behind the gate, the timeout releases it.
+void behind_expiring_gate(const Stream& stream, std::chrono::milliseconds timeout,
+                          const std::function<void(const Gate&)>& during);
+
+// Calls `during` while the stream is blocked by a gate. Then opens the gate, synchronizes the
+// stream and returns the result of `during`.
 template <class During>
 auto behind_gate(const Stream& stream, During during) {
   Gate gate{stream};
-  await_entry(gate, stream);
+  wait_until_entered(gate, stream);
   auto result = during();
   gate.open();
   stream.synchronize();

@@ -10,14 +10,14 @@
 namespace streamgauge::bench {
 namespace {
 
-// Empty if the machine has more cores than a set can hold.
+// The set is empty if the machine has more cores than a cpu_set_t can hold.
 cpu_set_t affinity() {
   cpu_set_t cores{};
   sched_getaffinity(0, sizeof cores, &cores);
   return cores;
 }
 
-// Without a limit, version 2 says "max" and version 1 says -1.
+// If there is no limit, cgroup version 2 reports "max" and version 1 reports -1.
 std::optional<double> quota_of(const std::string& group) {
   double quota = 0;
   double period = 0;
@@ -53,7 +53,8 @@ std::function<int(Device)> for_streams(int count) {
 void pin_to_different_cores(const std::vector<Stream>& streams) {
   const cpu_set_t allowed = affinity();
   if (CPU_COUNT(&allowed) == 0) return;
-  int core = sched_getcpu();  // and not always the first, which other processes would choose too
+  // Start at the current core, because other processes are likely to choose the first one too.
+  int core = sched_getcpu();
   for (const Stream& stream : streams) {
     if (!stream.device().backend().streams_are_threads()) continue;
     do {
@@ -69,7 +70,7 @@ void pin_to_different_cores(const std::vector<Stream>& streams) {
 }
 
 std::optional<double> cpu_quota(const std::string& root) {
-  std::optional<double> least;
+  std::optional<double> smallest;
   std::ifstream groups{root + "/proc/self/cgroup"};
   for (std::string id, controllers, path; std::getline(groups, id, ':') &&
                                           std::getline(groups, controllers, ':') &&
@@ -78,17 +79,17 @@ std::optional<double> cpu_quota(const std::string& root) {
       continue;
     const std::string mount =
         root + (controllers.empty() ? "/sys/fs/cgroup" : "/sys/fs/cgroup/cpu");
-    // Every ancestor's limit holds too, and a container sees its own group at the top.
+    // The limits of all ancestors also apply, and a container sees its own group as the root.
     for (path += '/'; path.find('/') != std::string::npos;) {
       path.erase(path.rfind('/'));
       const auto quota = quota_of(mount + path);
-      if (quota && (!least || quota < least)) least = quota;
+      if (quota && (!smallest || quota < smallest)) smallest = quota;
     }
   }
-  return least;
+  return smallest;
 }
 
-OwnCore::OwnCore() : all_{affinity()}, others_{all_} {
+DedicatedCore::DedicatedCore() : all_{affinity()}, others_{all_} {
   if (CPU_COUNT(&all_) < 2) return;
   const int core = sched_getcpu();
   cpu_set_t ours{};
@@ -97,9 +98,9 @@ OwnCore::OwnCore() : all_{affinity()}, others_{all_} {
   sched_setaffinity(0, sizeof ours, &ours);
 }
 
-OwnCore::~OwnCore() { sched_setaffinity(0, sizeof all_, &all_); }
+DedicatedCore::~DedicatedCore() { sched_setaffinity(0, sizeof all_, &all_); }
 
-void OwnCore::keep_off(std::jthread& thread) const {
+void DedicatedCore::exclude(std::jthread& thread) const {
   pthread_setaffinity_np(thread.native_handle(), sizeof others_, &others_);
 }
 

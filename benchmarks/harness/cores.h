@@ -1,4 +1,4 @@
-// The CPU cores that this process may use. A hardware thread counts as one.
+// The CPU cores that this process may use. Each hardware thread counts as one core.
 #pragma once
 
 #include <sched.h>
@@ -14,35 +14,38 @@ namespace streamgauge::bench {
 
 int usable_cores();
 
-// "More threads than cores", on any machine.
+// The number of threads or streams that the "crowd" cases use to oversubscribe the CPU.
 inline int crowd_size() { return 2 * usable_cores(); }
 
-// Device::info().is_gpu, remembered because that call is slow. Not thread-safe.
+// Returns Device::info().is_gpu, which is cached because that call is slow. Not thread-safe.
 bool is_gpu(Device device);
 
-// For CaseSpec::cores: this many host threads must run at once.
+// A value for CaseSpec::min_cores, for a case in which `count` host threads run at the same time.
 std::function<int(Device)> for_threads(int count);
-// For CaseSpec::cores: this many streams must run at once, which takes cores on a CPU device.
+// A value for CaseSpec::min_cores, for a case in which `count` streams run at the same time. On a
+// CPU device, each of them needs a core.
 std::function<int(Device)> for_streams(int count);
 
-// Where each stream is a thread, pins those threads to different cores for as long as they live.
+// If the streams are CPU threads, pins those threads to different cores for their lifetime.
 void pin_to_different_cores(const std::vector<Stream>& streams);
 
-// How many cores' worth of time the process's control groups allow it, if they set a limit. Threads
-// that spin use it up, and then all are stopped until the next period. `root` is for tests.
+// Returns the CPU quota of the process's control groups in cores, if they set one. Spinning threads
+// use up the quota, and the kernel then throttles all threads until the next period. Tests pass
+// `root` to read a fake file system.
 std::optional<double> cpu_quota(const std::string& root = "");
 
-// Pins the calling thread to its present core for a scope, and keeps chosen threads off that core.
-// A new thread may start on ours, and the kernel takes longer to move it than a short run lasts.
-// Does nothing where there is one core. Threads that start meanwhile inherit the pin.
-class OwnCore {
+// Pins the calling thread to its current core for a scope, and keeps selected threads off that
+// core. A new thread may start on the same core, and the kernel can take longer to migrate it than
+// a short run lasts. Does nothing if there is only one core. Threads that start within the scope
+// inherit the pin.
+class DedicatedCore {
  public:
-  OwnCore();
-  ~OwnCore();
-  OwnCore(const OwnCore&) = delete;
-  OwnCore& operator=(const OwnCore&) = delete;
+  DedicatedCore();
+  ~DedicatedCore();
+  DedicatedCore(const DedicatedCore&) = delete;
+  DedicatedCore& operator=(const DedicatedCore&) = delete;
 
-  void keep_off(std::jthread& thread) const;
+  void exclude(std::jthread& thread) const;
 
  private:
   cpu_set_t all_;

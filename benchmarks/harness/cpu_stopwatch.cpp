@@ -9,14 +9,14 @@ namespace {
 
 Duration read_clock(clockid_t clock) {
   timespec time{};
-  clock_gettime(clock, &time);  // fails only for a thread that has ended
+  clock_gettime(clock, &time);  // This fails only if the thread has exited.
   return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
 }
 
-// What pthread_getcpuclockid gives, for threads whose handles belong to someone else.
+// Computes the same clock id as pthread_getcpuclockid, but without needing the thread's handle.
 clockid_t clock_of(unsigned long thread_id) {
-  constexpr unsigned long run_time_of_a_thread = 6;
-  return static_cast<clockid_t>((~thread_id << 3U) | run_time_of_a_thread);
+  constexpr unsigned long per_thread_scheduler_clock = 6;
+  return static_cast<clockid_t>((~thread_id << 3U) | per_thread_scheduler_clock);
 }
 
 }  // namespace
@@ -29,18 +29,18 @@ CpuStopwatch::CpuStopwatch() {
 }
 
 void CpuStopwatch::restart() {
-  start_.process = of_process();
+  start_.process = process_time();
   start_.thread = read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 CpuTime CpuStopwatch::read() const {
   const Duration thread = read_clock(CLOCK_THREAD_CPUTIME_ID);
-  return {thread - start_.thread, of_process() - start_.process};
+  return {thread - start_.thread, process_time() - start_.process};
 }
 
-// Linux adds a running thread's time to its process only at a tick, up to 10 ms late, or when that
-// thread's own clock is read.
-Duration CpuStopwatch::of_process() const {
+// Linux adds a running thread's time to the process clock only at a scheduler tick, up to 10 ms
+// late, or when that thread's own clock is read. So this reads each thread's clock first.
+Duration CpuStopwatch::process_time() const {
   for (const clockid_t thread : threads_) read_clock(thread);
   return read_clock(CLOCK_PROCESS_CPUTIME_ID);
 }

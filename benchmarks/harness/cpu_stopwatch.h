@@ -8,11 +8,12 @@
 namespace streamgauge::bench {
 
 struct CpuTime {
-  Duration thread{};   // of the caller
-  Duration process{};  // of all threads: the caller, a driver's, and a CPU back end's workers
+  Duration thread{};   // The calling thread.
+  Duration process{};  // All threads, including those of a driver or a CPU back end.
 };
 
-// CPU time burnt since it was made or restarted. Make it once the threads of interest exist.
+// Measures the CPU time used since construction or the last restart. Construct it after the threads
+// of interest have started.
 class CpuStopwatch {
  public:
   CpuStopwatch();
@@ -21,7 +22,7 @@ class CpuStopwatch {
   CpuTime read() const;
 
  private:
-  Duration of_process() const;
+  Duration process_time() const;
 
   std::vector<clockid_t> threads_;
   CpuTime start_;

@@ -19,7 +19,7 @@
 namespace streamgauge::bench {
 namespace {
 
-// What follows `prefix` on the first line that starts with it.
+// Returns the rest of the first line that starts with `prefix`, or "unknown".
 std::string read_line(const std::string& path, std::string_view prefix = "") {
   std::ifstream file{path};
   for (std::string line; std::getline(file, line);) {
@@ -31,7 +31,7 @@ std::string read_line(const std::string& path, std::string_view prefix = "") {
 std::string hypervisor() {
 #if defined(__x86_64__)
   unsigned eax = 0;
-  std::array<unsigned, 4> vendor{};  // twelve characters and a terminator
+  std::array<unsigned, 4> vendor{};  // Twelve characters and a null terminator.
   __cpuid(1, eax, vendor[0], vendor[1], vendor[2]);
   if ((vendor[1] >> 31U) == 0) return "none";
   __cpuid(0x40000000, eax, vendor[0], vendor[1], vendor[2]);

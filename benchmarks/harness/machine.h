@@ -8,8 +8,9 @@
 
 namespace streamgauge::bench {
 
-// Whatever changes the answer: the device, the CPU, the environment and the build. It is read and
-// never set. These are the keys of a result file's context; see docs/reference/result-format.md.
+// Describes everything that can affect a measurement: the device, the CPU, the environment and the
+// build. It does not change any setting. The pairs become the context of a result file; see
+// docs/reference/result-format.md.
 std::vector<std::pair<std::string, std::string>> describe_machine(Device device);
 
 }  // namespace streamgauge::bench

@@ -9,6 +9,24 @@ namespace streamgauge::bench {
 
 using Json = nlohmann::ordered_json;
 
+namespace {
+
+// Variants are omitted, because their labels are part of the template.
+Json numeric_axes(const CaseSpec& spec) {
+  auto axes = Json::array();
+  for (const Axis& axis : spec.axes) {
+    const AxisValue& value = axis.values.at(0);
+    if (!value.number) continue;
+    axes.push_back({{"name", axis.name},
+                    {"value", *value.number},
+                    {"unit", value.unit},
+                    {"label", value.label}});
+  }
+  return axes;
+}
+
+}  // namespace
+
 std::string cases_json(std::span<const CaseSpec> cases, Device device) {
   auto list = Json::array();
   for (const auto& spec : cases) {
@@ -20,6 +38,9 @@ std::string cases_json(std::span<const CaseSpec> cases, Device device) {
     list.push_back({{"name", spec.name},
                     {"revision", spec.revision},
                     {"description", spec.description},
+                    {"core", spec.core},
+                    {"template", spec.name_template},
+                    {"axes", numeric_axes(spec)},
                     {"counters", counters},
                     {"tail_seconds", spec.tail_seconds},
                     {"environment", spec.environment},
@@ -54,7 +75,8 @@ bool ResultReporter::ReportContext(const Context& context) {
   SetOutputStream(&head);
   const bool proceed = JSONReporter::ReportContext(context);
   SetOutputStream(&out);
-  out << "{\n  \"cases\": " << cases_ << ',' << head.view().substr(1);  // after its own brace
+  // Insert "cases" directly after the opening brace.
+  out << "{\n  \"cases\": " << cases_ << ',' << head.view().substr(1);
   return proceed;
 }
 

@@ -11,13 +11,14 @@
 
 namespace streamgauge::bench {
 
-// An array of what each case declares, with any reason to skip it.
+// Returns a JSON array of each case's declaration, including any reason to skip it on the device.
 std::string cases_json(std::span<const CaseSpec> cases, Device device);
 
-// An object that lists the usable devices, and why any back end has none.
+// Returns a JSON object that lists the usable devices, and why each unavailable back end has none.
 std::string devices_json();
 
-// Google Benchmark's JSON with "cases" in front, where a truncated file still has it.
+// Writes Google Benchmark's JSON with an extra "cases" key. That key comes first, so that a
+// truncated file still contains it.
 class ResultReporter final : public benchmark::JSONReporter {
  public:
   ResultReporter(std::span<const CaseSpec> cases, Device device)
@@ -26,7 +27,7 @@ class ResultReporter final : public benchmark::JSONReporter {
   bool ReportContext(const Context& context) override;
   void Finalize() override;
 
-  // Whether the output was not written in full, as on a full disk.
+  // Whether writing failed, for example because the disk is full.
   bool failed() const noexcept { return failed_; }
 
  private:

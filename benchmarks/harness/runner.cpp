@@ -1,6 +1,7 @@
-// Google Benchmark filters, repeats, aggregates and reports, but does not choose the iteration
-// count. It would repeat a case until the *reported* time reached the minimum, and a case that
-// times 3 ns of each microsecond, or reads 0, would run for minutes or for ever.
+// Google Benchmark filters, repeats, aggregates and reports, but the harness chooses the iteration
+// count. Google Benchmark would repeat a case until the reported time reached the minimum. A case
+// that times only 3 ns of each microsecond would then run for minutes, and a case that reports zero
+// would never finish.
 #include "harness/runner.h"
 
 #include <chrono>
@@ -27,19 +28,21 @@ struct Repetitions {
       operations = count;
       started = state.KeepRunningBatch(count);
     };
-    // Google Benchmark's statistics crash on a success after a failure, so a failure is final.
+    // Google Benchmark's statistics crash if a repetition succeeds after one has failed. So after a
+    // failure, all remaining repetitions report the same error.
     if (error.empty()) {
       try {
         const auto [cost, counters] = Case::run(spec, device, plan, start);
         state.SetIterationTime(std::chrono::duration<double>{cost * operations}.count());
         for (const auto& [name, value] : counters) state.counters[name] = value;
-        state.KeepRunningBatch(operations);  // ends the loop
+        state.KeepRunningBatch(operations);  // This ends Google Benchmark's loop.
         return;
       } catch (const std::exception& failure) {
         error = failure.what();
       }
     }
-    if (!started) start(operations);  // they also insist on equal counts, even of failed rows
+    // The statistics also require equal iteration counts, even in failed repetitions.
+    if (!started) start(operations);
     state.SkipWithError(error.c_str());
   }
 };

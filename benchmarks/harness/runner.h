@@ -11,12 +11,12 @@
 namespace streamgauge::bench {
 
 struct RunOutcome {
-  bool any_matched = false;  // Google Benchmark's own filter
+  bool any_matched = false;  // Whether any case passed --benchmark_filter.
   bool any_failed = false;
 };
 
-// Runs the cases that the device supports through Google Benchmark, each for `budget` of wall time.
-// A null reporter means the one that Google Benchmark's flags ask for.
+// Runs each case that the device supports through Google Benchmark, for `budget` of wall time. If a
+// reporter is null, Google Benchmark chooses one according to its flags.
 RunOutcome run_cases(std::span<const CaseSpec> cases, Device device, Duration budget,
                      benchmark::BenchmarkReporter* display,
                      benchmark::BenchmarkReporter* file = nullptr);

@@ -52,7 +52,7 @@ Duration parse_seconds(const std::string& text) {
 }
 
 void serve(std::span<const CaseSpec> cases, Device device, std::istream& in, std::ostream& out) {
-  benchmark::SetBenchmarkFilter(".");  // the requests choose
+  benchmark::SetBenchmarkFilter(".");  // The requests select the cases.
   out << fmt::format(R"({{"protocol":1,"device":"{}","device_kind":"{}","cases":{}}})",
                      device.name(), is_gpu(device) ? "gpu" : "cpu", cases_json(cases, device))
       << '\n';

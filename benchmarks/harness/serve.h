@@ -11,12 +11,13 @@
 
 namespace streamgauge::bench {
 
-// "0.1" or "0.1s". Throws unless it is a positive time.
+// Parses a time such as "0.1" or "0.1s". Throws unless it is positive and finite.
 Duration parse_seconds(const std::string& text);
 
-// Measures on request, so that the caller knows which case crashed or hung, and can trade short
-// slices between two live processes. Writes a line that lists the cases; then answers each line
-// "NAME SECONDS" with a line that is a whole result file, until the input ends.
+// Measures cases on request. This lets the caller identify a case that crashes or hangs, and
+// alternate short measurements between two running processes. The first line of output lists the
+// cases. Each input line "NAME SECONDS" is then answered with one line that contains a complete
+// result file, until the input ends.
 void serve(std::span<const CaseSpec> cases, Device device, std::istream& in, std::ostream& out);
 
 }  // namespace streamgauge::bench

@@ -1,4 +1,4 @@
-// What is made of a case's readings. Each function throws if there are none.
+// Statistics of a case's readings. Each function throws if there are no readings.
 #pragma once
 
 #include <streamgauge/options.h>
@@ -7,21 +7,21 @@
 
 namespace streamgauge::bench {
 
-// With fewer readings there is more than a 5% chance that none of them reaches the true p99.
+// With fewer readings, the chance that none of them reaches the true p99 is more than 5%.
 constexpr int readings_for_p99 = 300;
 
 Duration median(std::vector<Duration> values);
 
-// The mean of the middle half. Like the median it ignores the tail, but it can lie between two
-// ticks of the clock, which a single call may be shorter than.
-Duration middle_mean(std::vector<Duration> values);
+// Returns the mean of the middle half of the values. Like the median, it ignores the tails. Unlike
+// the median, it can resolve a call that is shorter than one tick of the clock.
+Duration interquartile_mean(std::vector<Duration> values);
 
-// The smallest value that `percent` in a hundred do not exceed: always one that was seen.
+// Returns the nearest-rank percentile, which is always one of the values.
 Duration percentile(std::vector<Duration> values, int percent);
 
-// The tick of the clock that gave these readings, or zero if they are all the same. A reading may
-// be a nanosecond off a whole number of ticks, because both of its timestamps were rounded. That
-// hides a tick of under 6 ns unless it is a whole number, and the answer is then 1 ns.
+// Estimates the tick of the clock that produced these readings, or returns zero if they are all
+// equal. A reading can differ from a whole number of ticks by 1 ns, because both of its timestamps
+// were rounded. That rounding hides a fractional tick below 6 ns, and the result is then 1 ns.
 Duration clock_tick(std::vector<Duration> readings);
 
 }  // namespace streamgauge::bench

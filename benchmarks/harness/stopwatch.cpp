@@ -6,7 +6,7 @@ namespace streamgauge::bench {
 
 Duration clock_cost() {
   static const Duration cost = [] {
-    // Means of short runs, since a clock's tick may be as long as a reading takes.
+    // Average over short runs, because one tick of the clock can be as long as one read.
     constexpr int readings = 16;
     std::vector<Duration> runs(101);
     for (auto& run : runs) {

@@ -1,4 +1,4 @@
-// Host time of calls that may be far shorter than a reading of the clock.
+// Measures the host time of calls that may be much shorter than one read of the clock.
 #pragma once
 
 #include <streamgauge/options.h>
@@ -9,21 +9,21 @@
 
 namespace streamgauge::bench {
 
-// What cases measure with: the steady clock. A test skips it ahead, to make an operation seem to
-// take minutes without waiting for them. So a deadline needs the steady clock itself.
+// The clock that cases measure with. It is the steady clock plus an offset, which tests advance to
+// simulate slow operations without waiting. Deadlines must use the steady clock directly.
 struct Clock : std::chrono::steady_clock {
   static inline std::atomic<rep> skipped{0};
 
-  // Relaxed: a test orders its skips and readings through the streams.
+  // A relaxed load is enough, because tests order their updates and reads through streams.
   static time_point now() noexcept {
     return steady_clock::now() + duration{skipped.load(std::memory_order_relaxed)};
   }
 };
 
-// The time between two readings with nothing between them.
+// Returns the time between two consecutive reads of the clock.
 Duration clock_cost();
 
-// The cost of `operation(i)` in a back-to-back batch, for i from 0 to count - 1.
+// Calls `operation(i)` back to back for i from 0 to count - 1, and returns the mean time of a call.
 template <class Operation>
 Duration time_batch(int count, Operation operation) {
   const Duration overhead = clock_cost();
@@ -32,8 +32,8 @@ Duration time_batch(int count, Operation operation) {
   return (Clock::now() - start - overhead) / count;
 }
 
-// Reads the clock with the pipeline drained on both sides, or else a call of a few nanoseconds
-// would run in the shadow of the clock's own arithmetic and seem free.
+// Reads the clock between two instruction fences. Without them, the CPU would overlap a call of a
+// few nanoseconds with the clock's own arithmetic, and the call would appear to take no time.
 inline Clock::time_point fenced_now() noexcept {
   const auto fence = [] {
 #if defined(__x86_64__)
@@ -48,14 +48,14 @@ inline Clock::time_point fenced_now() noexcept {
   return now;
 }
 
-// The mean cost of `operation` when each call needs `prepare` first, which must not count. Each
-// call is timed alone, and an empty interval taken right beside it is subtracted.
+// Returns the mean time of `operation`, excluding the call of `prepare` before each one. Each call
+// is timed separately, and an empty interval measured just before it is subtracted.
 template <class Prepare, class Operation>
-Duration time_singly(int count, Prepare prepare, Operation operation) {
+Duration time_individually(int count, Prepare prepare, Operation operation) {
   Duration total{};
   for (int i = 0; i < count; ++i) {
     prepare();
-    fenced_now();  // takes the cache misses that `prepare` has left for the clock
+    fenced_now();  // This read absorbs the cache misses that `prepare` causes for the clock.
     const auto before = fenced_now();
     const auto start = fenced_now();
     operation();
@@ -64,12 +64,12 @@ Duration time_singly(int count, Prepare prepare, Operation operation) {
   return total / count;
 }
 
-// The cost of each `operation(i)`, for Case::sample_calls. One that is within the clock's jitter of
-// nothing can read below zero.
+// Returns the time of each `operation(i)`, for Case::sample_calls. A call that is shorter than the
+// clock's jitter can get a negative time.
 template <class Operation>
 std::vector<Duration> time_calls(int count, Operation operation) {
   std::vector<Duration> each(count);
-  for (int i = 0; i < count; ++i) each[i] = time_singly(1, [] {}, [&] { operation(i); });
+  for (int i = 0; i < count; ++i) each[i] = time_individually(1, [] {}, [&] { operation(i); });
   return each;
 }
 

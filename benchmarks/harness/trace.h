@@ -1,4 +1,5 @@
-// Names for a profiler's timeline: NVTX in a build with CUDA, and nothing otherwise.
+// Annotations for a profiler's timeline. They use NVTX in a build with CUDA, and otherwise do
+// nothing.
 #pragma once
 
 #include <streamgauge/stream.h>

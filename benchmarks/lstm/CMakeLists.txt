@@ -1,8 +1,8 @@
-# An LSTM to audit and to measure: on the CPU for `host`, and by cuDNN for `cuda`.
+# An LSTM for the audit's tests and the lstm cases. It uses the CPU on `host` and cuDNN on `cuda`.
 add_library(streamgauge_lstm STATIC batch.cpp host_library.cpp lstm.cpp model.cpp)
 target_link_libraries(streamgauge_lstm PUBLIC streamgauge::runtime)
 
-# Only cuDNN's header is needed to build. The library is loaded on use, where there is one.
+# Only cuDNN's header is needed to build. The library is loaded at run time, if it is installed.
 if(STREAMGAUGE_HAS_CUDA)
   find_path(STREAMGAUGE_CUDNN cudnn_adv.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ENV CUDNN_ROOT
             PATH_SUFFIXES include DOC "The folder of cuDNN 9's headers, or OFF")
@@ -18,6 +18,3 @@ if(has_cudnn)
 else()
   target_sources(streamgauge_lstm PRIVATE cuda/absent.cpp)
 endif()
-
-target_sources(streamgauge_cases PRIVATE cases.cpp)
-target_link_libraries(streamgauge_cases PUBLIC streamgauge_lstm)

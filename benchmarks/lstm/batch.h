@@ -7,17 +7,18 @@
 
 namespace streamgauge::lstm {
 
-// An LSTM's inputs and outputs on a device, with the copies that the audit asks for.
+// The inputs and outputs of an LSTM on a device, with the write and read operations that the audit
+// needs.
 class Batch {
  public:
   Batch(Device device, const Shape& shape);
 
-  // Both queue their work on the current stream. Poison is NaN.
+  // Both functions queue their work on the current stream. Poisoned inputs are NaN.
   void write(Inputs inputs) const;
   AuditSubject::Outputs read() const;
 
-  // The largest difference between the CPU LSTM's outputs and these in their first steps, or NaN.
-  // Drains the device.
+  // Synchronizes the device, and compares the outputs of the first `steps` steps with the CPU
+  // reference. Returns the largest absolute difference, or NaN if any output is NaN.
   float error(int steps) const;
 
   const Buffer x;

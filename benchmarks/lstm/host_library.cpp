@@ -1,4 +1,4 @@
-// The CPU LSTM as a library on `host`.
+// The LSTM library for the host back end, which runs the CPU reference on a stream.
 #include <map>
 #include <vector>
 

@@ -1,5 +1,5 @@
-// A library in cuDNN's manner: it knows nothing of a current stream, and queues its work on
-// whichever stream its handle was last given.
+// An LSTM library that behaves like cuDNN. It has no notion of a current stream, and queues its
+// work on the stream that was last set on its handle.
 #pragma once
 
 #include <streamgauge/device.h>
@@ -14,24 +14,25 @@
 
 namespace streamgauge::lstm {
 
-// Holds arbitrary_weights. Each thread has one handle for each device, which all objects share and
-// which starts on the default stream. The device must be current in every call.
+// The weights come from arbitrary_weights. Each thread has one handle per device, which all Library
+// objects share and which initially uses the default stream. The device must be current during
+// every call.
 class Library {
  public:
   virtual ~Library() = default;
 
   virtual void set_stream(const Stream& stream) = 0;
   virtual std::size_t workspace_bytes() const = 0;
-  // Does not block. The object and all three blocks of device memory must outlast the work.
+  // Does not block. This object and all three buffers must stay alive until the work is complete.
   virtual void forward(const std::byte* x, std::byte* y, std::byte* workspace) = 0;
 };
 
-// Why there is no library for the device, or nothing if there is.
+// Returns the reason why the device has no library, or nothing if it has one.
 std::optional<std::string> lacks_library(Device device);
-// Throws Error (unsupported) with that reason.
+// Throws Error (unsupported) if the device has no library.
 std::unique_ptr<Library> make_library(Device device, const Shape& shape);
 
-// What those two choose from.
+// The implementations behind lacks_library and make_library.
 std::unique_ptr<Library> make_host_library(Device device, const Shape& shape);
 std::unique_ptr<Library> make_cudnn_library(Device device, const Shape& shape);
 std::optional<std::string> lacks_cudnn();

@@ -31,7 +31,8 @@ void Lstm::forward(const Buffer& x, const Buffer& y) {
   const DeviceGuard guard{side_.device()};
   const Stream current = current_stream();
   const auto run_on = [&](const Stream& stream) {
-    library_->set_stream(stream);  // every time: anything on this thread may have moved the handle
+    // Set the stream on every call, because other code on this thread may have changed it.
+    library_->set_stream(stream);
     library_->forward(x.data(), y.data(), workspace_.data());
   };
 

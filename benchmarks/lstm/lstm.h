@@ -10,29 +10,29 @@
 
 namespace streamgauge::lstm {
 
-// A mistake for the audit to find.
+// A deliberate bug for the audit to find.
 enum class Fault {
   none,
-  handle_not_set,          // the handle stays on the default stream, as it did in PyTorch's RNN
-  forks_without_waiting,   // a side stream does not wait for the current one
-  synchronizes,            // the call waits for its own work
-  never_joins,             // the current stream does not wait for a side stream
-  detours_through_default  // the side stream, duly forked and joined, is the default one
+  handle_not_set,          // The handle stays on the default stream, as PyTorch's RNN once did.
+  forks_without_waiting,   // A side stream does not wait for the current stream.
+  synchronizes,            // The call waits for its own work.
+  never_joins,             // The current stream does not wait for a side stream.
+  detours_through_default  // The work is correctly forked and joined, but uses the default stream.
 };
 
-// A layer as a framework wraps it: it works on the current stream. Thread-safe, and calls on
-// different streams take turns at its one workspace.
+// An LSTM layer as a framework would wrap it, which runs on the current stream. Thread-safe. Calls
+// on different streams are serialised, because they share one workspace.
 class Lstm {
  public:
   Lstm(Device device, const Shape& shape, Fault fault = Fault::none);
 
-  // Does not block. The object and both buffers must outlast the work.
+  // Does not block. This object and both buffers must stay alive until the work is complete.
   void forward(const Buffer& x, const Buffer& y);
 
  private:
   Fault fault_;
   std::unique_ptr<Library> library_;
-  Stream side_;  // only faults use it
+  Stream side_;  // Only the faults use this stream.
   std::mutex mutex_;
   Buffer workspace_;
   Event workspace_free_;

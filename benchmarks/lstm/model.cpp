@@ -40,7 +40,8 @@ std::vector<float> arbitrary_weights(const Shape& shape) {
   return arbitrary(weight_count(shape), 2 / std::sqrt(static_cast<float>(shape.hidden)));
 }
 
-// One sequence's sums for all gates, and each layer's hidden and cell state.
+// The scratch space holds the gate sums of one sequence, and each layer's hidden state and cell
+// state.
 std::size_t scratch_count(const Shape& shape) {
   return std::size_t{1} * shape.hidden * (gates + (2 * shape.layers));
 }

@@ -1,4 +1,5 @@
-// An LSTM in float, with one direction and a zero initial state, and its forward pass on a CPU.
+// A unidirectional, single-precision LSTM with a zero initial state, and a CPU reference for its
+// forward pass.
 #pragma once
 
 #include <cstddef>
@@ -19,22 +20,22 @@ struct Shape {
   std::size_t output_count() const noexcept { return std::size_t{1} * steps * batch * hidden; }
 };
 
-// One of a layer's linear maps, as positions in the model's weights. The matrix has a row for each
-// hidden unit, and the bias follows it.
+// The offsets of one linear map within the model's weights. The matrix has one row per hidden unit,
+// and is followed by the bias.
 struct Linear {
   std::size_t matrix;
   std::size_t bias;
   std::size_t columns;
 };
 
-// Four on the layer's input and then four on its hidden state, each for the input gate, the forget
-// gate, the new cell value and the output gate. That is cuDNN's numbering and PyTorch's.
+// The first four maps apply to the layer's input, and the last four to its hidden state. Each group
+// is ordered input gate, forget gate, new cell value, output gate, as in cuDNN and PyTorch.
 constexpr int linears_per_layer = 8;
 
 Linear linear(const Shape& shape, int layer, int id);
 std::size_t weight_count(const Shape& shape);
 
-// Arbitrary values between -bound and bound, the same on every machine.
+// Returns pseudo-random values between -bound and bound, which are the same on every machine.
 std::vector<float> arbitrary(std::size_t count, float bound);
 std::vector<float> arbitrary_weights(const Shape& shape);
 

@@ -11,7 +11,7 @@ struct Build {
   const char* benchmark_version;
 };
 
-// Defined in a file that cmake/commit.cmake writes.
+// This is defined in a source file that cmake/commit.cmake generates.
 extern const Build build;
 
 }  // namespace streamgauge::bench

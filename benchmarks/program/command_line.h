@@ -7,22 +7,25 @@
 
 namespace streamgauge::bench {
 
-// --device and --plugin.
+// Declares --device and --plugin.
 inline void declare_device(CLI::App& app, std::string& device, std::vector<std::string>& plugins) {
   app.add_option("--device", device,
-                 "Such as cuda:1 or host; by default the first plugin's, or else a GPU if any");
-  app.add_option("--plugin", plugins, "Load a back end from this shared library; repeatable")
+                 "Device, such as cuda:1 or host. The default is the first plugin's device, "
+                 "then a GPU, then host");
+  app.add_option("--plugin", plugins, "Load a back end from this shared library (can be repeated)")
       ->type_name("FILE")
       ->allow_extra_args(false);
 }
 
-// Returns false if the user only asked for help or the version, which it has then printed.
+// Parses the arguments. Returns false after printing the help or the version, if the user asked for
+// it.
 inline bool parse(CLI::App& app, int argc, char** argv) {
-  // CLI11 would give `--device=` the next flag as its value. It is usually an unset variable.
+  // CLI11 would use the next flag as the value of `--device=`. An empty value usually comes from an
+  // unset shell variable, so reject it.
   for (const auto& argument : std::vector<std::string>{argv + 1, argv + argc}) {
     if (argument.empty() ||
         (argument.starts_with("--") && argument.find('=') == argument.size() - 1)) {
-      throw std::invalid_argument{"'" + argument + "' has no value; give one or leave it out"};
+      throw std::invalid_argument{"'" + argument + "' has no value; give it a value or remove it"};
     }
   }
   try {

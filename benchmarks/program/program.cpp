@@ -27,7 +27,8 @@ Device best_device() {
 }  // namespace
 
 int run_program(const char* name, const std::function<int()>& body) {
-  // A closed standard stream would give its number to the next file opened, and its text with it.
+  // If a standard stream is closed, the next file to be opened would reuse its descriptor and
+  // receive its output.
   for (int stream = 0; stream <= STDERR_FILENO; ++stream) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
   }

@@ -1,4 +1,4 @@
-// What the command lines of streamgauge-bench and streamgauge-check share.
+// Code that the main functions of streamgauge-bench and streamgauge-check share.
 #pragma once
 
 #include <streamgauge/device.h>
@@ -16,29 +16,31 @@ constexpr int exit_fine = 0;
 constexpr int exit_finding = 1;
 constexpr int exit_trouble = 2;
 
-// Runs `body`, and turns an exception or a failure to write the output into a line and
-// exit_trouble.
+// Runs `body` and returns its exit status. If it throws, or standard output cannot be written,
+// prints a one-line error and returns exit_trouble.
 int run_program(const char* name, const std::function<int()>& body);
 
-// Loads the plugins. If no device is named, the first one's is, and becomes current: whoever gives
-// a plugin does not mean to measure something else.
+// Loads the plugins. If `device` is empty, sets it to the first plugin's device and makes that
+// device current, because a user who loads a plugin wants to use it.
 void load_plugins(const std::vector<std::string>& files, std::string& device);
 
-// Makes the named device current. For an empty name that is the best one, with a notice on standard
-// error if it is not a GPU. A named device is never replaced by another.
+// Makes the named device current, and never falls back to another one. If the name is empty, uses a
+// GPU if there is one. Otherwise it uses the host back end and says so on standard error.
 Device use_device(const std::string& name);
 
-// Whether a regular expression is found in a name. Throws if it is not a valid one.
+// Returns a predicate that searches a name for the regular expression. Throws if the expression is
+// invalid.
 std::function<bool(const std::string&)> name_filter(const std::string& pattern);
 
-// The items whose names pass the filter. Throws if there are none.
+// Returns the items whose names match the pattern. Throws if there are none.
 template <class Item>
 std::vector<Item> select(const std::vector<Item>& items, std::string Item::* name,
                          const std::string& pattern, const std::string& noun) {
   std::vector<Item> selected;
   std::ranges::copy_if(items, std::back_inserter(selected), name_filter(pattern), name);
   if (selected.empty()) {
-    throw std::invalid_argument{"no " + noun + " matches '" + pattern + "'; --list shows them all"};
+    throw std::invalid_argument{"no " + noun + " matches '" + pattern +
+                                "'; use --list to see all " + noun + "s"};
   }
   return selected;
 }

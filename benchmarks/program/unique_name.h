@@ -1,6 +1,6 @@
 #pragma once
 
-// `stem` joined with the line number, for macros that define a function and register it.
+// Appends the line number to `stem`, for macros that define a function and register it.
 #define STREAMGAUGE_UNIQUE(stem) STREAMGAUGE_JOIN(stem, __LINE__)
 #define STREAMGAUGE_JOIN(a, b) STREAMGAUGE_JOIN_EXPANDED(a, b)
 #define STREAMGAUGE_JOIN_EXPANDED(a, b) a##_##b

@@ -12,12 +12,12 @@ target_link_libraries(streamgauge-bench-tests PRIVATE streamgauge_bench_tests st
 add_dependencies(streamgauge-bench-tests streamgauge_plugins)
 streamgauge_add_test(streamgauge-bench-tests)
 
-# For scripts/gpu-check, which must plant a slowdown where there is no compiler.
+# scripts/gpu-check uses this program to plant a slowdown on a machine without a compiler.
 add_executable(streamgauge-planted-bench planted_cases.cpp)
 target_compile_options(streamgauge-planted-bench PRIVATE -O2)
 target_link_libraries(streamgauge-planted-bench PRIVATE streamgauge_bench_main streamgauge_cases)
 
-# What follows is for scripts/tests, and stays out of bin/ so that nothing else finds it.
+# The remaining targets are only for scripts/tests, so they are kept out of bin/.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/testing")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/testing")
 

@@ -26,24 +26,25 @@ TEST(Median, TakesTheMiddleOrTheMeanOfTwo) {
   EXPECT_THROW(median({}), std::invalid_argument);
 }
 
-TEST(MiddleMean, LiesBetweenTicksAndIgnoresTheTail) {
-  EXPECT_EQ(middle_mean({0ns, 0ns, 0ns, 0ns, 0ns, 10ns, 10ns, 1s}), Duration{2.5});
-  EXPECT_EQ(middle_mean({1s, 1ns, 2ns}), 2ns);
-  EXPECT_EQ(middle_mean({7ns}), 7ns);
+TEST(InterquartileMean, LiesBetweenTicksAndIgnoresTheTail) {
+  EXPECT_EQ(interquartile_mean({0ns, 0ns, 0ns, 0ns, 0ns, 10ns, 10ns, 1s}), Duration{2.5});
+  EXPECT_EQ(interquartile_mean({1s, 1ns, 2ns}), 2ns);
+  EXPECT_EQ(interquartile_mean({7ns}), 7ns);
 }
 
-TEST(ClockTick, IsNotTheRoundingOfReadings) {
+TEST(ClockTick, IgnoresTheRoundingOfReadings) {
   EXPECT_NEAR(clock_tick({140ns, 141ns, 150ns, 151ns}).count(), 10, 0.01);
-  EXPECT_NEAR(clock_tick({140ns, 161ns, 190ns, 211ns}).count(), 10, 0.5) << "no two are adjacent";
+  EXPECT_NEAR(clock_tick({140ns, 161ns, 190ns, 211ns}).count(), 10, 0.5)
+      << "no two readings are one tick apart";
   EXPECT_EQ(clock_tick({64ns, 32ns, 128ns, 1'000'000ns}), 32ns);
   EXPECT_EQ(clock_tick({140ns, 141ns, 142ns, 143ns, 147ns, 170ns}), 1ns);
   EXPECT_EQ(clock_tick({7ns, 7ns}), 0ns);
 }
 
-// Timestamps are whole ticks that are rounded down to nanoseconds, as the kernel's clock gives
-// them.
+// Each timestamp is a whole number of ticks, rounded down to nanoseconds as the kernel's clock
+// does.
 TEST(ClockTick, IsFoundInJitteryReadingsOfAnyClock) {
-  std::mt19937 random{1};  // NOLINT(bugprone-random-generator-seed): a test must repeat
+  std::mt19937 random{1};  // NOLINT(bugprone-random-generator-seed): the test must be repeatable
   std::uniform_real_distribution<double> moment{0, 1e9};
   std::uniform_real_distribution<double> jitter{100, 160};
   for (const double tick : {1.0, 2.0, 10.0, 10.02, 25.0, 32.0, 41.667, 100.0, 1024.0}) {
@@ -61,15 +62,15 @@ TEST(ClockTick, IsFoundInJitteryReadingsOfAnyClock) {
 
 TEST(Case, IsSkippedWithFewerCoresThanItNeeds) {
   auto spec = spec_of({});
-  spec.cores = for_threads(usable_cores());
+  spec.min_cores = for_threads(usable_cores());
   EXPECT_EQ(spec.skip(Device{"host"}), std::nullopt);
-  spec.cores = for_streams(usable_cores() + 1);
+  spec.min_cores = for_streams(usable_cores() + 1);
   EXPECT_EQ(spec.skip(Device{"host"}), "it needs " + std::to_string(usable_cores() + 1) +
                                            " cores, and this process has " +
                                            std::to_string(usable_cores()));
 }
 
-TEST(Cores, StreamsOfTheHostArePinnedToDifferentOnes) {
+TEST(Cores, HostStreamsArePinnedToDifferentCores) {
   const Device host{"host"};
   std::vector<Stream> streams;
   streams.reserve(usable_cores());
@@ -86,7 +87,7 @@ TEST(Cores, StreamsOfTheHostArePinnedToDifferentOnes) {
   EXPECT_EQ(cores.size(), streams.size());
 }
 
-// The calls take 1, 2, 3... ns, after a warm-up of far slower ones.
+// Returns the counters of a case whose calls take 1, 2, 3... ns, after much slower warm-up calls.
 std::map<std::string, double> tail_of(Plan plan, double tail_seconds) {
   std::optional<int> last;
   auto spec = spec_of([&](Case& c) {
@@ -100,22 +101,22 @@ std::map<std::string, double> tail_of(Plan plan, double tail_seconds) {
   return Case::run(spec, Device{"immediate"}, plan, [&](std::int64_t) { last = 0; }).counters;
 }
 
-TEST(Case, GivenItsTimeTakesEnoughCallsForAP99) {
+TEST(Case, TakesEnoughCallsForAP99IfTheBudgetAllows) {
   const std::map<std::string, double> expected{
       {"p50_ns", 150}, {"p99_ns", 297}, {"max_ns", 300}, {"calls", 300}, {"parity", 1}};
   EXPECT_EQ(tail_of({1ms}, 0.001), expected);
 }
 
-TEST(Case, GivesNoP99OfTooFewCalls) {
+TEST(Case, OmitsP99WithTooFewCalls) {
   EXPECT_EQ(tail_of({1us}, 0.001).at("calls"), 3);
   EXPECT_FALSE(tail_of({1us, 299}, 0).contains("p99_ns"));
 }
 
-TEST(Case, IsSkippedUnlessTheEnvironmentIsWhatItDeclares) {
+TEST(Case, IsSkippedWithoutItsDeclaredEnvironment) {
   auto spec = spec_of({});
   spec.environment = {{"STREAMGAUGE_TEST_SETTING", "8"}};
   const auto skip = [&] { return spec.skip(Device{"host"}).value_or("runs"); };
-  EXPECT_TRUE(skip().starts_with("it needs the environment STREAMGAUGE_TEST_SETTING=8"));
+  EXPECT_TRUE(skip().starts_with("it needs the environment variable STREAMGAUGE_TEST_SETTING=8"));
   setenv("STREAMGAUGE_TEST_SETTING", "32", 1);
   EXPECT_NE(skip(), "runs");
   setenv("STREAMGAUGE_TEST_SETTING", "8", 1);
@@ -123,7 +124,7 @@ TEST(Case, IsSkippedUnlessTheEnvironmentIsWhatItDeclares) {
   unsetenv("STREAMGAUGE_TEST_SETTING");
 }
 
-TEST(Case, ReportsTheMedianOfWhatFollowsTheWarmUp) {
+TEST(Case, ReportsTheMedianOfTheSamplesAfterTheWarmUp) {
   std::vector<Duration> costs;
   std::int64_t announced = 0;
   const auto spec = spec_of([&](Case& c) {
@@ -145,7 +146,7 @@ TEST(Case, ReportsTheMedianOfWhatFollowsTheWarmUp) {
   EXPECT_EQ(counters.at("extra"), -4);
 }
 
-TEST(Case, SamplesOnThroughABurstOfNegativeDifferences) {
+TEST(Case, TakesMoreSamplesAfterABurstOfNegativeReadings) {
   int burst = 0;
   const auto spec =
       spec_of([&](Case& c) { c.sample(1, [&] { return burst-- > 0 ? -9ns : 4ns; }); });
@@ -153,14 +154,14 @@ TEST(Case, SamplesOnThroughABurstOfNegativeDifferences) {
   EXPECT_EQ(Case::run(spec, Device{"immediate"}, plan, [&](std::int64_t) { burst = 5; }).cost, 4ns);
 }
 
-TEST(Case, ThatReadsZeroStillEnds) {
+TEST(Case, FinishesEvenIfEveryReadingIsZero) {
   Plan plan{1ms};
   const auto spec = spec_of([](Case& c) { c.sample(1, [] { return 0ns; }); });
   EXPECT_EQ(Case::run(spec, Device{"immediate"}, plan).cost, 0ns);
   EXPECT_GE(plan.samples, 3);
 }
 
-TEST(Case, GivesAnErrorAndNoTimeWhenSomethingIsWrong) {
+TEST(Case, ThrowsInsteadOfReportingAnInvalidTime) {
   const auto run = [](std::function<void(Case&)> body) {
     Plan plan{1us};
     Case::run(spec_of(std::move(body)), Device{"host"}, plan);

@@ -34,17 +34,17 @@ TEST_P(Cases, EachRunsAndReportsTheCountersThatItDeclares) {
     for (const auto& counter : spec.counters) {
       EXPECT_TRUE(counters.erase(counter.name) == 1 || counter.name == "p99_ns") << counter.name;
     }
-    EXPECT_EQ(counters.size(), 0U) << "are not declared";
+    EXPECT_EQ(counters.size(), 0U) << "the case reports counters that it does not declare";
   }
 }
 
-// A lower bound, which no load on the machine can break.
-TEST_P(Cases, WorkNeverReadsShorterThanItIs) {
+// This checks only a lower bound, which holds under any machine load.
+TEST_P(Cases, MeasuredTimeIsAtLeastTheLengthOfTheWork) {
   for (const auto& spec : find_cases("timing/error_.*/20us")) {
     if (spec.skip(device())) continue;
     Plan plan{1ms};
     const auto [cost, counters] = Case::run(spec, device(), plan);
-    EXPECT_GE(cost, 18us) << spec.name;  // a GPU's timer may tick only every microsecond
+    EXPECT_GE(cost, 18us) << spec.name;  // A GPU's timer may tick only once per microsecond.
     EXPECT_EQ(counters.at("work_ns"), 20'000);
     EXPECT_DOUBLE_EQ(counters.at("error_ns"), cost.count() - 20'000);
   }

@@ -15,25 +15,27 @@ namespace streamgauge::planted {
 namespace {
 
 using bench::Clock;
-using Lead = std::chrono::nanoseconds;  // of a stream's clock over the host's
+using Offset = std::chrono::nanoseconds;  // How far a stream's clock is ahead of the host's.
 using enum Operation;
 
-struct World {
+struct Simulation {
   Flaws flaws;
-  std::thread::id planter;
-  Lead of_default_stream{};
-  Lead of_blocking_streams{};
-} world;
+  std::thread::id measuring_thread;
+  Offset default_stream_offset{};
+  Offset blocking_streams_offset{};
+} simulation;
 std::atomic<long> waits{0};
 
-Lead delay(Operation operation) {
-  const auto found = world.flaws.delays.find(operation);
-  return found == world.flaws.delays.end() ? Lead{} : found->second;
+Offset delay(Operation operation) {
+  const auto found = simulation.flaws.delays.find(operation);
+  return found == simulation.flaws.delays.end() ? Offset{} : found->second;
 }
 
-// After the call itself, so that a synchronize is not in the timestamps that it waits for.
-void charge(Operation call) {
-  if (std::this_thread::get_id() == world.planter) Clock::skipped += delay(call).count();
+// Call this after the operation, so that the delay of a synchronize does not affect the timestamps
+// that it waits for.
+void add_host_delay(Operation call) {
+  if (std::this_thread::get_id() == simulation.measuring_thread)
+    Clock::skipped += delay(call).count();
 }
 
 class Event;
@@ -41,49 +43,49 @@ class Event;
 class Stream {
  public:
   Stream(int device, StreamOptions options) : inner{device, options}, blocking_{options.blocking} {
-    charge(create_stream);
+    add_host_delay(create_stream);
   }
   static Stream default_stream(int device) { return Stream{host::Stream::default_stream(device)}; }
   Stream(Stream&&) = default;
   ~Stream() {
-    if (native_handle() != nullptr) charge(destroy_stream);
+    if (native_handle() != nullptr) add_host_delay(destroy_stream);
   }
 
   bool query() const {
     const bool done = inner.query();
-    charge(stream_query);
+    add_host_delay(stream_query);
     return done;
   }
   void synchronize() const {
     inner.synchronize();
-    charge(stream_sync);
+    add_host_delay(stream_sync);
   }
 
   void wait(const Event& event);
-  void wait(const Stream& other) { follow(other.inner, other.lead); }
+  void wait(const Stream& other) { follow(other.inner, other.offset); }
 
   void enqueue(Task&& function) const {
     inner.enqueue([function = std::move(function), late = delay(callback)]() mutable {
       Clock::skipped += late.count();
       function();
     });
-    charge(Operation::enqueue);
+    add_host_delay(Operation::enqueue);
   }
   template <class Work>
   void launch(const Work& work) {
-    if (behind_gate_++ == world.flaws.queue_depth) inner.synchronize();
-    if (const auto time = world.flaws.kernel_burns; time.count() > 0) {
-      inner.enqueue([time] { burn(time); });
+    if (behind_gate_++ == simulation.flaws.queue_depth) inner.synchronize();
+    if (const auto time = simulation.flaws.kernel_cpu_time; time.count() > 0) {
+      inner.enqueue([time] { use_cpu(time); });
     }
     inner.launch(work);
     advance(std::is_same_v<Work, probe::Copy> ? copy : kernel);
-    charge(Operation::launch);
+    add_host_delay(Operation::launch);
   }
   void launch(const probe::Hold& gate) {
     behind_gate_ = 0;
-    const bool holds_nothing = gate.state->open != 0;
+    const bool already_open = gate.state->open != 0;
     inner.launch(gate);
-    if (holds_nothing) charge(Operation::launch);
+    if (already_open) add_host_delay(Operation::launch);
   }
 
   int device() const { return inner.device(); }
@@ -92,25 +94,26 @@ class Stream {
   void* native_handle() const { return inner.native_handle(); }
 
   host::Stream inner;
-  Lead lead{};
+  Offset offset{};
 
  private:
   explicit Stream(host::Stream stream) : inner{std::move(stream)}, is_default_{true} {}
 
-  void follow(const auto& other, Lead its_lead) {
+  void follow(const auto& other, Offset other_offset) {
     ++waits;
-    if (world.flaws.waits_hold) inner.wait(other);
-    lead = std::max(lead, its_lead + delay(hop));
-    charge(Operation::wait);
+    if (simulation.flaws.waits_work) inner.wait(other);
+    offset = std::max(offset, other_offset + delay(hop));
+    add_host_delay(Operation::wait);
   }
 
-  // The default stream and the blocking ones take turns, though only by their clocks.
+  // The default stream and the blocking streams are serialised, but only in their simulated clocks.
   void advance(Operation work) {
-    if (blocking_) lead = std::max(lead, world.of_default_stream);
-    if (is_default_) lead = std::max(lead, world.of_blocking_streams);
-    lead += delay(work);
-    if (blocking_) world.of_blocking_streams = std::max(world.of_blocking_streams, lead);
-    if (is_default_) world.of_default_stream = lead;
+    if (blocking_) offset = std::max(offset, simulation.default_stream_offset);
+    if (is_default_) offset = std::max(offset, simulation.blocking_streams_offset);
+    offset += delay(work);
+    if (blocking_)
+      simulation.blocking_streams_offset = std::max(simulation.blocking_streams_offset, offset);
+    if (is_default_) simulation.default_stream_offset = offset;
   }
 
   bool blocking_ = false;
@@ -122,54 +125,55 @@ class Event {
  public:
   Event(int device, Timing timing, Waiting waiting)
       : inner{device, Timing::off, waiting}, timing_{timing} {
-    charge(create_event);
+    add_host_delay(create_event);
   }
 
   void record(Stream& stream) {
     if (timing_ == Timing::on) {
-      stream.lead += delay(stamp);
-      time_ = std::make_shared<Lead>();
-      stream.inner.enqueue([time = time_, ahead = stream.lead, tick = world.flaws.tick] {
+      stream.offset += delay(stamp);
+      time_ = std::make_shared<Offset>();
+      stream.inner.enqueue([time = time_, ahead = stream.offset, tick = simulation.flaws.tick] {
         *time = (Clock::now().time_since_epoch() + ahead) / tick * tick;
       });
     }
     inner.record(stream.inner);
-    lead = stream.lead;
-    charge(Operation::record);
+    offset = stream.offset;
+    add_host_delay(Operation::record);
   }
   bool query() const {
     const bool done = inner.query();
-    charge(done ? query_done : query_pending);
+    add_host_delay(done ? query_done : query_pending);
     return done;
   }
   void synchronize() const {
     inner.synchronize();
-    charge(event_sync);
+    add_host_delay(event_sync);
   }
   Duration since(const Event& start) const {
     if (!time_ || !start.time_ || !inner.query() || !start.inner.query()) {
       throw Error{Cause::misuse, "only complete, timed records have a time"};
     }
-    charge(read_elapsed);
+    add_host_delay(read_elapsed);
     return *time_ - *start.time_;
   }
 
   host::Event inner;
-  Lead lead{};
+  Offset offset{};
 
  private:
   Timing timing_;
-  std::shared_ptr<Lead> time_;
+  std::shared_ptr<Offset> time_;
 };
 
-void Stream::wait(const Event& event) { follow(event.inner, event.lead); }
+void Stream::wait(const Event& event) { follow(event.inner, event.offset); }
 
 struct Hooks : host::Hooks {
   using Stream = planted::Stream;
   using Event = planted::Event;
 
   static constexpr std::string_view name = "planted";
-  static constexpr bool streams_are_threads = false;  // cases are to treat it as they do a GPU
+  // The cases should treat this back end like a GPU.
+  static constexpr bool streams_are_threads = false;
   static constexpr bool has_unbounded_queues = false;
 
   static std::optional<std::string> lacks(int /*index*/, Capability /*capability*/) {
@@ -177,25 +181,27 @@ struct Hooks : host::Hooks {
   }
   static void synchronize(int index) {
     host::Hooks::synchronize(index);
-    charge(device_sync);
+    add_host_delay(device_sync);
   }
   static void* allocate(int index, std::size_t bytes, Memory memory) {
-    charge(Operation::allocate);
+    add_host_delay(Operation::allocate);
     return host::Hooks::allocate(index, bytes, memory);
   }
   static void release(int index, void* pointer, Memory memory) noexcept {
-    if (world.flaws.release_synchronizes) host::Hooks::synchronize(index);
+    if (simulation.flaws.release_synchronizes) host::Hooks::synchronize(index);
     host::Hooks::release(index, pointer, memory);
-    charge(Operation::release);
+    add_host_delay(Operation::release);
   }
 };
 
 }  // namespace
 
-Planting::Planting(Flaws flaws) { world = {std::move(flaws), std::this_thread::get_id()}; }
+ScopedFlaws::ScopedFlaws(Flaws flaws) {
+  simulation = {std::move(flaws), std::this_thread::get_id()};
+}
 
-Planting::~Planting() {
-  world = {};
+ScopedFlaws::~ScopedFlaws() {
+  simulation = {};
   Clock::skipped = 0;
 }
 
@@ -209,7 +215,7 @@ std::chrono::nanoseconds cpu_time(clockid_t of) {
   return std::chrono::seconds{now.tv_sec} + std::chrono::nanoseconds{now.tv_nsec};
 }
 
-void burn(std::chrono::microseconds time) {
+void use_cpu(std::chrono::microseconds time) {
   for (const auto start = cpu_time(); cpu_time() - start < time;) {
   }
 }

@@ -1,8 +1,10 @@
-// The back end "planted": the host back end, in which chosen operations seem to take minutes.
+// The "planted" back end is the host back end with simulated delays of minutes in selected
+// operations.
 //
-// Nothing is waited for. A call of the host skips the cases' Clock ahead. Work on the device puts
-// its stream's own clock ahead, waits carry that lead to other streams, and timestamps include it.
-// So a case's time says which operations lie on its critical path, on a machine under any load.
+// Nothing actually waits. A host call advances the cases' Clock. Device work advances a clock
+// offset that belongs to its stream. Waits propagate that offset to other streams, and timestamps
+// include it. A case's time therefore shows which operations are on its critical path, regardless
+// of the machine's load.
 #pragma once
 
 #include <streamgauge/device.h>
@@ -15,19 +17,19 @@
 namespace streamgauge::planted {
 
 enum class Operation {
-  // On the device.
-  stamp,  // a timed record
+  // Work on the device.
+  stamp,  // A timed record.
   kernel,
   copy,
-  hop,       // a wait
-  callback,  // starting a host function
-  // Calls of the thread that did the planting.
+  hop,       // A wait for another stream.
+  callback,  // The start of a host function.
+  // Host calls, which are delayed only on the thread that created the ScopedFlaws.
   launch,
   enqueue,
   record,
   wait,
   stream_query,
-  query_done,  // of an event
+  query_done,  // A query of a complete event.
   query_pending,
   stream_sync,
   event_sync,
@@ -42,28 +44,28 @@ enum class Operation {
 
 struct Flaws {
   std::map<Operation, std::chrono::seconds> delays{};
-  std::chrono::nanoseconds tick{1};           // of timestamps
-  std::chrono::microseconds kernel_burns{0};  // real CPU time
-  std::optional<int> queue_depth{};           // launches behind a gate before one blocks
+  std::chrono::nanoseconds tick{1};              // The resolution of timestamps.
+  std::chrono::microseconds kernel_cpu_time{0};  // The real CPU time that each launch uses.
+  std::optional<int> queue_depth{};              // The number of launches that fit behind a gate.
   bool release_synchronizes = false;
-  bool waits_hold = true;
+  bool waits_work = true;
 };
 
-// Gives the device these flaws for a scope, and puts the clock back afterwards.
-class Planting {
+// Applies these flaws to the device for a scope, and resets the clock afterwards.
+class ScopedFlaws {
  public:
-  explicit Planting(Flaws flaws);
-  ~Planting();
-  Planting(const Planting&) = delete;
-  Planting& operator=(const Planting&) = delete;
+  explicit ScopedFlaws(Flaws flaws);
+  ~ScopedFlaws();
+  ScopedFlaws(const ScopedFlaws&) = delete;
+  ScopedFlaws& operator=(const ScopedFlaws&) = delete;
 };
 
 Device device();
-// How often one of its streams has been made to wait, since the process began.
+// Returns the number of waits on this back end's streams since the process started.
 long waits_so_far();
 
 std::chrono::nanoseconds cpu_time(clockid_t of = CLOCK_THREAD_CPUTIME_ID);
-// Keeps the calling thread busy for this much CPU time.
-void burn(std::chrono::microseconds time);
+// Spins until the calling thread has used this much CPU time.
+void use_cpu(std::chrono::microseconds time);
 
 }  // namespace streamgauge::planted

@@ -1,5 +1,6 @@
-// Cases that do $PLANTED_PERCENT more operations than they count: a real slowdown of known size,
-// for scripts/gpu-check to find with a duel on a machine that has no compiler.
+// These cases perform $PLANTED_PERCENT percent more operations than they count. That is a real
+// slowdown of a known size, which scripts/gpu-check must find with a duel on a machine that has no
+// compiler.
 #include <cstdlib>
 
 #include "harness/case.h"
@@ -20,7 +21,7 @@ STREAMGAUGE_CASE("planted/query", "Host time of a query on a complete event.") {
   const Event event{c.device()};
   event.record(stream);
   event.synchronize();
-  sample_planted(c, [&](int) { require(event.query(), "every query says done"); });
+  sample_planted(c, [&](int) { require(event.query(), "every query reports completion"); });
 }
 
 STREAMGAUGE_CASE("planted/round_trip", "Host time of a launch and a stream synchronize.") {

@@ -23,7 +23,8 @@ struct Rows : benchmark::BenchmarkReporter {
   std::vector<double> times;
 };
 
-// Three repetitions of a case that costs 25 ns and fails in the given one, and of a sound case.
+// Runs three repetitions each of two cases that take 25 ns. The first case fails in the given
+// repetition.
 std::vector<double> times_with_failure_in(int repetition) {
   std::string name = "test";
   std::string flag = "--benchmark_repetitions=3";
@@ -32,12 +33,12 @@ std::vector<double> times_with_failure_in(int repetition) {
   benchmark::Initialize(&argc, argv.data());
 
   int run = 0;
-  const auto sound = [](Case& c) { c.sample(7, [] { return 25ns; }); };
+  const auto working = [](Case& c) { c.sample(7, [] { return 25ns; }); };
   const auto failing = [&](Case& c) {
     require(run++ != repetition, "this repetition succeeds");
-    sound(c);
+    working(c);
   };
-  const std::vector<CaseSpec> cases{{failing, "test/failing", ""}, {sound, "test/sound", ""}};
+  const std::vector<CaseSpec> cases{{failing, "test/failing", ""}, {working, "test/working", ""}};
   Rows rows;
   EXPECT_TRUE(run_cases(cases, Device{"immediate"}, 100us, &rows).any_failed);
   for (auto& time : rows.times) time = std::round(time);
@@ -49,7 +50,7 @@ TEST(Runner, SurvivesAFailureInAnyRepetition) {
   EXPECT_EQ(times_with_failure_in(2), (std::vector<double>{25, 25, 0, 25, 25, 25}));
 }
 
-TEST(Seconds, AreReadInBothOfGoogleBenchmarksSpellings) {
+TEST(Seconds, AreParsedWithOrWithoutTheUnit) {
   EXPECT_EQ(parse_seconds("0.25"), 250ms);
   EXPECT_EQ(parse_seconds("2s"), 2s);
   for (const char* bad : {"", "s", "0", "-1", "100x", "0,5", "inf", "nan", "1ms"}) {

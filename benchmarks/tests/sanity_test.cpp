@@ -1,5 +1,5 @@
-// Does each case measure what its name says? Every operation of a test back end is given a delay of
-// its own, and a case's time must be the sum of just those that the table lists for it.
+// Checks that each case measures what its name says. Each operation of a test back end has a
+// distinct delay, and a case's time must equal the sum of the delays that the table lists for it.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -22,14 +22,15 @@ using planted::Operation;
 using enum Operation;
 
 struct Expectation {
-  const char* cases;  // the first row that matches a whole name counts
+  const char* cases;  // A case uses the first row whose pattern matches its whole name.
   std::map<Operation, double> contains;
-  // Left without a delay, since how many of them fall inside the time depends on a race.
+  // These operations get no delay, because a race determines how many of them are timed.
   std::vector<Operation> racing{};
 };
 
-constexpr double shared = 1.0 / 128;  // what a shape's repetitions have once between them
-const std::vector<Operation> beacons{record, stamp, query_pending, query_done};
+// The weight of an operation that all 128 repetitions of a shape share.
+constexpr double shared = 1.0 / 128;
+const std::vector<Operation> reference_events{record, stamp, query_pending, query_done};
 
 const std::vector<Expectation> expectations{
     {"floor/.*", {}},
@@ -78,14 +79,15 @@ const std::vector<Expectation> expectations{
     {"create/wait/pooled", {{record, 1}, {wait, 1}}},
     {"create/wait/stream", {{wait, 1}}},
 
-    {"wake/(spin|block)/.*|wake/crowd/(spin|block)", {{event_sync, 1}}, beacons},
-    // The beacons' queries are as slow, so the answer lies between none and one: the middle counts.
+    {"wake/(spin|block)/.*|wake/crowd/(spin|block)", {{event_sync, 1}}, reference_events},
+    // The queries of the reference events are equally slow. The bounds are then zero and one query,
+    // and the case reports their midpoint.
     {"wake/(yield|sleep)/.*|wake/crowd/(yield|sleep)",
      {{query_done, 0.5}},
      {record, stamp, query_pending}},
-    {"wake/host_function/.*", {{callback, 1}}, beacons},
-    {"wake/stream/.*", {{stream_sync, 1}}, beacons},
-    {"wake/device/.*", {{device_sync, 1}}, beacons},
+    {"wake/host_function/.*", {{callback, 1}}, reference_events},
+    {"wake/stream/.*", {{stream_sync, 1}}, reference_events},
+    {"wake/device/.*", {{device_sync, 1}}, reference_events},
     {"wake/idle_device/.*", {{device_sync, 1}}},
 
     {"dependency/(ping_pong/untimed|across_devices)", {{kernel, 2}, {hop, 2}, {stamp, shared}}},
@@ -94,7 +96,7 @@ const std::vector<Expectation> expectations{
     {"dependency/chain/timed", {{kernel, 4}, {hop, 4}, {stamp, 4 + (3 * shared)}}},
     {"dependency/diamond/untimed", {{kernel, 3}, {hop, 2}, {stamp, shared}}},
     {"dependency/diamond/timed", {{kernel, 3}, {hop, 2}, {stamp, 2 + (2 * shared)}}},
-    // Nothing holds a fan's sources back, so its repetitions overlap.
+    // The sources of a fan never wait, so its repetitions overlap.
     {"dependency/fan_.*/untimed", {{kernel, 1 + shared}, {hop, 2 * shared}, {stamp, shared}}},
     {"dependency/fan_out/timed",
      {{kernel, 1 + shared}, {hop, 2 * shared}, {stamp, 1 + (3 * shared)}}},
@@ -127,13 +129,13 @@ const std::vector<Expectation> expectations{
     {"memory/record_stream/8", {{record, 8}, {query_done, 8}}},
 };
 
-// Far above any real time, and no two alike or in a simple ratio.
+// The delays are much longer than any real time, and no two are equal or in a simple ratio.
 std::chrono::seconds delay_of(Operation operation) {
   return std::chrono::seconds{std::lround(600 * std::sqrt(static_cast<int>(operation) + 1.3))};
 }
 
 Measurement run(const CaseSpec& spec, Flaws flaws) {
-  const planted::Planting planting{std::move(flaws)};
+  const planted::ScopedFlaws scope{std::move(flaws)};
   Plan plan{Duration::zero(), 3};
   return Case::run(spec, planted::device(), plan);
 }
@@ -154,18 +156,18 @@ void check(const CaseSpec& spec, const Expectation& expectation) {
   EXPECT_NEAR(run(spec, flaws).cost / 1s, expected / 1s, 3);
 }
 
-// A case for a single back end has tests of its own. Streams can take turns on any number of cores
-// here, and rival threads on a second one.
+// Cases for a specific back end have their own tests. Core requirements are dropped here, because
+// streams can share any number of cores. Only the poll cases need a second core.
 std::vector<CaseSpec> portable_cases() {
   auto cases = find_cases("");
   for (auto& spec : cases) {
-    if (!spec.name.starts_with("poll/") || usable_cores() > 1) spec.cores = nullptr;
+    if (!spec.name.starts_with("poll/") || usable_cores() > 1) spec.min_cores = nullptr;
   }
   std::erase_if(cases, [](const auto& spec) { return spec.skip(planted::device()).has_value(); });
   return cases;
 }
 
-TEST(Sanity, EachCaseTimesJustTheOperationsThatItShould) {
+TEST(Sanity, EachCaseTimesOnlyItsListedOperations) {
   std::vector<std::regex> patterns;
   patterns.reserve(expectations.size());
   for (const auto& expectation : expectations) patterns.emplace_back(expectation.cases);
@@ -174,14 +176,14 @@ TEST(Sanity, EachCaseTimesJustTheOperationsThatItShould) {
     const auto found = std::ranges::find_if(
         patterns, [&](const auto& pattern) { return std::regex_match(spec.name, pattern); });
     if (found == patterns.end()) {
-      ADD_FAILURE() << "say in the table which operations this case times";
+      ADD_FAILURE() << "add a row to the table that lists the operations that this case times";
     } else {
       EXPECT_NO_THROW(check(spec, expectations[found - patterns.begin()]));
     }
   }
 }
 
-TEST(Sanity, NoCaseWithAWaitHasATimeIfWaitsDoNotHold) {
+TEST(Sanity, EveryCaseWithAWaitFailsIfWaitsAreIgnored) {
   int tried = 0;
   for (const auto& spec : portable_cases()) {
     const long before = planted::waits_so_far();
@@ -189,10 +191,10 @@ TEST(Sanity, NoCaseWithAWaitHasATimeIfWaitsDoNotHold) {
     if (planted::waits_so_far() == before) continue;
     ++tried;
     try {
-      run(spec, {.waits_hold = false});
-      ADD_FAILURE() << spec.name << " has a time";
+      run(spec, {.waits_work = false});
+      ADD_FAILURE() << spec.name << " reported a time";
     } catch (const std::runtime_error& error) {
-      EXPECT_TRUE(std::string{error.what()}.starts_with("the streams did not keep their order"))
+      EXPECT_TRUE(std::string{error.what()}.starts_with("the streams ran out of order"))
           << spec.name << ": " << error.what();
     }
   }
@@ -213,7 +215,7 @@ TEST(Sanity, QueueDepthIsWhereALaunchBlocks) {
   EXPECT_EQ(run("overlap/queue_depth", {}).counters, (Found{{"depth", 4096}, {"limited", 0}}));
 }
 
-TEST(Sanity, OnlyACallThatSynchronizesIsSaidToBlock) {
+TEST(Sanity, OnlySynchronizingCallsAreReportedAsBlocking) {
   for (const auto& spec : find_cases("launch/while_busy")) {
     if (spec.skip(planted::device())) continue;
     const bool frees = spec.name.find("/free") != std::string::npos;
@@ -222,7 +224,7 @@ TEST(Sanity, OnlyACallThatSynchronizesIsSaidToBlock) {
   }
 }
 
-TEST(Sanity, SecondStreamPaysOnlyForATaskThatOutlastsItsHops) {
+TEST(Sanity, SecondStreamHelpsOnlyIfTheTaskIsLongerThanTheHops) {
   const auto speedup = [](std::chrono::seconds task) {
     const Flaws flaws{.delays = {{kernel, task}, {hop, 1000s}}};
     return run("dependency/second_stream/20us", flaws).counters.at("speedup");
@@ -231,26 +233,26 @@ TEST(Sanity, SecondStreamPaysOnlyForATaskThatOutlastsItsHops) {
   EXPECT_LT(speedup(1000s), 1);
 }
 
-TEST(Sanity, OverlapIsTheWorkOverTheTime) {
+TEST(Sanity, OverlapIsTotalWorkDividedByElapsedTime) {
   const auto [cost, counters] = run("overlap/streams/8", {});
   EXPECT_DOUBLE_EQ(counters.at("overlap"), 8 * 400us / cost);
 }
 
-TEST(Sanity, SlowBeaconsWidenTheClockError) {
+TEST(Sanity, SlowQueriesIncreaseTheClockError) {
   const auto counters =
       run("wake/spin/20us", {.delays = {{query_done, 100s}, {event_sync, 300s}}}).counters;
   EXPECT_NEAR(counters.at("clock_error_ns") / 1e9, 50, 3);
 }
 
 // CPU time, unlike wall time, does not grow with the machine's load.
-TEST(Sanity, WorkersBurnTheProcessesTime) {
+TEST(Sanity, ProcessCpuTimeIncludesWorkerThreads) {
   for (const char* name : {"sync/round_trip", "launch/throughput", "wait/hop", "wake/block/20us"}) {
-    EXPECT_GT(run(name, {.kernel_burns = 40us}).counters.at("process_cpu_ns"), 30'000) << name;
+    EXPECT_GT(run(name, {.kernel_cpu_time = 40us}).counters.at("process_cpu_ns"), 30'000) << name;
   }
 }
 
-TEST(Sanity, BlockedWaiterBurnsNoneOfIt) {
-  const auto counters = run("wake/block/20us", {.kernel_burns = 20ms}).counters;
+TEST(Sanity, ThreadCpuTimeExcludesWorkerThreads) {
+  const auto counters = run("wake/block/20us", {.kernel_cpu_time = 20ms}).counters;
   EXPECT_GT(counters.at("process_cpu_ns"), 20e6);
   EXPECT_LT(counters.at("cpu_ns"), 10e6);
 }

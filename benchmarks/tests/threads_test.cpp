@@ -1,4 +1,4 @@
-// Cores, crews and CPU time.
+// Tests of core pinning, worker threads and CPU time.
 #include <gtest/gtest.h>
 #include <pthread.h>
 #include <sched.h>
@@ -11,7 +11,7 @@
 #include "harness/case.h"
 #include "harness/cores.h"
 #include "harness/cpu_stopwatch.h"
-#include "harness/crew.h"
+#include "harness/worker_threads.h"
 #include "planted_backend.h"
 
 namespace streamgauge::bench {
@@ -20,7 +20,7 @@ namespace {
 using namespace std::chrono_literals;
 namespace fs = std::filesystem;
 
-// The threads that may not run on any core that this one may.
+// Counts the threads whose affinity shares no core with this thread's.
 int threads_kept_away() {
   cpu_set_t ours{};
   sched_getaffinity(0, sizeof ours, &ours);
@@ -64,7 +64,7 @@ TEST(CpuQuota, IsTheTightestOfAGroupAndItsAncestors) {
             1.5);
 }
 
-TEST(CpuQuota, IsFoundInAContainerOfVersionOne) {
+TEST(CpuQuota, IsFoundInAContainerWithCgroupVersionOne) {
   EXPECT_EQ(quota_with({{"proc/self/cgroup", "5:cpuset:/\n4:cpu,cpuacct:/docker/abc"},
                         {"sys/fs/cgroup/cpu/cpu.cfs_quota_us", "50000"},
                         {"sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000"}}),
@@ -80,46 +80,49 @@ TEST(CpuQuota, IsAbsentWithoutALimit) {
             std::nullopt);
 }
 
-TEST(Crew, EachMemberWorksOnceARoundOnTheDevice) {
+TEST(WorkerThreads, EachRunsOncePerRoundWithTheDeviceCurrent) {
   const Device device{"host:1"};
   std::vector<int> rounds(3);
-  Crew crew{device, "test", 3, [&](int member) { rounds[member] += current_device() == device; }};
+  WorkerThreads workers{device, "test", 3,
+                        [&](int index) { rounds[index] += current_device() == device; }};
   for (int round = 1; round <= 20; ++round) {
-    crew.start();
-    crew.finish();
+    workers.start();
+    workers.finish();
     ASSERT_EQ(rounds, std::vector(3, round));
   }
 }
 
-TEST(Crew, PassesOnAFailureAndEndsInMidRound) {
-  Crew crew{Device{"host"}, "test", 2, [](int) { throw std::range_error{"in a member"}; }};
-  crew.start();
-  EXPECT_THROW(crew.finish(), std::range_error);
-  crew.start();
+TEST(WorkerThreads, RethrowAFailureAndCanBeDestroyedDuringARound) {
+  WorkerThreads workers{Device{"host"}, "test", 2,
+                        [](int) { throw std::range_error{"in a worker"}; }};
+  workers.start();
+  EXPECT_THROW(workers.finish(), std::range_error);
+  workers.start();
 }
 
-// Held against the other thread's own clock, which is read later: since then, that thread can have
-// burnt no more than the time that has passed.
-TEST(CpuStopwatch, SeesAllThatARunningThreadHasBurnt) {
+// The reference is the other thread's own clock, which is read later. Between the two reads, that
+// thread cannot have used more CPU time than the wall time that passed.
+TEST(CpuStopwatch, IncludesAllCpuTimeOfARunningThread) {
   std::jthread other{[](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
     }
   }};
-  const OwnCore core;
-  core.keep_off(other);
+  const DedicatedCore core;
+  core.exclude(other);
   clockid_t its_clock{};
   ASSERT_EQ(pthread_getcpuclockid(other.native_handle(), &its_clock), 0);
   CpuStopwatch cpu;
-  for (int round = 0; round < 600; ++round) {  // under load, the two seldom run at once
+  // Repeat many times, because under load the two threads rarely run simultaneously.
+  for (int round = 0; round < 600; ++round) {
     cpu.restart();
     const auto before = planted::cpu_time(its_clock);
-    planted::burn(300us);
+    planted::use_cpu(300us);
     const auto read_at = Clock::now();
     const auto [thread, process] = cpu.read();
-    const auto burnt = planted::cpu_time(its_clock) - before;
+    const auto used = planted::cpu_time(its_clock) - before;
     const auto since = Clock::now() - read_at;
     ASSERT_GE(thread, 300us);
-    ASSERT_GE(process - thread + 100us, burnt - since);
+    ASSERT_GE(process - thread + 100us, used - since);
   }
 }
 

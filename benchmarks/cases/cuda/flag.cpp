@@ -1,22 +1,22 @@
-// Is there something cheaper than an event? Each case runs on an event and on a StreamCounter.
-#include <string>
+// The flag family compares an event with a cheaper alternative. Each case runs once with an event
+// and once with a StreamCounter.
 #include <thread>
 
-#include "cases/circuit.h"
 #include "cases/cuda/stream_counter.h"
+#include "cases/support/stream_group.h"
 
 namespace streamgauge::bench {
 namespace {
 
-// An untimed event, with the members of StreamCounter. CUDA's own type, since a plain load has no
-// virtual call in front of it either.
+// An untimed event with the interface of StreamCounter. It uses the CUDA back end's own type,
+// because StreamCounter makes no virtual calls either.
 class EventFlag {
  public:
   explicit EventFlag(Device device) : event_{device.index()} {}
 
   void record(const Stream& stream) { event_.record(concrete<cuda::Hooks>(stream)); }
   bool query() const { return event_.query(); }
-  void hold(const Stream& stream) const { concrete<cuda::Hooks>(stream).wait(event_); }
+  void make_wait(const Stream& stream) const { concrete<cuda::Hooks>(stream).wait(event_); }
   static bool forced() { return false; }
 
  private:
@@ -55,7 +55,7 @@ constexpr auto record = [](Case& c, auto& flag) {
   const Stream stream = c.stream("gated");
   c.sample(records, [&] {
     return behind_gate(stream, [&] {
-      return time_singly(records, [&] { stream.launch(); }, [&] { flag.record(stream); });
+      return time_individually(records, [&] { stream.launch(); }, [&] { flag.record(stream); });
     });
   });
 };
@@ -63,7 +63,7 @@ constexpr auto record = [](Case& c, auto& flag) {
 Link link_through(auto& flag) {
   return [&flag](const Stream& from, const Stream& to) {
     flag.record(from);
-    flag.hold(to);
+    flag.make_wait(to);
   };
 }
 
@@ -78,9 +78,9 @@ constexpr auto wait = [](Case& c, auto& flag) {
   };
   c.sample(waits, [&] {
     const auto cost = behind_gate(producer, [&] {
-      const auto each = time_singly(waits, produce, [&] { flag.hold(consumer); });
-      consumer.launch();  // a stream with nothing but waits need not count as pending
-      require(!consumer.query(), "a wait holds its stream back");
+      const auto each = time_individually(waits, produce, [&] { flag.make_wait(consumer); });
+      consumer.launch();  // A stream that contains only waits may report that it is idle.
+      require(!consumer.query(), "a wait blocks its stream");
       return each;
     });
     consumer.synchronize();
@@ -89,19 +89,21 @@ constexpr auto wait = [](Case& c, auto& flag) {
 };
 
 constexpr auto hop = [](Case& c, auto& flag) {
-  const ShapeTimer timer{Circuit{c.streams(2, "stream")}, ping_pong(link_through(flag))};
+  const ShapeTimer timer{StreamGroup{c.streams(2, "stream")}, ping_pong(link_through(flag))};
   c.sample(2 * timer.repetitions(), [&] { return timer.time() / 2; });
 };
 
 constexpr auto round_trip = [](Case& c, auto& flag) {
   constexpr int trips = 16;
-  constexpr int polls_per_nudge = 1 << 16;  // so many loads outlast a trip
+  constexpr int polls_per_query = 1 << 16;  // This many loads take longer than one round trip.
   const Stream stream = c.stream("work");
   const auto poll = [&] {
-    for (int i = 0; i < polls_per_nudge; ++i) {
+    for (int i = 0; i < polls_per_query; ++i) {
       if (flag.query()) return true;
     }
-    stream.query();  // CUDA need not start work otherwise, and a load cannot report a failure
+    // CUDA may not start queued work until the stream is queried. The query also reports a device
+    // failure, which a plain load cannot do.
+    stream.query();
     std::this_thread::yield();
     return false;
   };
@@ -109,7 +111,7 @@ constexpr auto round_trip = [](Case& c, auto& flag) {
     const auto cost = time_batch(trips, [&](int) {
       stream.launch();
       flag.record(stream);
-      insist("a record completes", poll);
+      retry_until("a record completes", poll);
     });
     stream.synchronize();
     return cost;
@@ -117,35 +119,61 @@ constexpr auto round_trip = [](Case& c, auto& flag) {
 };
 
 template <class Flag>
-void add(const std::string& name, const std::string& description, auto body) {
-  const auto run = [body](Case& c) {
-    const DeviceGuard guard{c.device()};  // the driver's calls count on it
-    Flag flag{c.device()};
-    body(c, flag);
-    require(!flag.forced(), "no wait for a value gets stuck");
-  };
-  add_case({.run = run,
-            .name = "flag/" + name,
-            .description = description,
-            .needs = {Capability::gates},
-            .unless = only_on_cuda()});
+void run_with(Case& c, auto body) {
+  const DeviceGuard guard{c.device()};  // The driver API uses the current context.
+  Flag flag{c.device()};
+  body(c, flag);
+  require(!flag.forced(), "no wait for a value gets stuck");
 }
 
-void add_twins(const std::string& name, const std::string& what, auto body) {
-  add<EventFlag>(name + "/event", what + ", with an untimed event.", body);
-  add<StreamCounter>(name + "/value", what + ", with a counter in pinned memory.", body);
+enum class Kind { event, value };
+
+const Axis flags{"flag",
+                 {{"event", "an untimed event", Kind::event},
+                  {"value", "a counter in pinned memory", Kind::value}}};
+
+void run(Case& c, auto body) {
+  if (c.axis<Kind>("flag") == Kind::event) return run_with<EventFlag>(c, body);
+  run_with<StreamCounter>(c, body);
 }
 
-const bool added = [] {
-  add_twins("query_pending", "Host time of asking about work behind a gate", query_pending);
-  add_twins("query_complete", "Host time of asking about work that is done", query_complete);
-  add_twins("record", "Host time of a record after a launch on a gated stream", record);
-  add_twins("wait", "Host time of making a stream wait for another's pending work", wait);
-  add_twins("hop", "Device time per launch in a chain that alternates between two streams", hop);
-  add_twins("round_trip", "Host time of a launch, a record and polling until it is done",
-            round_trip);
-  return true;
-}();
+STREAMGAUGE_CASE("flag/query_pending/{flag}",
+                 "Host time of a query for work that is behind a gate, using {flag}.",
+                 .axes = {flags}, .needs = {Capability::gates}, .skip_if = is_not_cuda) {
+  run(c, query_pending);
+}
+
+STREAMGAUGE_CASE("flag/query_complete/{flag}",
+                 "Host time of a query for work that is complete, using {flag}.", .axes = {flags},
+                 .needs = {Capability::gates}, .skip_if = is_not_cuda) {
+  run(c, query_complete);
+}
+
+STREAMGAUGE_CASE("flag/record/{flag}",
+                 "Host time of a record after a launch on a gated stream, using {flag}.",
+                 .axes = {flags}, .needs = {Capability::gates}, .skip_if = is_not_cuda) {
+  run(c, record);
+}
+
+STREAMGAUGE_CASE(
+    "flag/wait/{flag}",
+    "Host time of making a stream wait for another stream's pending work, using {flag}.",
+    .axes = {flags}, .needs = {Capability::gates}, .skip_if = is_not_cuda) {
+  run(c, wait);
+}
+
+STREAMGAUGE_CASE(
+    "flag/hop/{flag}",
+    "Device time per launch in a chain that alternates between two streams, using {flag}.",
+    .axes = {flags}, .needs = {Capability::gates}, .skip_if = is_not_cuda) {
+  run(c, hop);
+}
+
+STREAMGAUGE_CASE("flag/round_trip/{flag}",
+                 "Host time of a launch, a record, and polling until it is complete, using {flag}.",
+                 .axes = {flags}, .needs = {Capability::gates}, .skip_if = is_not_cuda) {
+  run(c, round_trip);
+}
 
 }  // namespace
 }  // namespace streamgauge::bench

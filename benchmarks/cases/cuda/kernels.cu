@@ -20,10 +20,11 @@ __device__ void spin(std::int64_t nanoseconds) {
 
 }  // namespace
 
-// Unmangled, so that they read well in a profile.
+// C linkage keeps the kernel's name readable in a profiler.
 extern "C" {
 
-// One thread reads the clock, and the others keep their places by waiting for it.
+// One thread polls the clock. The others wait at the barrier, and so keep occupying the
+// multiprocessor.
 __global__ void streamgauge_occupy(streamgauge::probe::Spin work) {
   if (threadIdx.x == 0) spin(work.nanoseconds);
   __syncthreads();

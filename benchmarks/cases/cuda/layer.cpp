@@ -1,8 +1,12 @@
-// What does each layer cost? These are CUDA's. Each checks its return codes, as a careful caller
-// does.
+// Measures the CUDA driver API and runtime API. Each layer checks its return codes, as a real
+// caller would.
 #include "cases/layer.h"
 
 #include <streamgauge/cuda/driver.h>
+
+#if __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#endif
 
 #include "cases/cuda/native.h"
 
@@ -13,10 +17,10 @@ using cuda::check;
 using cuda::DriverFunction;
 
 struct Handles {
-  explicit Handles(const Scene& scene)
-      : stream{native(scene.stream)},
-        event{native(scene.event)},
-        complete{native(scene.complete)} {}
+  explicit Handles(const Fixture& fixture)
+      : stream{native(fixture.stream)},
+        event{native(fixture.event)},
+        complete{native(fixture.complete)} {}
 
   cudaStream_t stream;
   cudaEvent_t event;
@@ -55,13 +59,38 @@ struct Driver : Handles {
   DriverApi api = DriverApi::get();
 };
 
-const Layer driver{"driver", "CUDA's driver API", batch<Driver>};
-const Layer runtime{"runtime", "CUDA's runtime API", batch<Runtime>};
-constexpr Batch own_types = batch<Concrete<cuda::Hooks>>;
+const bool cuda_added = add_concrete(cuda::Hooks::name, batch<Concrete<cuda::Hooks>>);
 
-const bool layers_added = add_layer(driver, runtime, only_on_cuda()) &&
-                          add_layer(runtime, Layer{"concrete", {}, own_types}, only_on_cuda()) &&
-                          add_concrete(cuda::Hooks::name, own_types);
+STREAMGAUGE_CASE("layer/{operation}/driver",
+                 "Host time of {operation}, through the CUDA driver API.",
+                 .axes = {operation_axis()}, .skip_if = is_not_cuda,
+                 .counters = {{"runtime_adds_ns", "ns", "neither"}}) {
+  measure(c, batch<Driver>, LayerAbove{batch<Runtime>, "runtime_adds_ns"});
+}
+
+STREAMGAUGE_CASE("layer/{operation}/runtime",
+                 "Host time of {operation}, through the CUDA runtime API.",
+                 .axes = {operation_axis()}, .skip_if = is_not_cuda,
+                 .counters = {{"concrete_adds_ns", "ns", "neither"}}) {
+  measure(c, batch<Runtime>, LayerAbove{batch<Concrete<cuda::Hooks>>, "concrete_adds_ns"});
+}
+
+// This case needs no GPU, but some toolkits lack the NVTX header.
+#if __has_include(<nvtx3/nvToolsExt.h>)
+STREAMGAUGE_CASE(
+    "layer/nvtx_range/push_pop",
+    "Host time of pushing and popping an NVTX range, with whatever tool is attached.") {
+  constexpr int ranges = 1000;
+  c.sample(ranges, [] {
+    return time_batch(ranges, [](int) {
+      nvtxRangePushA("range");
+      nvtxRangePop();
+      // Otherwise the compiler could move NVTX's check for an attached tool out of the loop.
+      asm volatile("" ::: "memory");
+    });
+  });
+}
+#endif
 
 }  // namespace
 }  // namespace streamgauge::bench::layer

@@ -1,4 +1,4 @@
-// CUDA's own allocators, to set beside memory/allocate_free/cached.
+// Measures CUDA's own allocators, for comparison with memory/allocate_free/cached.
 #include <cstdint>
 
 #include "harness/case.h"
@@ -12,10 +12,11 @@ constexpr int pairs = 16;
 
 STREAMGAUGE_CASE("memory/allocate_free/cuda_malloc",
                  "Host time of cudaMalloc and cudaFree of 512 bytes on an idle GPU, while another "
-                 "small block is held.",
-                 .unless = only_on_cuda()) {
+                 "small block stays allocated.",
+                 .skip_if = is_not_cuda) {
   const DeviceGuard current{c.device()};
-  const Buffer neighbour{c.device(), bytes};  // as in any program, so that the page stays mapped
+  // Keep another block allocated, as a real program would, so that the page stays mapped.
+  const Buffer neighbour{c.device(), bytes};
   c.sample(pairs, [] {
     return time_batch(pairs, [](int) {
       void* block = nullptr;
@@ -28,7 +29,7 @@ STREAMGAUGE_CASE("memory/allocate_free/cuda_malloc",
 STREAMGAUGE_CASE("memory/allocate_free/cuda_malloc_async",
                  "Host time of cudaMallocAsync and cudaFreeAsync of 512 bytes on one stream, from "
                  "a pool that keeps its memory.",
-                 .unless = lacks_memory_pool) {
+                 .skip_if = lacks_memory_pool) {
   const ReleaseThreshold keep_all{c.device(), UINT64_MAX};
   const Stream stream = c.stream("owner");
   auto* const handle = static_cast<cudaStream_t>(stream.native_handle());

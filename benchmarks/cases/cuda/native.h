@@ -1,11 +1,10 @@
-// For cases that call CUDA itself. They take `.unless = only_on_cuda()`.
+// Access to native handles, for cases that call CUDA directly. Such a case must declare `.skip_if =
+// is_not_cuda`.
 #pragma once
 
 #include <cuda_runtime_api.h>
 #include <streamgauge/backend/adapter.h>
 #include <streamgauge/cuda/hooks.h>
-
-#include <string>
 
 #include "harness/case.h"
 

@@ -12,17 +12,18 @@
 
 namespace streamgauge::bench {
 
-// A word of pinned memory that does an event's job: a record makes the stream write the next
-// number, a query is a plain load, and a wait holds a stream until the number is there. Records
-// must run in the order given. For one thread.
+// A counter in pinned memory that replaces an event. A record makes the stream write the next
+// number, a query is a plain load, and a wait blocks a stream until that number has been written.
+// Records must execute in the order in which they were queued. Not thread-safe.
 //
-// CUDA cannot see these waits, and they have no deadline. So a wait is only ever for a write that
-// is already queued, which no sharing of hardware queues can put behind it. And if the word stands
-// still for a whole `patience` while writes are due, a watchdog writes it and so frees every wait.
+// CUDA's scheduler does not know about these waits, and they have no timeout. Two rules prevent a
+// deadlock. First, a stream only waits for a write that is already queued, so a shared hardware
+// queue cannot place the write behind the wait. Second, if the counter does not change for
+// `timeout` while writes are pending, a watchdog thread writes it and releases every wait.
 class StreamCounter {
  public:
-  explicit StreamCounter(Device device, std::chrono::nanoseconds patience = Gate::default_deadline);
-  // Waits for the device, which may still use the word.
+  explicit StreamCounter(Device device, std::chrono::nanoseconds timeout = Gate::default_deadline);
+  // Synchronizes the device, which may still be using the counter.
   ~StreamCounter();
   StreamCounter(const StreamCounter&) = delete;
   StreamCounter& operator=(const StreamCounter&) = delete;
@@ -32,20 +33,20 @@ class StreamCounter {
     write_(native(stream), address(), next, unsigned{CU_STREAM_WRITE_VALUE_DEFAULT});
     recorded_.store(next, std::memory_order_relaxed);
   }
-  // Pairs with the fence that CUDA puts before the write.
+  // The acquire load pairs with the fence that CUDA issues before the write.
   bool query() const noexcept { return word_.load(std::memory_order_acquire) == recorded(); }
-  void hold(const Stream& stream) const {
+  void make_wait(const Stream& stream) const {
     wait_(native(stream), address(), recorded(), unsigned{CU_STREAM_WAIT_VALUE_GEQ});
   }
 
-  // Whether the watchdog had to write. Whatever was seen since is void.
+  // Whether the watchdog had to write the counter. If it did, all later observations are invalid.
   bool forced() const noexcept { return forced_; }
 
  private:
-  // Relaxed: the watchdog takes nothing from it but the number.
+  // A relaxed load is enough, because the watchdog needs only the number itself.
   std::uint32_t recorded() const noexcept { return recorded_.load(std::memory_order_relaxed); }
   CUdeviceptr address() const noexcept { return reinterpret_cast<CUdeviceptr>(memory_.data()); }
-  void watch(const std::stop_token& stop, std::chrono::nanoseconds patience);
+  void watch(const std::stop_token& stop, std::chrono::nanoseconds timeout);
 
   cuda::DriverFunction<PFN_cuStreamWriteValue32_v11070> write_{"cuStreamWriteValue32"};
   cuda::DriverFunction<PFN_cuStreamWaitValue32_v11070> wait_{"cuStreamWaitValue32"};
@@ -54,7 +55,8 @@ class StreamCounter {
   std::atomic_ref<std::uint32_t> word_;
   std::atomic<std::uint32_t> recorded_{0};
   std::atomic<bool> forced_{false};
-  std::jthread watchdog_;  // last, so that it outlasts every wait and nothing that it uses
+  // This is declared last, so that it stops before the members that it uses are destroyed.
+  std::jthread watchdog_;
 };
 
 }  // namespace streamgauge::bench

@@ -1,26 +1,23 @@
-// Spin or block? Stream and device synchronize follow the device's scheduling flag.
+// Measures stream and device synchronization under each of CUDA's scheduling flags.
 #include "cases/wake.h"
-
-#include <string>
-#include <utility>
 
 #include "cases/cuda/native.h"
 
 namespace streamgauge::bench {
 namespace {
 
-// Sets a device's scheduling flag for a scope. CUDA allows that on a device that is in use.
+// Sets a device's scheduling flag for a scope. CUDA allows this while the device is in use.
 class Scheduling {
  public:
-  Scheduling(Device device, unsigned flag) : device_{device}, former_{flags()} {
-    cuda::check(cudaSetDeviceFlags((former_ & ~unsigned{cudaDeviceScheduleMask}) | flag),
+  Scheduling(Device device, unsigned flag) : device_{device}, previous_{flags()} {
+    cuda::check(cudaSetDeviceFlags((previous_ & ~unsigned{cudaDeviceScheduleMask}) | flag),
                 "cudaSetDeviceFlags");
   }
-  ~Scheduling() { cuda::forget(cudaSetDeviceFlags(former_)); }
+  ~Scheduling() { cuda::forget(cudaSetDeviceFlags(previous_)); }
   Scheduling(const Scheduling&) = delete;
   Scheduling& operator=(const Scheduling&) = delete;
 
-  // Less cudaDeviceMapHost, which CUDA reports but need not accept.
+  // Returns the flags without cudaDeviceMapHost, which CUDA reports but may refuse to set.
   static unsigned flags() {
     unsigned flags = 0;
     cuda::check(cudaGetDeviceFlags(&flags), "cudaGetDeviceFlags");
@@ -29,34 +26,26 @@ class Scheduling {
 
  private:
   DeviceGuard device_;
-  unsigned former_;
+  unsigned previous_;
 };
 
-void add_under(const std::string& name, const std::string& spelling, unsigned flag) {
-  const auto add = [&](const std::string& scope, void (*wait)(const Stream&, const Event&)) {
-    const auto how = "synchronizes the " + scope + " under " + spelling;
-    auto specs = wake_cases({scope + '_' + name, how, wait});
-    for (auto& spec : specs) {
-      spec.unless = only_on_cuda();
-      spec.run = [run = std::move(spec.run), flag](Case& c) {
-        const Scheduling scheduling{c.device(), flag};
-        require((Scheduling::flags() & cudaDeviceScheduleMask) == flag,
-                "CUDA takes the scheduling flag");
-        run(c);
-      };
-      add_case(std::move(spec));
-    }
-  };
-  add("stream", [](const Stream& stream, const Event&) { stream.synchronize(); });
-  add("device", [](const Stream& stream, const Event&) { synchronize(stream.device()); });
-}
+const Axis scheduling_flags{
+    "flag",
+    {{"spin", "cudaDeviceScheduleSpin", unsigned{cudaDeviceScheduleSpin}},
+     {"yield", "cudaDeviceScheduleYield", unsigned{cudaDeviceScheduleYield}},
+     {"block", "cudaDeviceScheduleBlockingSync", unsigned{cudaDeviceScheduleBlockingSync}}}};
 
-const bool added = [] {
-  add_under("spin", "cudaDeviceScheduleSpin", cudaDeviceScheduleSpin);
-  add_under("yield", "cudaDeviceScheduleYield", cudaDeviceScheduleYield);
-  add_under("block", "cudaDeviceScheduleBlockingSync", cudaDeviceScheduleBlockingSync);
-  return true;
-}();
+STREAMGAUGE_CASE(
+    "wake/{scope}_{flag}/{length}",
+    "Wake-up latency after {length} of work, for a thread that synchronizes {scope} with {flag}.",
+    .axes = {scheduling_flags, synchronize_scope_axis(), wake_length_axis()},
+    .skip_if = is_not_cuda, .configure = configure_wake_case) {
+  const auto flag = c.axis<unsigned>("flag");
+  const Scheduling scheduling{c.device(), flag};
+  require((Scheduling::flags() & cudaDeviceScheduleMask) == flag,
+          "CUDA accepts the scheduling flag");
+  measure_wake_up(c, c.axis<WaitMethod>("scope"));
+}
 
 }  // namespace
 }  // namespace streamgauge::bench

@@ -1,4 +1,4 @@
-// Calls into a cuDNN that is loaded on use, so that the programs start without it.
+// Calls into cuDNN. The library is loaded on first use, so that the programs can start without it.
 #pragma once
 
 #include <cudnn.h>
@@ -11,19 +11,20 @@
 
 namespace streamgauge::lstm::cudnn {
 
-// Throws Error (unavailable) if there is no cuDNN 9, or it lacks the function.
+// Returns the address of a cuDNN function. Throws Error (unavailable) if cuDNN 9 is not installed
+// or lacks the function.
 void* find(const char* name);
 
 }  // namespace streamgauge::lstm::cudnn
 
-// The function of that name, looked up once.
+// Evaluates to the named cuDNN function, which is looked up only once.
 #define CUDNN_FUNCTION(name)                                                                 \
   [] {                                                                                       \
     static const auto found = reinterpret_cast<decltype(&(name))>(lstm::cudnn::find(#name)); \
     return found;                                                                            \
   }()
 #define CUDNN_CALL(name, ...) lstm::cudnn::check(CUDNN_FUNCTION(name)(__VA_ARGS__), #name)
-// A new Owned, by cudnnCreateKIND and cudnnDestroyKIND.
+// Creates an Owned handle that uses cudnnCreateKIND and cudnnDestroyKIND.
 #define CUDNN_MAKE(kind)                                                                   \
   lstm::cudnn::make(CUDNN_FUNCTION(cudnnCreate##kind), CUDNN_FUNCTION(cudnnDestroy##kind), \
                     "cudnnCreate" #kind)

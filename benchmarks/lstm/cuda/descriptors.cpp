@@ -15,8 +15,8 @@ Descriptors::Descriptors(const Shape& shape, cudnnHandle_t handle)
     CUDNN_CALL(cudnnSetDropoutDescriptor, dropout.get(), handle, /*dropout=*/0, /*states=*/nullptr,
                /*stateSizeInBytes=*/0, /*seed=*/0);
   }
-  // FMA math keeps TF32 out of a comparison with the CPU. A projection as wide as the hidden state
-  // means none.
+  // CUDNN_FMA_MATH disables TF32, so that the outputs match the CPU reference. A projection size
+  // that equals the hidden size disables the projection.
   CUDNN_CALL(cudnnSetRNNDescriptor_v8, rnn.get(), CUDNN_RNN_ALGO_STANDARD, CUDNN_LSTM,
              CUDNN_RNN_DOUBLE_BIAS, CUDNN_UNIDIRECTIONAL, CUDNN_LINEAR_INPUT, CUDNN_DATA_FLOAT,
              CUDNN_DATA_FLOAT, CUDNN_FMA_MATH, inputs, hidden, /*projSize=*/hidden, layers,

@@ -5,8 +5,8 @@
 
 namespace streamgauge::lstm::cudnn {
 
-// A shape in cuDNN's terms. Only dropout needs a handle, and so a driver; with a null handle it is
-// left unset, and cuDNN still checks all the rest.
+// The cuDNN descriptors for a Shape. Only the dropout descriptor needs a handle, and therefore a
+// driver. With a null handle it stays unset, and cuDNN still validates the others.
 struct Descriptors {
   Descriptors(const Shape& shape, cudnnHandle_t handle);
 
@@ -14,7 +14,7 @@ struct Descriptors {
   Owned<cudnnRNNDescriptor_t> rnn;
   Owned<cudnnRNNDataDescriptor_t> x;
   Owned<cudnnRNNDataDescriptor_t> y;
-  Owned<cudnnTensorDescriptor_t> state;  // hidden and cell alike
+  Owned<cudnnTensorDescriptor_t> state;  // This describes both the hidden state and the cell state.
 };
 
 }  // namespace streamgauge::lstm::cudnn

@@ -1,4 +1,4 @@
-// cuDNN's LSTM as a library on `cuda`.
+// The LSTM library for the cuda back end, which uses cuDNN.
 #include "lstm/library.h"
 
 #include <streamgauge/buffer.h>
@@ -12,7 +12,8 @@
 namespace streamgauge::lstm {
 namespace {
 
-// A handle belongs to the device that was current at its creation, and serves one thread at a time.
+// A handle belongs to the device that was current when it was created, and only one thread may use
+// it at a time.
 cudnnHandle_t handle_of(Device device) {
   thread_local std::map<int, cudnn::Owned<cudnnHandle_t>> handles;
   const auto found = handles.find(device.index());
@@ -33,7 +34,7 @@ class CudnnLibrary final : public Library {
         descriptors_{shape, handle_on(current_stream(device))},
         lengths_{device, shape.batch * sizeof(std::int32_t)},
         weights_{device, weight_bytes()} {
-    std::size_t reserve_bytes = 0;  // only training needs any
+    std::size_t reserve_bytes = 0;  // Only training needs reserve space.
     CUDNN_CALL(cudnnGetRNNTempSpaceSizes, handle_of(device_), descriptors_.rnn.get(),
                CUDNN_FWD_MODE_INFERENCE, descriptors_.x.get(), &workspace_bytes_, &reserve_bytes);
     upload_lengths(shape);
@@ -43,7 +44,7 @@ class CudnnLibrary final : public Library {
   void set_stream(const Stream& stream) override { handle_on(stream); }
   std::size_t workspace_bytes() const override { return workspace_bytes_; }
 
-  // A null initial state is zero, and a null final state is not kept.
+  // cuDNN treats a null initial state as zero, and does not store a null final state.
   void forward(const std::byte* x, std::byte* y, std::byte* workspace) override {
     const auto& d = descriptors_;
     CUDNN_CALL(cudnnRNNForward, handle_of(device_), d.rnn.get(), CUDNN_FWD_MODE_INFERENCE,
@@ -76,7 +77,8 @@ class CudnnLibrary final : public Library {
     });
   }
 
-  // The layout is cuDNN's secret, so it is asked where each matrix and bias goes.
+  // The layout of the weights is opaque, so this asks cuDNN for the address of each matrix and
+  // bias.
   void upload_weights(const Shape& shape) const {
     const auto values = arbitrary_weights(shape);
     const auto matrix_shape = CUDNN_MAKE(TensorDescriptor);
@@ -85,7 +87,7 @@ class CudnnLibrary final : public Library {
       const auto place = [&](void* address, std::size_t first, std::size_t count) {
         const std::size_t offset = static_cast<std::byte*>(address) - weights_.data();
         if (offset > weights_.size() || count * sizeof(float) > weights_.size() - offset) {
-          throw Error{Cause::native, "cuDNN puts an LSTM's weights outside their space"};
+          throw Error{Cause::native, "cuDNN returned an address outside the LSTM's weight space"};
         }
         std::memcpy(image + offset, &values[first], count * sizeof(float));
       };

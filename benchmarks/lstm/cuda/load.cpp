@@ -1,4 +1,5 @@
-// Alone in its file, so that a stand-in that defines `find` keeps this one out of the link.
+// This function has its own file, so that the linker omits it when the test stand-in defines
+// `find`.
 #include <dlfcn.h>
 
 #include "lstm/cuda/calls.h"

@@ -29,7 +29,7 @@ struct cudnnContext {
   cudaStream_t stream = nullptr;
 };
 struct cudnnRNNStruct {
-  lstm::Shape shape;  // without steps or batch
+  lstm::Shape shape;  // The fields `steps` and `batch` are unused.
 };
 struct cudnnRNNDataStruct {
   int steps;
@@ -51,7 +51,8 @@ bool is_ours(cudnnHandle_t handle) {
   return handle->device == current_device() && handle->thread == std::this_thread::get_id();
 }
 
-// Unlike the model's: the maps in reverse, each with its bias first.
+// This layout deliberately differs from the model's. The maps are in reverse order, and each bias
+// comes before its matrix.
 struct Placement {
   std::size_t bias;
   std::size_t matrix;
@@ -131,7 +132,9 @@ constexpr auto forward = [](auto handle, auto rnn, auto, const std::int32_t* len
       y_data->width != shape.hidden || work_bytes < lstm::scratch_count(shape) * sizeof(float)) {
     return status(false);
   }
-  if (shape.hidden > 64) shape.steps = 2;  // a GPU's worth of work; the cases check no more of it
+  // A shape that is sized for a GPU would be too slow here, and the cases check only the first two
+  // steps.
+  if (shape.hidden > 64) shape.steps = 2;
   if (streams_run != nullptr) streams_run->push_back(handle->stream);
   using Kernel = std::function<void()>;
   auto* const kernel = new Kernel{[=, time = time_to_run] {
@@ -146,7 +149,7 @@ constexpr auto forward = [](auto handle, auto rnn, auto, const std::int32_t* len
 }  // namespace
 }  // namespace stand_in::cudnn
 
-// Each lambda takes on the signature that the real header declares.
+// Each lambda is converted to the signature that the real header declares.
 #define ENTRY(name, lambda) {#name, reinterpret_cast<void*>(static_cast<decltype(&(name))>(lambda))}
 #define LIFETIME(kind) ENTRY(cudnnCreate##kind, create), ENTRY(cudnnDestroy##kind, destroy)
 

@@ -1,6 +1,6 @@
-// A stand-in for the cuDNN calls that the LSTM makes, on top of the one for the CUDA runtime, which
-// the real library cannot use. It computes with the CPU LSTM, so it checks what is done with
-// handles, streams and memory, and says nothing of cuDNN's own arithmetic.
+// A stand-in for the cuDNN calls that the LSTM makes. It is needed because the real library cannot
+// run on the stand-in for the CUDA runtime. It computes with the CPU reference, so it tests the use
+// of handles, streams and memory, but not cuDNN's arithmetic.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -10,9 +10,9 @@
 
 namespace stand_in::cudnn {
 
-// Not thread-safe: set and read these while no other thread calls.
-inline std::chrono::microseconds time_to_set_stream{0};  // on the host
-inline std::chrono::microseconds time_to_run{0};         // on the device, at the least
+// Not thread-safe. Access these only while no other thread is calling cuDNN.
+inline std::chrono::microseconds time_to_set_stream{0};  // Host time.
+inline std::chrono::microseconds time_to_run{0};         // Minimum device time.
 inline std::vector<cudaStream_t>* streams_set = nullptr;
 inline std::vector<cudaStream_t>* streams_run = nullptr;
 

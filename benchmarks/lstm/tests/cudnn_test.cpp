@@ -1,4 +1,5 @@
-// The lstm cases on a cuDNN whose costs are known. Each bound is one that no load can break.
+// Tests the lstm cases against a cuDNN stand-in with known costs. The bounds hold under any machine
+// load.
 #include <gtest/gtest.h>
 
 #include <set>
@@ -29,7 +30,7 @@ class StandInLstm : public testing::Test {
   std::vector<cudaStream_t> streams;
 };
 
-TEST_F(StandInLstm, SetStreamTimesThatCall) {
+TEST_F(StandInLstm, SetStreamCasesTimeCudnnSetStream) {
   cudnn::time_to_set_stream = 50us;
   cudnn::streams_set = &streams;
   EXPECT_GE(cost_of("lstm/set_stream/same"), 50us);
@@ -38,7 +39,7 @@ TEST_F(StandInLstm, SetStreamTimesThatCall) {
   EXPECT_EQ(last_two().size(), 2);
 }
 
-TEST_F(StandInLstm, TwoStreamsLastUntilTheWorkIsDoneAndOnlyTheBugSerialisesIt) {
+TEST_F(StandInLstm, TwoStreamsIncludeAllWorkAndAreSerialOnlyOnTheDefaultStream) {
   cudnn::time_to_run = 40ms;
   cudnn::streams_run = &streams;
   EXPECT_GE(cost_of("lstm/two_streams/current_stream"), 40ms);
@@ -48,10 +49,10 @@ TEST_F(StandInLstm, TwoStreamsLastUntilTheWorkIsDoneAndOnlyTheBugSerialisesIt) {
   EXPECT_EQ(last_two(), std::set{cudaStreamLegacy});
 }
 
-TEST_F(StandInLstm, TwoStreamsAreQueuedOutsideTheTimeAndByTwoThreads) {
+TEST_F(StandInLstm, TwoThreadsQueueTheWorkBeforeTimingStarts) {
   std::set<std::thread::id> threads;
   const stand_in::Watch watch{[&](std::string_view call) {
-    if (call != "cudaLaunchHostFunc") return;  // the stand-in's forward pass
+    if (call != "cudaLaunchHostFunc") return;  // The stand-in's forward pass makes this call.
     threads.insert(std::this_thread::get_id());
     Clock::skipped += Clock::duration{1h}.count();
   }};

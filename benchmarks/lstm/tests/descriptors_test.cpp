@@ -1,4 +1,4 @@
-// The real cuDNN checks its descriptors without a driver.
+// These tests use the real cuDNN, which validates descriptors without needing a driver.
 #include "lstm/cuda/descriptors.h"
 
 #include "lstm/library.h"
@@ -47,7 +47,7 @@ TEST_F(CudnnDescriptors, AreAcceptedAndReadBack) {
   EXPECT_EQ(strides, (std::array{24, 8, 1}));
 }
 
-TEST_F(CudnnDescriptors, ABadShapeIsRefusedByName) {
+TEST_F(CudnnDescriptors, InvalidShapeGivesAnErrorThatNamesTheCall) {
   const auto make = [](Shape shape) { return [=] { const Descriptors made{shape, nullptr}; }; };
   EXPECT_TRUE(fails(Cause::native, "cudnnSetRNNDescriptor_v8 failed with CUDNN_STATUS_BAD_PARAM",
                     make({.steps = 5, .batch = 3, .inputs = 7, .hidden = 0, .layers = 2})));
@@ -55,7 +55,7 @@ TEST_F(CudnnDescriptors, ABadShapeIsRefusedByName) {
                     make({.steps = 0, .batch = 3, .inputs = 7, .hidden = 8, .layers = 2})));
 }
 
-TEST_F(CudnnDescriptors, TheLibraryHasTheCallsThatNeedAGpu) {
+TEST_F(CudnnDescriptors, LibraryExportsTheFunctionsThatNeedAGpu) {
   for (const char* name :
        {"cudnnCreate", "cudnnDestroy", "cudnnSetStream", "cudnnSetDropoutDescriptor",
         "cudnnGetRNNWeightSpaceSize", "cudnnGetRNNWeightParams", "cudnnGetRNNTempSpaceSizes"}) {

@@ -10,8 +10,9 @@ namespace {
 
 using Hazards = std::vector<Hazard>;
 
-TEST(CpuLstm, GivesWhatPyTorchGives) {
-  // From torch.nn.LSTM(3, 2, num_layers=2) of PyTorch 2.13, given the same weights and inputs.
+TEST(CpuLstm, MatchesPyTorch) {
+  // These come from torch.nn.LSTM(3, 2, num_layers=2) in PyTorch 2.13, with the same weights and
+  // inputs.
   const std::vector expected{0.053725, 0.273795, 0.172959, 0.235345, 0.092428, 0.299900,
                              0.189568, 0.304866, 0.082275, 0.314268, 0.211113, 0.321629};
   const Shape shape{.steps = 3, .batch = 2, .inputs = 3, .hidden = 2, .layers = 2};
@@ -34,7 +35,7 @@ class LstmLayer : public OnDevice {
     if (const auto reason = lacks_library(device())) GTEST_SKIP() << *reason;
   }
 
-  // Many times in a row where the audit can settle, and then with less patience than usual.
+  // If the device supports `settle`, the audit is repeated many times with a shorter timeout.
   static void expect_findings(Fault fault, const Hazards& expected) {
     constexpr Shape small{.steps = 2, .batch = 1, .inputs = 3, .hidden = 4, .layers = 1};
     const Batch batch{device(), small};
@@ -56,7 +57,7 @@ class LstmLayer : public OnDevice {
 };
 ON_BACKENDS(LstmLayer, "cuda", "host");
 
-TEST_P(LstmLayer, GivesWhatTheCpuLstmGivesOnAnyThread) {
+TEST_P(LstmLayer, MatchesTheCpuReferenceOnAnyThread) {
   const auto check = [](Lstm& layer) {
     const StreamGuard guard{Stream{device()}};
     const Batch batch{device(), shape};
@@ -106,7 +107,8 @@ TEST_P(LstmLayer, TheAuditCatchesASynchronize) {
 }
 
 TEST_P(LstmLayer, TheAuditCatchesAMissingJoin) {
-  if (device().lacks(Capability::settle)) GTEST_SKIP() << "the workspace's guard makes it a race";
+  if (device().lacks(Capability::settle))
+    GTEST_SKIP() << "the wait for the workspace makes this a race";
   expect_findings(Fault::never_joins, {Hazard::unjoined_work});
 }
 

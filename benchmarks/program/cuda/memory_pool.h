@@ -1,4 +1,4 @@
-// The pool behind cudaMallocAsync, as cases and rules use it.
+// Access to the memory pool of cudaMallocAsync, for both cases and rules.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -12,7 +12,7 @@
 namespace streamgauge::bench {
 
 inline std::optional<std::string> lacks_memory_pool(Device device) {
-  if (!device.backend().has_cuda_streams()) return "it is about CUDA's own memory pools";
+  if (!device.backend().has_cuda_streams()) return "it needs CUDA's memory pools";
   int supported = 0;
   cuda::check(cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, device.index()),
               "cudaDeviceGetAttribute");
@@ -20,15 +20,16 @@ inline std::optional<std::string> lacks_memory_pool(Device device) {
   return "this GPU has no memory pools";
 }
 
-// Sets how many free bytes the device's default pool may keep at a synchronize, for a scope.
+// Sets the release threshold of the device's default pool for a scope. The threshold is the number
+// of unused bytes that the pool may keep when the host synchronizes.
 class ReleaseThreshold {
  public:
   ReleaseThreshold(Device device, std::uint64_t bytes) {
     cuda::check(cudaDeviceGetDefaultMemPool(&pool_, device.index()), "cudaDeviceGetDefaultMemPool");
-    former_ = read(cudaMemPoolAttrReleaseThreshold);
+    previous_ = read(cudaMemPoolAttrReleaseThreshold);
     cuda::check(set(bytes), "cudaMemPoolSetAttribute");
   }
-  ~ReleaseThreshold() { cuda::forget(set(former_)); }
+  ~ReleaseThreshold() { cuda::forget(set(previous_)); }
   ReleaseThreshold(const ReleaseThreshold&) = delete;
   ReleaseThreshold& operator=(const ReleaseThreshold&) = delete;
 
@@ -45,7 +46,7 @@ class ReleaseThreshold {
   }
 
   cudaMemPool_t pool_ = nullptr;
-  std::uint64_t former_;
+  std::uint64_t previous_;
 };
 
 }  // namespace streamgauge::bench

@@ -1,5 +1,5 @@
-# Linked as objects, these take the place of the static CUDA runtime. That archive is one object,
-# so a call that they lack pulls all of it in and fails the link with duplicate symbols.
+# These objects replace the static CUDA runtime. That archive contains a single object, so a call
+# that the stand-in does not define pulls in all of it, and linking fails with duplicate symbols.
 add_library(stand_in OBJECT
   stand_in/capture.cpp
   stand_in/device.cpp

@@ -1,4 +1,4 @@
-// Each case that calls CUDA itself measures the calls that it names, and no others.
+// Checks that each CUDA-only case measures the calls that it names, and no others.
 #include <chrono>
 #include <cmath>
 #include <map>
@@ -16,14 +16,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Device gpu() { return Device{"cuda:1"}; }  // not the current one
+Device gpu() { return Device{"cuda:1"}; }  // This is deliberately not the current device.
 
 Measurement run(const std::string& name) {
   Plan plan{.budget = 0s, .samples = 3};
   return Case::run(find_cases('^' + name + '$').front(), gpu(), plan);
 }
 
-// Runs a case while each call of that name seems to take an hour, which no load can imitate.
+// Runs a case while each call of that name appears to take an hour, which machine load cannot
+// cause.
 Measurement run_with_slow(std::string_view slow, const std::string& name) {
   const stand_in::Watch watch{[&](std::string_view call) {
     if (call == slow) Clock::skipped += Clock::duration{1h}.count();
@@ -39,14 +40,14 @@ struct LayerCalls {
   std::string operation, driver, runtime;
 };
 
-TEST(StandInCases, EachLayerMakesItsOneCallAndReportsWhatTheNextAdds) {
+TEST(StandInCases, EachLayerTimesOneCallAndReportsTheNextLayersOverhead) {
   for (const auto& [operation, driver, runtime] :
        {LayerCalls{"query", "cuStreamQuery", "cudaStreamQuery"},
         {"record", "cuEventRecord", "cudaEventRecord"},
         {"wait", "cuStreamWaitEvent", "cudaStreamWaitEvent"},
         {"synchronize", "cuStreamSynchronize", "cudaStreamSynchronize"}}) {
     SCOPED_TRACE(operation);
-    // The case's own time, and what it says that the next layer adds.
+    // Returns the case's own time, and the time that it reports the next layer to add.
     const auto reading = [&, &operation = operation](const std::string& slow, const char* layer) {
       const auto [cost, counters] = run_with_slow(slow, "layer/" + operation + '/' + layer);
       return std::pair{hours(cost),
@@ -95,8 +96,8 @@ TEST(StandInCases, ValueIsReadWithoutACall) {
   EXPECT_LT(stand_in::call_count() - before, 100) << "one sample has 1,000 queries";
 }
 
-TEST(StandInCases, HopsDifferOnlyInWhatLinksThem) {
-  run("flag/hop/event");  // the first gate makes launches of its own
+TEST(StandInCases, HopCasesDifferOnlyInTheirLinks) {
+  run("flag/hop/event");  // The first gate in a process makes extra launches.
   auto by_event = calls_of("flag/hop/event");
   auto by_value = calls_of("flag/hop/value");
   const int links = by_value["cuStreamWaitValue32"];
@@ -111,26 +112,28 @@ TEST(StandInCases, DeviceTimesCountEachLaunchOnce) {
   EXPECT_EQ(hours(run("flag/hop/event").cost), 1);
   EXPECT_EQ(hours(run("flag/hop/value").cost), 1);
   EXPECT_EQ(hours(run("dependency/ping_pong/graph").cost), 2);
-  EXPECT_EQ(hours(run("dependency/diamond/graph").cost), 4);  // here branches do not overlap
+  // In the stand-in, the branches of a graph do not overlap.
+  EXPECT_EQ(hours(run("dependency/diamond/graph").cost), 4);
   stand_in::stretch_launches(0s);
 }
 
-TEST(StandInCases, WaitForALostWriteIsFreedAndReported) {
+TEST(StandInCases, WatchdogReleasesAndReportsAWaitForALostWrite) {
   const Stream stream{gpu()};
   StreamCounter counter{gpu(), 1ms};
   stand_in::fail("cuStreamWriteValue32", cudaSuccess);
   counter.record(stream);
-  counter.hold(stream);
+  counter.make_wait(stream);
   stream.synchronize();
   EXPECT_TRUE(counter.forced());
 }
 
-TEST(StandInCases, RefusedCallFailsTheCaseAndLeavesNothingBehind) {
+TEST(StandInCases, FailedCallFailsTheCaseWithoutLeakingHandles) {
   for (const auto& [name, call] : {std::pair{"flag/hop/value", "cuStreamWriteValue32"},
                                    {"flag/wait/value", "cuStreamWaitValue32"},
                                    {"dependency/diamond/graph", "cudaStreamWaitEvent"},
                                    {"wake/stream_block/20us", "cudaEventRecord"}}) {
-    stand_in::fail(call, cudaErrorUnknown, 15);  // in the thick of it: behind a gate, or captured
+    // The 15th call happens behind a gate or during a capture.
+    stand_in::fail(call, cudaErrorUnknown, 15);
     EXPECT_TRUE(fails(Cause::native, call, [name = name] { run(name); }));
     synchronize(gpu());
     EXPECT_EQ(stand_in::live_handles(), 0) << name;
@@ -138,7 +141,7 @@ TEST(StandInCases, RefusedCallFailsTheCaseAndLeavesNothingBehind) {
 }
 
 TEST(StandInCases, GraphHasTheShapeOfItsStreams) {
-  // Launches in one repetition, and those that it adds to the longest path.
+  // Each row has the launches in one repetition, and how many of them are on the critical path.
   for (const auto& [shape, nodes, depth] : {std::tuple{"ping_pong", 2, 2},
                                             {"chain", 4, 4},
                                             {"fan_out", 4, 1},
@@ -158,31 +161,31 @@ TEST(StandInCases, GraphHasTheShapeOfItsStreams) {
   }
 }
 
-TEST(StandInCases, ContextCaseTimesCreationAndCountsDestructionApart) {
+TEST(StandInCases, ContextCaseReportsDestructionSeparately) {
   const auto [cost, counters] = run_with_slow("cuCtxCreate", "create/context");
   EXPECT_EQ(hours(cost), 1);
   EXPECT_EQ(hours(Duration{counters.at("destroy_ns")}), 0);
   EXPECT_EQ(hours(run_with_slow("cuCtxDestroy", "create/context").cost), 0);
 }
 
-TEST(StandInCases, QueryWithoutALaunchHasNone) {
+TEST(StandInCases, NoLaunchCaseLaunchesNothing) {
   EXPECT_EQ(calls_of("query/event/no_launch")["cudaLaunchKernel"], 0);
   EXPECT_EQ(calls_of("query/event/complete")["cudaLaunchKernel"], 1);
 }
 
-TEST(StandInCases, LostWaitLeavesNoTime) {
+TEST(StandInCases, IgnoredWaitFailsTheCase) {
   for (const auto& [name, call] : {std::pair{"flag/hop/value", "cuStreamWaitValue32"},
                                    {"flag/wait/value", "cuStreamWaitValue32"},
                                    {"flag/hop/event", "cudaStreamWaitEvent"},
                                    {"dependency/ping_pong/graph", "cudaStreamWaitEvent"}}) {
-    const stand_in::Watch watch{[call = call](std::string_view heard) {
-      if (heard == call) stand_in::fail(call, cudaSuccess);
+    const stand_in::Watch watch{[call = call](std::string_view actual) {
+      if (actual == call) stand_in::fail(call, cudaSuccess);
     }};
     try {
       run(name);
-      ADD_FAILURE() << name << " has a time";
+      ADD_FAILURE() << name << " reported a time";
     } catch (const std::runtime_error& error) {
-      EXPECT_TRUE(std::string{error.what()}.starts_with("the streams did not keep")) << name;
+      EXPECT_TRUE(std::string{error.what()}.starts_with("the streams ran out of order")) << name;
     }
     synchronize(gpu());
   }
@@ -204,8 +207,8 @@ TEST(StandInCases, WakeCasesWaitUnderTheirFlagAndRestoreIt) {
         {"device_yield", "cudaDeviceSynchronize", cudaDeviceScheduleYield},
         {"device_block", "cudaDeviceSynchronize", cudaDeviceScheduleBlockingSync}}) {
     std::map<unsigned, int> waits;
-    const stand_in::Watch watch{[&, call = call](std::string_view heard) {
-      if (heard == call) ++waits[scheduling()];
+    const stand_in::Watch watch{[&, call = call](std::string_view actual) {
+      if (actual == call) ++waits[scheduling()];
     }};
     run(std::string{"wake/"} + name + "/20us");
     EXPECT_GE(waits[flag], 3) << name;
@@ -216,8 +219,9 @@ TEST(StandInCases, WakeCasesWaitUnderTheirFlagAndRestoreIt) {
 TEST(StandInCases, LaunchesOnTheDefaultStreamWaitForTheStartOfOverlap) {
   int samples = 0;
   const stand_in::Watch watch{[&](std::string_view call) {
-    if (call != "cudaEventQuery") return;  // the premise, just before the gate opens
-    std::this_thread::sleep_for(5ms);      // lets any that are free run
+    // The case makes this query just before it opens the gate.
+    if (call != "cudaEventQuery") return;
+    std::this_thread::sleep_for(5ms);  // Give any unblocked launch time to run.
     EXPECT_FALSE(default_stream(gpu()).query());
     ++samples;
   }};
@@ -225,8 +229,8 @@ TEST(StandInCases, LaunchesOnTheDefaultStreamWaitForTheStartOfOverlap) {
   EXPECT_GE(samples, 3);
 }
 
-// The stand-in blocks wherever CUDA's header says that a call may.
-TEST(StandInCases, CallsThatBlockAreToldFromThoseThatDoNot) {
+// The stand-in blocks wherever the CUDA documentation says that a call may block.
+TEST(StandInCases, BlockingCallsAreDistinguishedFromNonBlockingOnes) {
   const std::set<std::string> blocking{"copy_from_pageable",
                                        "copy_from_pageable_large",
                                        "copy_to_pageable",

@@ -1,4 +1,4 @@
-// The memory cases on CUDA: each times the calls that it names, and no others.
+// Checks which CUDA calls the memory cases and the allocator make.
 #include <streamgauge/allocator.h>
 #include <streamgauge/backend/adapter.h>
 #include <streamgauge/cuda/hooks.h>
@@ -25,7 +25,7 @@ Duration cost_when_slow(const std::string& name, std::string_view first, std::st
   return Case::run(find_cases('^' + name + '$').at(0), Device{"cuda"}, plan).cost;
 }
 
-// Lower bounds, which no load on the machine can break.
+// This checks only lower bounds, which hold under any machine load.
 TEST(StandInMemory, TheBaselinesTimeBothOfTheirCalls) {
   EXPECT_GE(cost_when_slow("memory/allocate_free/cuda_malloc", "cudaMalloc", "cudaFree"),
             2 * delay);
@@ -44,7 +44,7 @@ TEST(StandInMemory, ACachedAllocationAndItsFreeCallNothing) {
   EXPECT_EQ(stand_in::call_count(), calls);
 }
 
-// Whether a capture in CUDA's strictest mode survives these calls.
+// Returns whether a capture in CUDA's strictest mode is still valid after these calls.
 template <class Calls>
 bool capture_survives(const Stream& stream, Calls calls) {
   auto* const handle = static_cast<cudaStream_t>(stream.native_handle());
@@ -55,7 +55,7 @@ bool capture_survives(const Stream& stream, Calls calls) {
          cudaGraphDestroy(graph) == cudaSuccess;
 }
 
-TEST(StandInMemory, PollingBesideACaptureDoesNotSpoilIt) {
+TEST(StandInMemory, PollingDuringACaptureDoesNotInvalidateIt) {
   const Device device{"cuda"};
   const Stream owner{device};
   const Stream user{device};

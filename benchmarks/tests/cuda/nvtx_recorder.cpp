@@ -1,5 +1,5 @@
-// An NVTX tool, loaded through NVTX_INJECTION64_PATH as Nsight Systems is. It prints each call that
-// it receives on standard error.
+// An NVTX tool that is loaded through NVTX_INJECTION64_PATH, like Nsight Systems. It prints each
+// call that it receives to standard error.
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
 #include <nvtx3/nvToolsExtCudaRt.h>

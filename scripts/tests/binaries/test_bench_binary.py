@@ -1,13 +1,14 @@
-"""streamgauge-bench on its own, as a node without Python uses it."""
+"""Tests streamgauge-bench when it is run directly, as on a machine without Python."""
 
 import json
 
 import pytest
 from built import BUILD, needs_cuda_build, run
 
+from streamgauge.results import legacy_names
 from streamgauge.results.read import load
 
-BRIEFLY = "--benchmark_min_time=0.002"
+SHORT_RUN = "--benchmark_min_time=0.002"
 
 
 def errors(done):
@@ -15,25 +16,25 @@ def errors(done):
     return {row["name"].split("/iter")[0]: row.get("error_message") for row in rows}
 
 
-def test_its_file_is_a_full_input(tmp_path):
+def test_result_file_has_cases_and_context(tmp_path):
     file = tmp_path / "bare result.json"
     done = run(
-        "streamgauge-bench", "--device=immediate", "--filter=query/stream", BRIEFLY,
+        "streamgauge-bench", "--device=immediate", "--filter=query/stream", SHORT_RUN,
         "--benchmark_repetitions=3", f"--benchmark_out={file}", "--benchmark_context=commit=abc",
     )  # fmt: skip
     assert done.returncode == 0
     result = load(file)
     idle, busy = result.cases["query/stream/idle"], result.cases["query/stream/busy"]
     assert (len(idle.samples), idle.revision) == (3, 1)
-    assert "drained stream" in idle.description
+    assert "idle stream" in idle.description
     assert "runs in the caller" in busy.skip
     assert result.on_cpu
     assert (result.context["device"], result.context["commit"]) == ("immediate:0", "abc")
     assert {"cpu_model", "kernel", "compiler", "dirty"} <= result.context.keys()
 
 
-def test_default_device_is_a_gpu_or_announced():
-    done = run("streamgauge-bench", "--filter=atomic", "--benchmark_format=json", BRIEFLY)
+def test_falling_back_to_the_cpu_prints_a_notice():
+    done = run("streamgauge-bench", "--filter=atomic", "--benchmark_format=json", SHORT_RUN)
     on_cpu = json.loads(done.stdout)["context"]["device_kind"] == "cpu"
     assert ("CPU threads, not a GPU" in done.stderr) == on_cpu
 
@@ -53,10 +54,10 @@ def test_default_device_is_a_gpu_or_announced():
         ("--profile --serve", "excludes"),
         ("--profile --filter=connections", "no case is left"),
         ("--benchmark_format=csv --filter=wake/spin", "counters differ"),
-        ("--frobnicate", "not understood"),
+        ("--frobnicate", "unknown argument"),
     ],
 )
-def test_bad_usage_is_named(argument, words):
+def test_invalid_usage_is_explained(argument, words):
     done = run("streamgauge-bench", *argument.split(), CUDA_VISIBLE_DEVICES="")
     assert done.returncode == 2
     assert words in done.stderr.splitlines()[-1]
@@ -73,7 +74,7 @@ def test_bad_usage_is_named(argument, words):
 def test_case_whose_premise_fails_gives_an_error_and_no_time(fault, broken):
     done = run(
         "faulty-bench", "--device=faulty", "--filter=^query|^wait/enq", "--benchmark_format=json",
-        BRIEFLY, STREAMGAUGE_FAULT=fault,
+        SHORT_RUN, STREAMGAUGE_FAULT=fault,
     )  # fmt: skip
     assert done.returncode == 2
     assert {name for name, error in errors(done).items() if error} == broken
@@ -86,7 +87,7 @@ def test_case_whose_premise_fails_gives_an_error_and_no_time(fault, broken):
         ("events-always-complete", "dependency/diamond/untimed", "is pending"),
         ("events-always-complete", "overlap/streams/2", "is pending"),
         ("event-sync-returns-early", "wake/block/20ms", "has ended"),
-        ("wrong-time-unit", "wake/spin/1ms", "keeps pace"),
+        ("wrong-time-unit", "wake/spin/1ms", "same rate"),
     ],
 )
 def test_profile_names_a_broken_premise(fault, case, premise):
@@ -98,7 +99,7 @@ def test_profile_names_a_broken_premise(fault, case, premise):
     assert premise in done.stderr
 
 
-def test_profile_says_what_ran_and_gives_no_figures():
+def test_profile_lists_what_ran_without_times():
     done = run("streamgauge-bench", "--device=immediate", "--profile", "--filter=query/stream")
     assert done.returncode == 0
     assert done.stdout == "Ran query/stream/idle: 3 samples after the warm-up.\n"
@@ -108,19 +109,19 @@ def test_profile_says_what_ran_and_gives_no_figures():
 @needs_cuda_build
 def test_case_runs_only_in_the_environment_that_it_declares():
     done = run(
-        "stand-in-bench", "--filter=connections", "--benchmark_format=json", BRIEFLY,
+        "stand-in-bench", "--filter=connections", "--benchmark_format=json", SHORT_RUN,
         CUDA_DEVICE_MAX_CONNECTIONS="8",
     )  # fmt: skip
     assert errors(done) == {"overlap/connections/8": None}
     first = json.loads(done.stdout)["cases"][0]
     assert first["environment"] == {"CUDA_DEVICE_MAX_CONNECTIONS": "1"}
-    assert "needs the environment CUDA_DEVICE_MAX_CONNECTIONS=1" in first["skip"]
+    assert "needs the environment variable CUDA_DEVICE_MAX_CONNECTIONS=1" in first["skip"]
 
 
 @needs_cuda_build
-def test_cuda_error_fails_its_case_and_the_rest_is_kept():
+def test_cuda_error_fails_only_its_own_case():
     done = run(
-        "stand-in-bench", "--filter=^query/event", "--benchmark_format=json", BRIEFLY,
+        "stand-in-bench", "--filter=^query/event", "--benchmark_format=json", SHORT_RUN,
         STAND_IN_FAIL="cudaEventQuery 5 999",
     )  # fmt: skip
     first, *others = errors(done).values()
@@ -134,7 +135,7 @@ class TestNvtx:
     @staticmethod
     def calls(program, *arguments):
         recorder = BUILD / "testing" / "libnvtx_recorder.so"
-        done = run(program, BRIEFLY, *arguments, NVTX_INJECTION64_PATH=recorder)
+        done = run(program, SHORT_RUN, *arguments, NVTX_INJECTION64_PATH=recorder)
         assert done.returncode == 0
         return [line[5:] for line in done.stderr.splitlines() if line.startswith("nvtx ")]
 

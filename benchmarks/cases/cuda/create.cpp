@@ -1,4 +1,4 @@
-// What does a process pay before its first launch?
+// Measures creating a CUDA context, which every process must do before its first launch.
 #include <streamgauge/cuda/driver.h>
 
 #include <optional>
@@ -12,14 +12,15 @@ namespace {
 using cuda::DriverFunction;
 
 std::optional<std::string> allows_no_second_context(Device device) {
-  if (auto why = only_on_cuda()(device)) return why;
+  if (auto why = is_not_cuda(device)) return why;
   if (attribute(device, cudaDevAttrComputeMode) == cudaComputeModeDefault) return std::nullopt;
   return "the GPU is in exclusive mode, which allows only one context";
 }
 
-STREAMGAUGE_CASE("create/context",
-                 "Host time of creating a CUDA context, in a process that has started the driver.",
-                 .unless = allows_no_second_context, .counters = {{"destroy_ns", "ns", "lower"}}) {
+STREAMGAUGE_CASE(
+    "create/context",
+    "Host time of creating a CUDA context, in a process that has already initialised the driver.",
+    .skip_if = allows_no_second_context, .counters = {{"destroy_ns", "ns", "lower"}}) {
   const DriverFunction<PFN_cuCtxCreate_v11040> create{"cuCtxCreate"};
   const DriverFunction<PFN_cuCtxDestroy_v4000> destroy{"cuCtxDestroy"};
   CUdevice gpu = 0;

@@ -1,8 +1,9 @@
-// What does it cost to keep a library on the current stream, and what does it cost not to?
+// The lstm family measures the cost of setting a library's handle to the current stream, and the
+// overlap that is lost if the handle stays on the default stream.
 #include <array>
 
-#include "cases/circuit.h"
-#include "harness/crew.h"
+#include "cases/support/stream_group.h"
+#include "harness/worker_threads.h"
 #include "lstm/batch.h"
 #include "lstm/lstm.h"
 
@@ -17,20 +18,22 @@ void set_stream(Case& c, const std::array<Stream, 2>& streams) {
            [&] { return time_batch(calls, [&](int i) { library->set_stream(streams[i % 2]); }); });
 }
 
-STREAMGAUGE_CASE("lstm/set_stream/same",
-                 "Host time of pointing an LSTM library's handle at the stream that it has.",
-                 .unless = lstm::lacks_library) {
+STREAMGAUGE_CASE(
+    "lstm/set_stream/same",
+    "Host time of setting an LSTM library's handle to the stream that it already uses.",
+    .skip_if = lstm::lacks_library) {
   const Stream stream = c.stream("a");
   set_stream(c, {stream, stream});
 }
 
 STREAMGAUGE_CASE("lstm/set_stream/other",
-                 "Host time of pointing an LSTM library's handle at another stream.",
-                 .unless = lstm::lacks_library) {
+                 "Host time of setting an LSTM library's handle to a different stream.",
+                 .skip_if = lstm::lacks_library) {
   set_stream(c, {c.stream("a"), c.stream("b")});
 }
 
-// Meant to fit behind a gate, and to leave the device room for a second.
+// The shape is small enough to be queued behind a gate, and to leave room on the device for a
+// second LSTM.
 lstm::Shape shape_for(Device device) {
   if (device.backend().streams_are_threads()) return {8, 2, 64, 64, 1};
   return {.steps = 32, .batch = 4, .inputs = 64, .hidden = 512, .layers = 1};
@@ -52,45 +55,47 @@ struct Job {
   lstm::Batch batch;
 };
 
-// A step is as short as its launch, so without a gate the host's pace would be measured. Each job
-// has a thread, and so a handle, of its own: a handle's internal streams would tie them together.
+// An LSTM step takes about as long as its launch, so without a gate this would measure the host's
+// launch rate. Each job has its own thread and therefore its own handle, because a shared handle's
+// internal streams would serialise the jobs.
 void two_streams(Case& c, lstm::Fault fault) {
   std::array jobs{Job{c, "a", fault}, Job{c, "b", fault}};
-  const Stream& home = jobs[0].stream;
+  const Stream& primary = jobs[0].stream;
   const Stream legacy = default_stream(c.device());
   const DrainAtExit drain{c.device()};
-  Crew second{c.device(), c.name() + " b", 1, [&](int) { jobs[1].queue(); }};
+  WorkerThreads second{c.device(), c.name() + " b", 1, [&](int) { jobs[1].queue(); }};
   const auto queue_both = [&] {
     jobs[0].queue();
     second.start();
     second.finish();
   };
-  prove_order(home, jobs[1].stream);
-  queue_both();  // whatever is loaded on first use must not be loaded behind a gate
+  prove_order(primary, jobs[1].stream);
+  queue_both();  // This triggers any lazy loading, which must not happen behind a gate.
   synchronize(c.device());
   c.sample(1, [&] {
-    Gate gate{home};
-    await_entry(gate, home);
-    jobs[1].stream.wait(home);
-    legacy.wait(home);
+    Gate gate{primary};
+    wait_until_entered(gate, primary);
+    jobs[1].stream.wait(primary);
+    legacy.wait(primary);
     queue_both();
     return time_batch(1, [&](int) {
       gate.open();
       synchronize(c.device());
     });
   });
-  for (const Job& job : jobs) require(job.batch.error(2) < 1e-4, "the outputs are the CPU LSTM's");
+  for (const Job& job : jobs)
+    require(job.batch.error(2) < 1e-4, "the outputs match the CPU reference");
 }
 
 STREAMGAUGE_CASE("lstm/two_streams/current_stream",
-                 "Time until two queued LSTMs on two streams are done, with each handle set.",
-                 .needs = {Capability::gates}, .unless = lstm::lacks_library) {
+                 "Time to complete two queued LSTMs, with each handle set to its own stream.",
+                 .needs = {Capability::gates}, .skip_if = lstm::lacks_library) {
   two_streams(c, lstm::Fault::none);
 }
 
 STREAMGAUGE_CASE("lstm/two_streams/default_stream",
-                 "Time until the same two are done, with the handles left on the default stream.",
-                 .needs = {Capability::gates}, .unless = lstm::lacks_library) {
+                 "Time to complete two queued LSTMs, with both handles left on the default stream.",
+                 .needs = {Capability::gates}, .skip_if = lstm::lacks_library) {
   two_streams(c, lstm::Fault::handle_not_set);
 }
 

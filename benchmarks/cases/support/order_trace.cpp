@@ -1,12 +1,10 @@
-#include "cases/order.h"
+#include "cases/support/order_trace.h"
 
 #include <chrono>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <thread>
-
-#include "cases/parameter.h"
 
 namespace streamgauge::bench {
 namespace {
@@ -15,26 +13,28 @@ using namespace std::chrono_literals;
 
 [[noreturn]] void fail(const char* symptom) {
   throw std::runtime_error{
-      std::string{"the streams did not keep their order, so a time would mean nothing: "} +
-      symptom + "; run `streamgauge check` on this device"};
+      std::string{"the streams ran out of order, so the time would be meaningless: "} + symptom +
+      "; run `streamgauge check` on this device"};
 }
 
 }  // namespace
 
 OrderTrace::OrderTrace(Device device, int streams)
-    : device_{device}, log_{device}, behind_(streams) {}
+    : device_{device}, log_{device}, must_follow_(streams) {}
 
 void OrderTrace::mark(int number, const Stream& stream) {
   const auto id = static_cast<std::uint16_t>(predecessors_.size());
   if (id % 3 == 0) stream.launch(spin_for(20us));
-  predecessors_.push_back(behind_[number]);
-  behind_[number].set(id);
+  predecessors_.push_back(must_follow_[number]);
+  must_follow_[number].set(id);
   log_.mark(stream, id);
 }
 
 void OrderTrace::require_nothing_runs() const {
   if (device_.lacks(Capability::settle)) {
-    std::this_thread::sleep_for(500us);  // many launch latencies, and a CPU device needs our core
+    // This is many times the launch latency. Sleep, because a CPU device may need this thread's
+    // core.
+    std::this_thread::sleep_for(500us);
   } else {
     settle(device_);
   }

@@ -1,5 +1,5 @@
-// The load under which overlap/priority/* measures a CUDA device.
-#include "cases/priority.h"
+// The background load for overlap/priority/* on a CUDA device.
+#include "cases/overlap.h"
 
 #include <array>
 
@@ -9,9 +9,9 @@
 namespace streamgauge::bench {
 namespace {
 
-// Launches exactly as many threads as the GPU can hold at once.
-void fill_gpu(const Stream& stream, Length length) {
-  constexpr int block = 256;  // divides every GPU's number of threads per multiprocessor
+// Launches exactly as many threads as can be resident on the GPU.
+void fill_gpu(const Stream& stream, std::chrono::nanoseconds length) {
+  constexpr int block = 256;  // This divides the number of threads per multiprocessor on every GPU.
   const Device device = stream.device();
   const DeviceGuard guard{device};
   const unsigned blocks = attribute(device, cudaDevAttrMultiProcessorCount) *

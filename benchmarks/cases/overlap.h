@@ -1,16 +1,16 @@
-// Lets a GPU's back end take part in overlap/priority/*.
+// Lets a GPU back end supply the background load for overlap/priority/*.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <string_view>
 
-#include "cases/parameter.h"
 #include "harness/case.h"
 
 namespace streamgauge::bench {
 
-// Launches a task of this length that leaves no room on the GPU for any other.
-using FillGpu = std::function<void(const Stream&, Length)>;
+// Launches a task of this length that occupies the whole GPU.
+using FillGpu = std::function<void(const Stream&, std::chrono::nanoseconds)>;
 
 // Returns true, so that it can initialise a static.
 bool add_gpu_load(std::string_view backend, FillGpu launch);
