@@ -52,7 +52,7 @@ void crossed(Case& c) {
     for (const int i : {0, 1}) group.launch(i, spin_for(length));
   };
   const auto linked = [&](const StreamGroup& group) {
-    unlinked(on);
+    unlinked(group);
     group.exchange(0, 1);
   };
   const StreamGroup group = on_own_cores(c.streams(2, "stream"));
@@ -166,10 +166,10 @@ STREAMGAUGE_CASE(
     group.join();
   };
   // Both timers use the same streams and number of repetitions, so their fixed overheads are equal.
-  const int repetitions = std::max(static_cast<int>(200us / length), 4);
+  const int max_repetitions = std::max(static_cast<int>(200us / length), 4);
   const StreamGroup group = on_own_cores(c.streams(2, "stream"));
-  const ShapeTimer serial{group, {.operations = 6, .queue = in_turn}, repetitions};
-  const ShapeTimer forked{group, {.operations = 6, .queue = side_by_side}, repetitions};
+  const ShapeTimer serial{group, {.operations = 6, .queue = in_turn}, max_repetitions};
+  const ShapeTimer forked{group, {.operations = 6, .queue = side_by_side}, max_repetitions};
   c.sample(forked.repetitions(), [&] {
     const Duration on_one = serial.time();
     const Duration on_two = forked.time();

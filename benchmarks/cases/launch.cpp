@@ -1,4 +1,4 @@
-// The launch family measures the cost and the latency of a launch, and which calls large_bytes
+// The launch family measures the cost and the latency of a launch, and which calls block
 // while a stream is busy.
 #include "cases/launch.h"
 

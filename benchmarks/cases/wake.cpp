@@ -194,7 +194,7 @@ Axis synchronize_scope_axis() {
 void configure_wake_case(CaseSpec& spec) {
   spec.needs = {Capability::gates, Capability::timing, Capability::clock};
   spec.counters = wake_counters();
-  // These are about the times that the calls for a p99 take.
+  // tail_seconds is roughly the time needed to collect enough calls for a p99.
   const auto length = spec.axis<std::chrono::nanoseconds>("length");
   if (length >= 1ms) spec.tail_seconds = length >= 20ms ? 6 : 0.35;
 }

@@ -50,7 +50,7 @@ struct CaseSpec {
   // One case is generated for each combination of values, and the last axis varies fastest. In a
   // generated case, each axis has exactly one value.
   std::vector<Axis> axes{};
-  // Whether the case belongs to the small set that `streamgauge run` measures by default.
+  // `streamgauge run` measures core cases first and in every round. The other cases take turns.
   bool core = false;
   std::vector<Capability> needs{};
   // Returns any other reason to skip the case on a device. An example is is_not_cuda.

@@ -1,11 +1,12 @@
 """Tests streamgauge-bench when it is run directly, as on a machine without Python."""
 
+import configparser
 import json
 
 import pytest
-from built import BUILD, needs_cuda_build, run
+from built import BUILD, ROOT, needs_cuda_build, run
+from result_documents import row
 
-from streamgauge.results import legacy_names
 from streamgauge.results.read import load
 
 SHORT_RUN = "--benchmark_min_time=0.002"
@@ -13,7 +14,7 @@ SHORT_RUN = "--benchmark_min_time=0.002"
 
 def errors(done):
     rows = json.loads(done.stdout)["benchmarks"]
-    return {row["name"].split("/iter")[0]: row.get("error_message") for row in rows}
+    return {each["name"].split("/iter")[0]: each.get("error_message") for each in rows}
 
 
 def test_result_file_has_cases_and_context(tmp_path):
@@ -31,6 +32,37 @@ def test_result_file_has_cases_and_context(tmp_path):
     assert result.on_cpu
     assert (result.context["device"], result.context["commit"]) == ("immediate:0", "abc")
     assert {"cpu_model", "kernel", "compiler", "dirty"} <= result.context.keys()
+
+
+def test_listing_and_result_carry_core_template_and_axes():
+    name = "timing/error_gated/20us"
+    flags = ["--device=host", f"--filter={name}", "--serve"]
+    listing, result = run("streamgauge-bench", *flags, stdin=f"{name} 0.002\n").stdout.splitlines()
+    for document in listing, result:
+        (case,) = json.loads(document)["cases"]
+        assert case["core"] is True
+        assert case["template"] == "timing/error_gated/{length}"
+        assert case["axes"] == [{"name": "length", "value": 20_000, "unit": "ns", "label": "20us"}]
+
+
+@needs_cuda_build
+def test_declarations_match_what_the_reader_derives_for_files_of_release_0_1(tmp_path):
+    release = configparser.ConfigParser(delimiters=[":"])
+    release.read(ROOT / "scripts" / "tests" / "release" / "names.ini")
+    catalogue = json.loads(run("streamgauge-bench", "--device=host", "--serve").stdout)["cases"]
+
+    def read_back():
+        rows = [row(case["name"], 100) for case in catalogue]
+        file = tmp_path / "result.json"
+        file.write_text(json.dumps({"cases": catalogue, "context": {}, "benchmarks": rows}))
+        return load(file).cases
+
+    new = read_back()
+    for case in catalogue:
+        del case["core"], case["template"], case["axes"]
+    old = read_back()
+    for name in release["names"]["cases"].split():
+        assert new[name] == old[name], name
 
 
 def test_falling_back_to_the_cpu_prints_a_notice():
@@ -84,7 +116,7 @@ def test_case_whose_premise_fails_gives_an_error_and_no_time(fault, broken):
     ("fault", "case", "premise"),
     [
         ("events-always-complete", "poll/one_event/1threads", "is pending"),
-        ("events-always-complete", "dependency/diamond/untimed", "is pending"),
+        ("events-always-complete", "dependency/copy_to_compute/one_stream", "is pending"),
         ("events-always-complete", "overlap/streams/2", "is pending"),
         ("event-sync-returns-early", "wake/block/20ms", "has ended"),
         ("wrong-time-unit", "wake/spin/1ms", "same rate"),
@@ -127,7 +159,7 @@ def test_cuda_error_fails_only_its_own_case():
     first, *others = errors(done).values()
     assert done.returncode == 2
     assert "cudaEventQuery failed" in first
-    assert others == [None, None]
+    assert others == [None, None, None]
 
 
 @needs_cuda_build
