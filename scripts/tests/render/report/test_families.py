@@ -141,7 +141,7 @@ def test_categorical_axes_do_not_change_the_answers_or_the_plots():
 
 def test_each_family_has_a_cpp_file_with_the_same_name():
     cases = ROOT / "benchmarks/cases"
-    sources = {path.stem for path in cases.rglob("*.cpp")} | {"lstm"}  # It has its own folder.
+    sources = {path.stem for path in cases.rglob("*.cpp")}
     assert {family.name for family in FAMILIES} <= sources
 
 
