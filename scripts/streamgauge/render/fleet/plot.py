@@ -1,9 +1,13 @@
 """Plots each device's ratio to the median, case by case. Importing this loads Matplotlib."""
 
+from collections.abc import Sequence
+from itertools import zip_longest
+
 import numpy as np
 from matplotlib.lines import Line2D
 
-from streamgauge.analysis.fleet.outliers import Distribution, Group
+from streamgauge.analysis.fleet.members import Member
+from streamgauge.analysis.fleet.verdict import Distribution, Group
 from streamgauge.render.document import Plot
 from streamgauge.render.escape import figure_label
 from streamgauge.render.figures.palette import COLOURS, MARKERS
@@ -12,17 +16,22 @@ from streamgauge.render.fleet import sentences
 from streamgauge.render.labels import CPU_NOTE
 
 _MAX_ROWS = 20
-_MAX_NAMED_DEVICES = 5
+_MAX_LEGEND_ENTRIES = 6
 
 
-def ratios(group: Group, name: str) -> Plot:
+def ratios(group: Group, name: str, margin: float) -> Plot:
     rows = _rows(group)
     outliers = list(dict.fromkeys(finding.member for finding in group.findings if finding.ratio))
-    named = {
-        member: (COLOURS[i], MARKERS[i]) for i, member in enumerate(outliers[:_MAX_NAMED_DEVICES])
-    }
-    title = f"{sentences.outlier_count(len(outliers), len(group.members))} ({group.name})"
-    subtitle = "Each dot is a device. The grey band is the range that counts as normal."
+    named: list[tuple[str, Sequence[Member]]] = [
+        *((sentences.slower_group(split), split.slower) for split in group.splits),
+        *((member.name, [member]) for member in outliers),
+    ][:_MAX_LEGEND_ENTRIES]
+    # An outlier within a slower group is drawn as an outlier.
+    styles = {member: i for i, (_, members) in enumerate(named) for member in members}
+    title = sentences.problems(group.splits, len(outliers), len(group.members))
+    if not (group.splits or outliers):
+        title = f"No split or outlier was found among {len(group.members):,} devices"
+    subtitle = f"{group.name}.\nEach dot is a device. The grey band is the margin."
     if len(rows) < len(group.distributions):
         subtitle += (
             f"\nOnly the {len(rows)} of {len(group.distributions):,} measurements "
@@ -33,23 +42,26 @@ def ratios(group: Group, name: str) -> Plot:
     if group.members[0].runs[0].on_cpu:
         subtitle += f"\n{CPU_NOTE}."
     legend = [
-        Line2D([], [], color=colour, marker=marker, ls="", label=sentences.label(member))
-        for member, (colour, marker) in named.items()
+        Line2D([], [], color=COLOURS[i], marker=MARKERS[i], ls="", label=label)
+        for i, (label, _) in enumerate(named)
     ]
 
     with styled():
         axes = canvas(title, subtitle, 0.8 + 0.22 * len(rows), legend)
+        axes.axvspan(1 / (1 + margin), 1 + margin, color="#e7ecf0", linewidth=0)
         for y, row in enumerate(rows):
-            edges = 1 / row.tolerance, row.tolerance
-            axes.fill_betweenx((y - 0.4, y + 0.4), *edges, color="#e7ecf0", linewidth=0)
-            xs = [ratio for member, ratio in row.ratios.items() if member not in named]
+            xs = np.array(list(row.ratios.values()))
             ys = y + np.linspace(-0.25, 0.25, len(xs))
-            axes.plot(xs, ys, ".", color="#6e7781", markersize=3, rasterized=len(xs) > 100)
-            for member, (colour, marker) in named.items():
-                axes.plot(row.ratios.get(member, np.nan), y, marker, color=colour, markersize=5)
+            own = np.array([styles.get(member, -1) for member in row.ratios])
+            for i in np.unique(own):
+                colour, marker = (COLOURS[i], MARKERS[i]) if i >= 0 else ("#6e7781", ".")
+                many = (own == i).sum() > 100
+                look = {"color": colour, "markersize": 2 if many else 4, "rasterized": many}
+                axes.plot(xs[own == i], ys[own == i], marker, **look)
         shown = [1 / 1.2, 1.2, *(ratio for row in rows for ratio in row.ratios.values())]
         low, high = max(min(shown) / 1.05, 1e-9), min(max(shown) * 1.05, 1e9)
-        ratio_scale(axes, low, high, "ratio to the median")
+        reference = "the faster group" if group.splits else "the median"
+        ratio_scale(axes, low, high, f"ratio to {reference}")
         axes.set_yticks(range(len(rows)), [figure_label(row.key.title, 38) for row in rows])
         axes.set_ylim(len(rows) - 0.4, -0.6)
         return finish(axes, name)
@@ -57,7 +69,10 @@ def ratios(group: Group, name: str) -> Plot:
 
 def _rows(group: Group) -> list[Distribution]:
     """Chooses the measurements with the largest findings, and then those with the widest range."""
-    keys = dict.fromkeys(finding.key for finding in group.findings if finding.ratio)
+    found = [[each.key for each in split.differences] for split in group.splits]
+    found.append([finding.key for finding in group.findings if finding.key and finding.ratio])
+    # The lists take turns, so that a split in many cases does not crowd out the others.
+    keys = dict.fromkeys(key for turn in zip_longest(*found) for key in turn if key)
     rank = {key: i for i, key in enumerate(keys)}
 
     def order(row: Distribution) -> tuple[int, float]:

@@ -1,0 +1,196 @@
+"""Judges a fleet: it has a problem, it is uniform within a bound, or the data cannot tell."""
+
+import math
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+
+import numpy as np
+from scipy.special import ndtri
+
+from streamgauge.analysis.compare.conclusion import Outcome, repeat
+from streamgauge.analysis.fleet.gaps import Doubt, find_gaps
+from streamgauge.analysis.fleet.measurements import Measurements, sign
+from streamgauge.analysis.fleet.members import Member, by_model, setup_differences
+from streamgauge.analysis.fleet.outliers import Finding, find_failures, find_outliers
+from streamgauge.analysis.fleet.splits import Split, find_splits
+from streamgauge.analysis.metrics import Selection
+from streamgauge.analysis.statistics.reduced import (
+    MetricKey,
+    ReducedResult,
+    reduce_result,
+    require_counters,
+    without_copies,
+)
+from streamgauge.results.folder import Folder
+from streamgauge.results.model import Result
+
+_CONFIDENCE = 0.95  # Of the bound on the difference between devices.
+
+
+@dataclass(frozen=True, slots=True)
+class Distribution:
+    """The values of one time or counter across a group, as ratios to the median."""
+
+    key: MetricKey
+    typical: float  # If the metric is split, this is the median of the faster devices.
+    ratios: Mapping[Member, float]
+    # The largest ratio between some of the devices and the rest, and its upper confidence bound.
+    observed: float
+    bound: float
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """The members that have the same back end and GPU model."""
+
+    name: str
+    members: Sequence[Member]
+    distributions: Sequence[Distribution]
+    splits: Sequence[Split]
+    findings: Sequence[Finding]  # Failures first, then by size in either direction.
+    # For each member and context key, the member's value and the value of the majority.
+    setup_differences: Mapping[Member, Mapping[str, tuple[str, str]]]
+    shared_failures: Sequence[str]  # The cases and rules that fail on every member.
+    doubts: Sequence[Doubt]
+
+    @property
+    def cases(self) -> int:
+        """The number of cases that were compared."""
+        return sum(not each.key.counter for each in self.distributions)
+
+    @property
+    def outliers(self) -> dict[Member, list[Finding]]:
+        found: dict[Member, list[Finding]] = {}
+        for finding in self.findings:
+            found.setdefault(finding.member, []).append(finding)
+        return found
+
+
+@dataclass(frozen=True, slots=True)
+class Fleet:
+    groups: Sequence[Group]
+    margin: float  # A fraction, not a percentage.
+    warnings: Sequence[str]
+    doubts: Sequence[Doubt]  # Those about missing data come first.
+    folder: str = "."  # Where the results are stored.
+
+    @property
+    def splits(self) -> list[Split]:
+        return [split for group in self.groups for split in group.splits]
+
+    @property
+    def bound(self) -> float | None:
+        """No compared device or group differs from the rest by more than this fraction."""
+        bounds = [each.bound for group in self.groups for each in group.distributions]
+        return max(bounds) - 1 if bounds else None
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.splits or any(each.is_bad for group in self.groups for each in group.findings):
+            return "regression"
+        return "cannot tell" if self.doubts or self.bound is None else "no regression"
+
+    @property
+    def command(self) -> str:
+        """The command that adds another run of a node, if a doubt remains."""
+        if not self.doubts:
+            return ""
+        noisy = {name for each in self.doubts if each.cause == "noise" for name in each.names}
+        keys = [each.key for group in self.groups for each in group.distributions]
+        only_noise = all(each.cause == "noise" for each in self.doubts)
+        names = [key.name for key in keys if only_noise and key.title in noisy]
+        run = repeat(["streamgauge", "run"], names)
+        return f"{run} --output {shlex.quote(self.folder)}/$(hostname)-$(date +%s)"
+
+    def fails(self, *, on_inconclusive: bool) -> bool:
+        if on_inconclusive or self.bound is None or any(d.is_missing_data for d in self.doubts):
+            return self.outcome != "no regression"
+        return self.outcome == "regression"
+
+
+def reduce_run(result: Result, selection: Selection) -> tuple[ReducedResult, list[str]]:
+    """Also returns the cases that have neither a time nor an error, such as the skipped ones."""
+    reduced = reduce_result(result, selection)
+    timed = {key.name for key, value in reduced.times.items() if value and not key.counter}
+    return reduced, [
+        name for name in result.cases if name not in timed and name not in reduced.cases
+    ]
+
+
+def judge_folder(
+    loaded: Folder[tuple[ReducedResult, list[str]]], path: str, selection: Selection, margin: float
+) -> Fleet:
+    runs = [run for run, _ in loaded.results]
+    require_counters(selection, runs)
+    fleet = judge_fleet(runs, margin)
+    warnings = [*loaded.warnings, *fleet.warnings]
+    untimed = {name for _, names in loaded.results for name in names}
+    if untimed := untimed - {
+        key.name for run in runs for key, ns in run.times.items() if ns and not key.counter
+    }:
+        warnings.append(f"skipped or without a time on every device: {', '.join(sorted(untimed))}")
+    doubts = [Doubt("unreadable file", each.path) for each in loaded.skipped]
+    return replace(fleet, warnings=warnings, doubts=[*doubts, *fleet.doubts], folder=path)
+
+
+def judge_fleet(runs: Sequence[ReducedResult], margin: float = 0.10) -> Fleet:
+    runs, warnings = without_copies(runs)
+    if len(commits := {run.context.commit for run in runs}) > 1:
+        warnings.append(
+            f"the results come from {len(commits)} commits, so the code may explain a difference"
+        )
+    groups = [_group(model, members, margin) for model, members in by_model(runs).items()]
+    doubts = [doubt for group in groups for doubt in group.doubts]
+    return Fleet(groups, margin, warnings, sorted(doubts, key=lambda d: not d.is_missing_data))
+
+
+def _group(name: str, members: Sequence[Member], margin: float) -> Group:
+    data = Measurements.of(members)
+    splits: list[Split] = []
+    outliers, distributions = [], []
+    if data.keys:
+        splits, divided = find_splits(data, margin)
+        outliers = find_outliers(divided, margin)
+        distributions = list(_distributions(data, divided, splits))
+    failures, shared = find_failures(members)
+    doubts = list(find_gaps(name, members, set(data.keys)))
+
+    faster: dict[Member, list[str]] = {}
+    for finding in outliers:
+        if not finding.is_bad:
+            faster.setdefault(finding.member, []).append(finding.title)
+    doubts += [Doubt("faster device", member.name, titles) for member, titles in faster.items()]
+
+    decided = {each.key for each in outliers} | {d.key for s in splits for d in s.differences}
+    noisy = [
+        each
+        for each in sorted(distributions, key=lambda each: -each.bound)
+        if each.key not in decided and (each.observed > 1 + margin or each.bound > 1 + 2 * margin)
+    ]
+    if noisy:
+        doubts.append(Doubt("noise", name, [each.key.title for each in noisy]))
+
+    findings, settings = failures + outliers, setup_differences(members)
+    return Group(name, members, distributions, splits, findings, settings, shared, doubts)
+
+
+def _distributions(
+    data: Measurements, divided: Measurements, splits: Sequence[Split]
+) -> Iterator[Distribution]:
+    faster = {each.key: each.faster for split in reversed(splits) for each in split.differences}
+    spreads = dict(zip(divided.keys, divided.robust_noise[:-1], strict=True))
+    for j, key in enumerate(data.keys):
+        present = data.present[:, j]
+        logs, size = data.logs[present, j], int(present.sum())
+        below = np.arange(1, size)
+        shifts = -np.cumsum(np.sort(logs) - logs.mean())[:-1] * size / (below * (size - below))
+        noise = max(spreads[key], data.errors[present, j].max())
+        bound = shifts.max() + ndtri(_CONFIDENCE) * noise * math.sqrt(size / (size - 1))
+        typical = faster.get(key, data.value(j, data.centres[j]))
+        ratios = np.exp(sign(key) * logs - math.log(typical)).tolist()
+        by_member = dict(zip(compress(data.members, present), ratios, strict=True))
+        yield Distribution(
+            key, typical, by_member, math.exp(shifts.max()), math.exp(min(bound, 600))
+        )
