@@ -2,6 +2,7 @@
 
 import csv
 import io
+import random
 import shutil
 import subprocess
 
@@ -293,3 +294,31 @@ def test_bad_input_gets_one_line(tmp_path, repo):
         done = invoke("track", *arguments)
         (line,) = done.stderr.splitlines()
         assert (done.exit_code, cause in line) == (2, True), line
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_step_on_a_machine_with_two_speeds_is_not_drift_or_a_regression(tmp_path, seed):
+    speeds = random.Random(seed).choices([100, 92, 220], [68, 29, 3], k=399)
+    times = [speed * (1.067 if n >= 220 else 1) for n, speed in enumerate([*speeds, 100])]
+    history(tmp_path, noisy(times, seed=seed))
+    status, document = reported("track", tmp_path)
+    (step,) = document["steps"]
+    assert step["commit"] in map(sha, range(218, 223))
+    assert step["ratio"] == pytest.approx(1.067, abs=0.015)
+    assert (status, document["drifts"], document["provisional"]) == (0, [], [])
+
+
+@pytest.mark.parametrize(("fast", "slow"), [(2, 1), (3, 1), (4, 1), (5, 1), (2, 2), (3, 2)])
+def test_a_recent_speed_up_does_not_hide_a_slowdown(tmp_path, fast, slow):
+    history(tmp_path, noisy([1000] * 30 + [100] * fast + [150] * slow))
+    status, document = reported("track", tmp_path)
+    assert (status, outcomes(document)) == (1, ["slower"])
+    changes = {c["commit"]: c["ratio"] for c in document["steps"] + document["provisional"]}
+    assert changes == pytest.approx({sha(30): 0.1, sha(30 + fast): 1.5}, rel=0.05)
+
+
+@pytest.mark.parametrize("tail", [[100, 100, 100], [100, 100, 103], [100, 100, 50], [100, 150]])
+def test_a_recent_speed_up_without_a_clear_slowdown_passes(tmp_path, tail):
+    history(tmp_path, noisy([1000] * 30) + tail)
+    status, document = reported("track", tmp_path)
+    assert (status, outcomes(document)) == (0, ["faster"])

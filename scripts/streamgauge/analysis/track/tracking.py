@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from streamgauge.analysis.common_shift import CommonShift, common_shift
-from streamgauge.analysis.statistics import steps
+from streamgauge.analysis.statistics import drift, steps
 from streamgauge.analysis.statistics.intervals import Values
 from streamgauge.analysis.statistics.reduced import MetricKey, ReducedResult, without_copies
 from streamgauge.analysis.track import gaps, newest
@@ -171,10 +171,10 @@ def reportable(edges: Sequence[steps.Edge], margin: float) -> list[steps.Edge]:
     return [edge for edge in edges if edge.abrupt and abs(edge.shift) > math.log1p(margin)]
 
 
-def drifts(logs: Values, cuts: Sequence[int], margin: float) -> Iterator[tuple[int, steps.Slope]]:
+def drifts(logs: Values, cuts: Sequence[int], margin: float) -> Iterator[tuple[int, drift.Slope]]:
     """Yields the start index and the slope of each segment between `cuts` that drifts."""
     for start, end in pairwise(sorted({0, *cuts, len(logs)})):
-        if (slope := steps.slope(logs[start:end])) and abs(slope.shift) > math.log1p(margin):
+        if slope := drift.slope(logs[start:end], math.log1p(margin)):
             yield start, slope
 
 
@@ -201,7 +201,7 @@ def _timeline(
 ) -> Timeline:
     """`alpha` is None if the series did not measure the newest commit."""
     logs = np.log([point.times[key] for point in points])
-    edges = steps.edges(logs)
+    edges = steps.edges(logs, math.log1p(margin))
     bounds = [0, *(edge.at for edge in edges), len(logs)]
 
     def change(kind: Kind, edge: steps.Edge) -> Change:
