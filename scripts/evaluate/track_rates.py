@@ -1,4 +1,4 @@
-"""Measures the detection and false alarm rates of `track`, asv and Otava on synthetic series."""
+"""Measures the detection and false alarm rates of `track` and its rivals on synthetic series."""
 
 import argparse
 import json
@@ -17,6 +17,7 @@ from streamgauge.results.context import Context
 from streamgauge.results.folder import Folder
 
 TOLERANCE = 2  # how many commits a reported step may be from the planted one
+RIVALS_HELP = "A Python with asv, apache-otava and ruptures."
 
 
 def tracked(times: Sequence[float] | np.ndarray) -> Tracking:
@@ -31,6 +32,15 @@ def tracked(times: Sequence[float] | np.ndarray) -> Tracking:
 
 def places(tracking: Tracking, kind: Kind = "step") -> list[int]:
     return sorted(change.point.position for _, change in tracking.changes(kind))
+
+
+def detect(series: list[list[float]], rivals: str | None) -> dict[str, list[list[int]]]:
+    """Returns the steps that each method finds in each series."""
+    methods = {"streamgauge": [places(tracked(times)) for times in series]}
+    if rivals:
+        command = [rivals, str(Path(__file__).with_name("step_rivals.py"))]
+        methods |= json.loads(subprocess.check_output(command, input=json.dumps(series), text=True))
+    return methods
 
 
 def score(histories: Sequence[History], found: Sequence[list[int]]) -> tuple[float, float, float]:
@@ -104,18 +114,14 @@ def main() -> None:
     parser.add_argument(
         "--series", type=int, default=300, help="Series with steps, and series without."
     )
-    parser.add_argument("--rivals", metavar="PYTHON", help="A Python with asv and apache-otava.")
+    parser.add_argument("--rivals", metavar="PYTHON", help=RIVALS_HELP)
     options = parser.parse_args()
 
     seeds = range(options.seed, options.seed + options.series)
     stepped = [history(seed, steps=1 + seed // len(KINDS) % 3) for seed in seeds]
     flat = [history(seed, steps=0) for seed in seeds]
     series = [each.times.tolist() for each in stepped + flat]
-    methods = {"streamgauge": [places(tracked(times)) for times in series]}
-    if options.rivals:
-        command = [options.rivals, Path(__file__).with_name("step_rivals.py")]
-        methods |= json.loads(subprocess.check_output(command, input=json.dumps(series), text=True))
-    print_steps(stepped, methods)
+    print_steps(stepped, detect(series, options.rivals))
     print_scenarios(flat)
 
 

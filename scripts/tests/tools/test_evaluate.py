@@ -1,5 +1,10 @@
 """The scripts behind the published error rates plant slowdowns and count alarms correctly."""
 
+import gzip
+import json
+
+import pytest
+
 
 def test_each_plant_changes_one_line_of_the_current_source(script):
     plant = script("plant")
@@ -18,3 +23,24 @@ def test_any_change_or_failure_between_identical_binaries_is_a_false_alarm(scrip
     planted = {"a": [trial("slower", "same"), trial("faster", "slower")]}
     row = script("duel_rates").table_row("slices", identical, planted)
     assert row == "| slices | 2 of 3 | 3 of 30 | 1 of 2 | 7.0 (7.0) |"
+
+
+def test_real_series_are_scored_one_to_one_and_small_labels_count_neither_way(script):
+    real = script("real_steps")
+    series = real.Labelled([100] * 50 + [150] * 50 + [152] * 50 + [100] * 50, [50, 100, 150])
+    assert list(series.required()) == [50, 150]
+    assert real.score([series], [[49, 53, 101, 156]]) == pytest.approx((0.4, 1 / 3, 0.5))
+
+
+def test_a_folder_of_real_series_is_scored_in_two_halves(script, tmp_path, monkeypatch, capsys):
+    stepped = [100] * 120 + [150] * 20
+    data = {"a": {"values": stepped, "labels": [120]}, "b": {"values": stepped, "labels": [30]}}
+    (tmp_path / "set.json.gz").write_bytes(gzip.compress(json.dumps(data).encode()))
+    (tmp_path / "unlabelled.json.gz").write_bytes(gzip.compress(b'{"c": [{"commit": "1"}]}'))
+    monkeypatch.setattr("sys.argv", ["real_steps.py", str(tmp_path)])
+    script("real_steps").main()
+    assert capsys.readouterr().out.splitlines()[2:] == [
+        "| set | streamgauge | all | 1 | 0.667 | 0.500 | 1.000 | 1 of 2 |",
+        "| set | streamgauge | development | 0 | 0.000 | 0.000 | 0.000 | 1 of 1 |",
+        "| set | streamgauge | held out | 1 | 1.000 | 1.000 | 1.000 | 0 of 1 |",
+    ]
