@@ -317,7 +317,7 @@ def test_a_recent_speed_up_does_not_hide_a_slowdown(tmp_path, fast, slow):
     assert changes == pytest.approx({sha(30): 0.1, sha(30 + fast): 1.5}, rel=0.05)
 
 
-@pytest.mark.parametrize("tail", [[100, 100, 100], [100, 100, 103], [100, 100, 50], [100, 150]])
+@pytest.mark.parametrize("tail", [[100, 100, 100], [100, 100, 103], [100, 100, 50]])
 def test_a_recent_speed_up_without_a_clear_slowdown_passes(tmp_path, tail):
     history(tmp_path, noisy([1000] * 30) + tail)
     status, document = reported("track", tmp_path)

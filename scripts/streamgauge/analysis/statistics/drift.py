@@ -1,5 +1,6 @@
 """Finds a gradual change in a series of log times that has no steps."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -54,8 +55,13 @@ def _widest_gap(logs: Values, size: int, margin: float) -> Slope | None:
     residuals = residuals[max(start - steps.REACH, 0) : end + steps.REACH]
     noise = steps.spread(residuals)
     variance = sum(steps.spread(blocks[i], noise) ** 2 / len(blocks[i]) for i in (first, last))
-    distance = shift**2 / (variance * steps.inflation(residuals / noise))
+    error = math.sqrt(variance * steps.inflation(residuals / noise))
     separation = steps.separation(logs[start:middle], logs[middle:end])
-    if min(distance, separation) < steps.required(len(logs)):
+    if min((shift / error) ** 2, separation) < steps.required(len(logs)):
         return None
-    return Slope(centres[first], centres[last], medians[first], shift)
+
+    # Where the series is flat, chance picks the extreme block, so equal blocks are trimmed off.
+    before, after, tolerance = medians[first], medians[last], min(2 * error, abs(shift) / 10)
+    first = max(i for i in range(first, last) if abs(medians[i] - before) <= tolerance)
+    last = min(i for i in range(first + 1, last + 1) if abs(medians[i] - after) <= tolerance)
+    return Slope(centres[first], centres[last], before, shift)
