@@ -1,6 +1,6 @@
-// The back end "faulty": the host back end with the one fault that STREAMGAUGE_FAULT names. Each is
-// of a kind that real runtimes have had. scripts/tests/binaries/test_rules.py says which rule must
-// catch it.
+// The "faulty" back end is the host back end with one fault, which STREAMGAUGE_FAULT selects. Real
+// runtimes have had faults of each kind. scripts/tests/binaries/test_rules.py lists the rule that
+// must catch each fault.
 #include <streamgauge/backend/adapter.h>
 #include <streamgauge/host/hooks.h>
 
@@ -66,7 +66,7 @@ class Stream {
     submit([work] { probe::run(work); });
   }
   void launch(const probe::Hold& gate) const {
-    submit([] {});  // counts as the gate's start
+    submit([] {});  // This marks the gate as started.
     inner.launch(gate);
     if (has("launch-blocks")) inner.synchronize();
   }

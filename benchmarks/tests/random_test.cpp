@@ -17,7 +17,7 @@ Set set_of(std::initializer_list<int> places) {
   return set;
 }
 
-TEST(RandomProgram, DependsOnItsSeedAloneAndUsesEveryAction) {
+TEST(RandomProgram, DependsOnlyOnItsSeedAndUsesEveryAction) {
   EXPECT_EQ(generate(7, longest_program), generate(7, longest_program));
   EXPECT_NE(generate(7, longest_program), generate(8, longest_program));
   std::set<Action> actions;
@@ -35,7 +35,7 @@ TEST(RandomProgram, ShrinksToWhatTheFailureNeeds) {
   EXPECT_TRUE(fails(shrunk));
 }
 
-TEST(RandomModel, WaitBindsToTheRecordOfItsMoment) {
+TEST(RandomModel, WaitBindsToTheLatestRecord) {
   const auto model = interpret(
       {on(Action::launch, 0), on(Action::record, 0), on(Action::wait, 1), on(Action::launch, 0),
        on(Action::record, 0), on(Action::launch, 1), on(Action::query_event, 0)},
@@ -45,7 +45,7 @@ TEST(RandomModel, WaitBindsToTheRecordOfItsMoment) {
   EXPECT_TRUE(model.steps[4].after[2]) << "a record may not race with a wait on its event";
 }
 
-TEST(RandomModel, DestroyBringsInAnObjectWithoutAPast) {
+TEST(RandomModel, DestroyReplacesAnObjectWithANewOne) {
   const auto model = interpret(
       {on(Action::launch, 2), on(Action::destroy_stream, 2), on(Action::launch, 2)}, {true, true});
   EXPECT_EQ(model.steps[2].past, Set{});

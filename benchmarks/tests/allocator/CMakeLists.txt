@@ -1,6 +1,6 @@
-# streamgauge-check over the allocator's own source, with the one fault that STREAMGAUGE_FAULT names.
-# scripts/tests/binaries/test_allocator_rules.py says which rules must catch it, and fails if a line that is
-# replaced here has changed.
+# Builds streamgauge-check from the allocator's source with one fault, which STREAMGAUGE_FAULT
+# selects. scripts/tests/binaries/test_allocator_rules.py lists the rules that must catch each fault.
+# It also fails if a line that is replaced here has changed.
 set(sound "${PROJECT_SOURCE_DIR}/runtime/src/allocator")
 set(files "${sound}/cache.cpp" "${sound}/pending_frees.cpp")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
@@ -34,12 +34,12 @@ plant(releases-at-once "!unused.empty()" false)
 plant(no-retry "segment_bytes < size" "(segment_bytes < size ? throw std::bad_alloc{} : false)")
 file(GENERATE OUTPUT broken.cpp CONTENT "${source}")
 
-# Its objects come before the runtime's archive, and so take the place of the sound ones.
+# Its objects are linked before the runtime's archive, so they replace the correct ones.
 add_executable(broken-allocator-check "${CMAKE_CURRENT_BINARY_DIR}/broken.cpp")
 target_include_directories(broken-allocator-check PRIVATE "${sound}")
 target_link_libraries(broken-allocator-check PRIVATE streamgauge_check_main streamgauge_rules)
 
-# The manual's C++ example, which scripts/tests/runtime/test_memory_snapshot.py runs.
+# scripts/tests/runtime/test_memory_snapshot.py runs this C++ example from the manual.
 set(manual "${PROJECT_SOURCE_DIR}/docs/reference/memory.md")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${manual}")
 file(READ "${manual}" text)

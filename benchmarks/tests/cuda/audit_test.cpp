@@ -1,4 +1,4 @@
-// The audit where CUDA is at its least helpful.
+// Tests the audit in CUDA configurations that hide faults or imitate them.
 #include <gtest/gtest.h>
 #include <streamgauge/audit.h>
 #include <streamgauge/streamgauge.h>
@@ -22,7 +22,7 @@ struct Setting {
   std::vector<Stream> streams{};
 };
 
-// Audits a copy that `more` follows.
+// Audits an operation that copies a buffer and then calls `more`.
 std::string audit_a_copy(const std::function<void()>& more, const Setting& setting = {}) {
   const Device device{"cuda"};
   const Buffer x{device, 1};
@@ -49,11 +49,11 @@ void expect_inconclusive(const std::string& text, const char* words) {
   EXPECT_TRUE(text.starts_with("inconclusive") && text.find(words) != std::string::npos) << text;
 }
 
-TEST(StandInAudit, AFullLaunchQueueIsNotTakenForBlocking) {
+TEST(StandInAudit, AFullLaunchQueueIsNotMistakenForBlocking) {
   EXPECT_TRUE(audit_a_copy([] { launch(probe::Empty{}); }).starts_with("safe"));
   const auto text = audit_a_copy([] { launch(probe::Empty{}, stand_in::queue_depth); });
   expect_inconclusive(text, "filled the launch queue");
-  expect_inconclusive(text, "lock of the driver");  // which would look the same
+  expect_inconclusive(text, "lock of the driver");  // A lock has the same symptoms.
 }
 
 TEST(StandInAudit, AReadThatStallsOtherLaunchesTooIsMisuse) {
@@ -61,7 +61,7 @@ TEST(StandInAudit, AReadThatStallsOtherLaunchesTooIsMisuse) {
                     [] { audit_a_copy([] {}, {.launches_in_read = stand_in::queue_depth}); }));
 }
 
-TEST(StandInAudit, SharingTheDefaultStreamsQueueIsToldFromUsingThatStream) {
+TEST(StandInAudit, DistinguishesSharingTheDefaultStreamsQueueFromUsingThatStream) {
   const Device device{"cuda"};
   stand_in::share_queues(3);
   const Stream on_its_queue{device};

@@ -1,4 +1,4 @@
-// What only a stand-in can show about the CUDA back end: which calls it makes, and how it fails.
+// Uses the stand-in to test which calls the CUDA back end makes and how it reports failures.
 #include <streamgauge/cuda/driver.h>
 #include <streamgauge/cuda/hooks.h>
 
@@ -15,7 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Device gpu() { return Device{"cuda:1"}; }  // not the current one
+Device gpu() { return Device{"cuda:1"}; }  // This is not the current device.
 
 TEST(StandIn, QueryRecordAndWaitAreOneCallEach) {
   const Stream stream{gpu()};
@@ -25,7 +25,7 @@ TEST(StandIn, QueryRecordAndWaitAreOneCallEach) {
     operation();
     return stand_in::call_count() - before;
   };
-  for (int twice = 0; twice < 2; ++twice) {  // nothing is cached or elided the second time
+  for (int twice = 0; twice < 2; ++twice) {  // The second round must not skip any call.
     EXPECT_EQ(calls([&] { event.record(stream); }), 1);
     EXPECT_EQ(calls([&] { event.synchronize(); }), 1);
     EXPECT_EQ(calls([&] { event.query(); }), 1);
@@ -186,9 +186,9 @@ TEST(StandIn, RefusedHostFunctionIsDestroyed) {
   EXPECT_EQ(owned.use_count(), 1);
 }
 
-TEST(StandIn, FullLaunchQueueVoidsAGateAndDoesNotHang) {
+TEST(StandIn, FullLaunchQueueInvalidatesAGateAndDoesNotHang) {
   const Stream stream{gpu()};
-  Gate first{stream};  // keeps the short deadline from starting during the next one's launch
+  Gate first{stream};  // This delays the short deadline until the next gate is launched.
   Gate gate{stream, 20ms};
   first.open();
   for (int i = 0; i < stand_in::queue_depth; ++i) stream.launch();
