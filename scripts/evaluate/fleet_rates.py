@@ -85,10 +85,9 @@ def real(folder: Path | None) -> Iterator[tuple[str, Noise]]:
         yield "Real: network latency, 5 processes", resampled(quiet, PROCESSES)
         yield "Real: network latency", resampled(quiet, 1)
         histories = json.loads(gzip.decompress((folder / "ci_histories.json.gz").read_bytes()))
-        for title, name in (("mr-math", "mrmath:Benchmark"), ("CppMicroServices", "cppms:C++")):
-            runs = [commit["ns"] for commit in histories[name][-30:]]
-            series = [[run[case] for run in runs if case in run] for case in runs[-1]]
-            yield f"Real: CI of {title}", resampled(list(filter(is_level, series)), 1)
+        runs = [commit["ns"] for commit in histories["mrmath:Benchmark"][-30:]]
+        series = [[run[case] for run in runs if case in run] for case in runs[-1]]
+        yield "Real: CI of mr-math", resampled(list(filter(is_level, series)), 1)
 
 
 def judge(logs: Logs, drivers: NDArray[np.bool_]) -> Fleet:
@@ -96,10 +95,11 @@ def judge(logs: Logs, drivers: NDArray[np.bool_]) -> Fleet:
     keys = [MetricKey(str(case), 1) for case in range(logs.shape[1])]
     several = logs.shape[2] == PROCESSES
     runs = []
-    for node, kept in enumerate(np.sort(logs)[..., 1:-1] if several else logs):
+    for node, ordered in enumerate(np.sort(logs)):
+        kept = ordered[:, 1:-1] if several else ordered
         times = dict(zip(keys, np.exp(kept.mean(axis=1)).tolist(), strict=True))
-        ends = zip(keys, kept.tolist(), strict=True) if several else ()
-        quartiles = {key: Quartiles(each[0], each[-1], PROCESSES) for key, each in ends}
+        values = zip(keys, np.exp(ordered).tolist(), strict=True) if several else ()
+        quartiles = {key: Quartiles.of(each) for key, each in values}
         context = Context({"driver_version": str(drivers[node])})
         runs.append(ReducedResult(str(node), context, {}, times=times, quartiles=quartiles))
     return judge_fleet(runs)

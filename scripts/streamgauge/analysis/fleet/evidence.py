@@ -17,8 +17,8 @@ _PRIOR_DEGREES = 14
 # A case is bimodal if more than this fraction of the runs show both speeds. In a large
 # fleet, fewer are enough if they are many compared with the devices that show only the rarer speed.
 _BIMODAL_FRACTION = 0.1
-# Spikes count as noise if at least this fraction of the devices have one.
-_SPIKY_FRACTION = 0.05
+# Spikes count as noise if at least these fractions of the devices and of the metrics have one.
+_SPIKY_DEVICES, _SPIKY_METRICS = 0.05, 0.03
 # A spike that is twice as large is assumed to be 2**_SPIKE_EXPONENT times as rare.
 _SPIKE_EXPONENT = 2
 
@@ -85,7 +85,7 @@ def is_second_mode(data: Measurements, column: int, one: float, other: float, de
     quartiles = [each for member in data.members for each in member.quartiles(key)]
     low, high = sorted(math.log(data.value(column, data.centres[column] + x)) for x in (one, other))
     near = 0.25 * (high - low)
-    both = sum(each.low <= low + near and each.high >= high - near for each in quartiles)
+    both = sum(each.below <= low + near and each.above >= high - near for each in quartiles)
     return both > min(_BIMODAL_FRACTION * len(quartiles), max(devices / 2, 1))
 
 
@@ -100,15 +100,18 @@ def could_be_spikes(data: Measurements, suspects: Mask, shifts: Values, log_choi
     spikes = data.spikes[~suspects][:, ~columns]
     sizes = spikes.max(axis=0, initial=0)
     devices = np.count_nonzero(spikes.any(axis=1))
-    if np.count_nonzero(sizes) < 2 or devices < max(2, _SPIKY_FRACTION * len(spikes)):
+    if devices < max(2, _SPIKY_DEVICES * len(spikes)):
+        return False
+    if np.count_nonzero(sizes) < max(2, _SPIKY_METRICS * len(sizes)):
         return False
     if any(_recurs(data, suspects, int(j), shifts[j]) for j in np.flatnonzero(columns)):
         return False
     # In each metric, chance must hit exactly these devices, with one jump or with one for each.
     larger = np.maximum(np.abs(shifts[columns]) / sizes.max(), 1)
-    together = log_partitions(int(suspects.sum()), len(spikes)) - math.log(np.mean(sizes > 0))
-    apart = -suspects.sum() * math.log(np.mean(spikes > 0))
-    each = min(together, apart) + _SPIKE_EXPONENT * np.log(larger)
+    rarity = -suspects.sum() * math.log(np.mean(spikes > 0))
+    if shared := np.mean(np.count_nonzero(spikes, axis=0) > 1):
+        rarity = min(rarity, log_partitions(int(suspects.sum()), len(spikes)) - math.log(shared))
+    each = rarity + _SPIKE_EXPONENT * np.log(larger)
     surprise = each.sum() - log_partitions(len(each), len(sizes))
     return bool(surprise < log_choices - math.log(ALPHA / 4))
 

@@ -79,9 +79,12 @@ class Measurements:
         """
         each, overall = self.deviations[:, :-1], self.deviations[:, -1:]
         sizes = np.nan_to_num(np.fmin(np.abs(each), np.abs(each - overall)))
-        noise = np.maximum(np.minimum(self.robust_noise, USUAL_NOISE), self.expected_noise)[:-1]
+        # A metric that is much noisier than the others may have two speeds, so its noise is capped.
+        cap = max(USUAL_NOISE, 1.2 * np.median(self.robust_noise[:-1]))
+        noise = np.maximum(np.minimum(self.robust_noise, cap), self.expected_noise)[:-1]
         limits = -ndtri(0.05 / sizes.size) * np.maximum(noise, self.errors)
-        return np.where(sizes > limits, sizes, 0)
+        ranges = np.array([[each.process_range(key) for key in self.keys] for each in self.members])
+        return np.where(sizes > np.maximum(limits, quantile(ranges, 0.9, axis=0) / 0.75), sizes, 0)
 
     def divided(self, columns: Mask, worse: Mask, better: Mask) -> "Measurements":
         """Replaces each of `columns` by one column for each side, and one for any other devices."""

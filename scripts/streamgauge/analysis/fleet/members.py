@@ -48,6 +48,10 @@ class Member:
         errors = [each.standard_error for each in self.quartiles(key)]
         return math.hypot(*errors) / len(errors) if errors else 0
 
+    def process_range(self, key: MetricKey) -> float:
+        """The logarithm of the ratio between a slow and a fast process of one run."""
+        return max((each.above - each.below for each in self.quartiles(key)), default=0)
+
 
 def by_model(runs: Sequence[ReducedResult]) -> dict[str, list[Member]]:
     """Groups the devices by back end and GPU model, and names each group.

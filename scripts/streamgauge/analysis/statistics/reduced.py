@@ -48,6 +48,16 @@ class Quartiles(NamedTuple):
     low: float
     high: float
     processes: int
+    # The next process outside each quartile. Among a few processes, only these show a rare speed.
+    below: float
+    above: float
+
+    @classmethod
+    def of(cls, ordered: Sequence[float]) -> "Quartiles":
+        inner = len(ordered) // 4
+        outer = max(inner - 1, 0)
+        low, high = math.log(ordered[inner]), math.log(ordered[-1 - inner])
+        return cls(low, high, len(ordered), math.log(ordered[outer]), math.log(ordered[-1 - outer]))
 
     @property
     def standard_error(self) -> float:
@@ -79,8 +89,7 @@ def reduce_result(result: Result, selection: Selection = DEFAULT) -> ReducedResu
             several = result.sample_is_process and len(values) > 1
             times[key] = typical([np.array(values)]) if several else statistics.median(values)
             if several and values[0] > 0:
-                low, high = values[len(values) // 4], values[-1 - len(values) // 4]
-                quartiles[key] = Quartiles(math.log(low), math.log(high), len(values))
+                quartiles[key] = Quartiles.of(values)
     return ReducedResult(
         result.source,
         result.context,
