@@ -21,7 +21,6 @@ Logs = NDArray[np.float64]  # The logarithm of each time, by node, case and proc
 Noise = Callable[[Random, int], Logs]
 
 CASES, PROCESSES, SLOWDOWN = 40, 5, 1.25
-NODES = (8, 8, 16, 64)
 HOST_RUN = Path(__file__).parents[2] / "reports/amd-epyc-host/host-0.json"
 
 
@@ -105,13 +104,11 @@ def judge(logs: Logs, drivers: NDArray[np.bool_]) -> Fleet:
     return judge_fleet(runs)
 
 
-def has_findings(fleet: Fleet) -> bool:
-    return any(group.splits or group.findings for group in fleet.groups)
-
-
-def false_alarm(random: Random, logs: Logs) -> bool:
-    """The nodes have two drivers, which are equally fast."""
-    return has_findings(judge(logs, random.random(len(logs)) < 0.5))
+def uniform(random: Random, logs: Logs) -> tuple[bool, bool]:
+    """Has two equally fast drivers. Returns whether anything is found, and whether it passes."""
+    fleet = judge(logs, random.random(len(logs)) < 0.5)
+    (group,) = fleet.groups
+    return bool(group.splits or group.findings), fleet.outcome == "no regression"
 
 
 def planted(random: Random, logs: Logs, *, every_case: bool, explained: bool) -> tuple[bool, bool]:
@@ -139,22 +136,24 @@ def main() -> None:
     parser.add_argument("--series", type=Path, help="The folder with the real series.")
     parser.add_argument("--uniform", type=int, default=400, help="Uniform fleets per row.")
     parser.add_argument("--split", type=int, default=100, help="Split fleets per table cell.")
-    parser.add_argument("--seed", type=int, default=10_000)
+    parser.add_argument("--nodes", type=int, nargs="+", default=[8, 8, 16, 64], help="Fleet sizes.")
+    parser.add_argument("--seed", type=int, default=50_000)
     parser.add_argument("--only", default="", help="Only the rows that contain this text.")
     arguments = parser.parse_args()
 
     columns = [(every, explained) for every in (True, False) for explained in (True, False)]
     print(
-        "| Noise | False alarms | All cases, driver | All cases "
-        "| One case, driver | One case | Cleared |"
+        "| Noise | False alarms | Uniform, cleared | All cases, driver | All cases "
+        "| One case, driver | One case | Split, cleared |"
     )
-    print("|---" * 7 + "|")
+    print("|---" * 8 + "|")
     for title, noise in [*SYNTHETIC.items(), *real(arguments.series)]:
         if arguments.only not in title:
             continue
         random = np.random.default_rng(arguments.seed)
-        sizes = np.resize(NODES, max(arguments.uniform, arguments.split)).tolist()
-        alarms = [false_alarm(random, noise(random, n)) for n in sizes[: arguments.uniform]]
+        sizes = np.resize(arguments.nodes, max(arguments.uniform, arguments.split)).tolist()
+        quiet = [uniform(random, noise(random, n)) for n in sizes[: arguments.uniform]]
+        alarms, passes = np.mean(quiet, axis=0)
         outcomes = np.array(
             [
                 [
@@ -166,7 +165,7 @@ def main() -> None:
         )
         found = " | ".join(f"{rate:.0%}" for rate in outcomes[..., 0].mean(axis=1))
         cleared = outcomes[..., 1].sum()
-        print(f"| {title} | {np.mean(alarms):.1%} | {found} | {cleared} |", flush=True)
+        print(f"| {title} | {alarms:.2%} | {passes:.0%} | {found} | {cleared} |", flush=True)
     print(f"\nThis took {time.process_time():.0f} s of CPU time.")
 
 

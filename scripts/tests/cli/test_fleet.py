@@ -174,6 +174,33 @@ def test_every_format_shows_a_split_and_that_all_cases_moved(tmp_path):
         assert "the load went from 1 to 14 on 4 CPUs" in " ".join(text.split())
 
 
+def test_an_outlier_that_is_slow_in_all_cases_is_shown_with_its_load(tmp_path):
+    for number in range(8):
+        times = dict(zip("abcd", noisy([100 if number else 140] * 4, seed=number), strict=True))
+        load = {"num_cpus": 4, "load_avg": [1 if number else 14]}
+        store(tmp_path, 0, times, host_name=f"n{number}", **load)
+    (shift,) = reported("fleet", tmp_path)[1]["common_shifts"]
+    assert (shift["devices"], shift["moved"], shift["machine_changed"]) == (["n0 cuda:0"], 4, True)
+    assert "all 4 cases moved together" in " ".join(invoke("fleet", tmp_path).stdout.split())
+
+
+def test_another_program_is_asked_to_repeat_its_own_measurement(tmp_path):
+    nodes(tmp_path, 2, device=None, executable="./my bench")
+    command = reported("fleet", tmp_path)[1]["command"]
+    assert command.startswith(f"'./my bench' --benchmark_out={tmp_path}/")
+
+
+def test_a_rare_second_speed_is_not_a_split_and_does_not_hide_one(tmp_path):
+    for number in range(8):
+        slow = {name: 4 if number == i else 1 for i, name in enumerate("bcd")}
+        times = {name: [200] * n + [100] * (5 - n) for name, n in slow.items()}
+        times["a"] = [125 if number == 7 else 100] * 5
+        rows = [row(k, ns) for k, each in times.items() for ns in noisy(each, seed=f"{k}{number}")]
+        store(tmp_path, 0, {}, more=rows, host_name=f"n{number}", repetition="process")
+    document = reported("fleet", tmp_path)[1]
+    assert (split(document), named(document)) == ([], [("n7", "a", "slower")])
+
+
 def test_a_uniform_fleet_passes_with_a_bound_that_follows_its_data(tmp_path):
     nodes(tmp_path, 8)
     tight = reported("fleet", tmp_path)[1]

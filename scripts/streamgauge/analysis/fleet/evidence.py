@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 from scipy.special import gammaln, stdtr
 
-from streamgauge.analysis.fleet.measurements import USUAL_NOISE, Mask, Measurements, quantile
+from streamgauge.analysis.fleet.measurements import NEAR, USUAL_NOISE, Mask, Measurements, quantile
 from streamgauge.analysis.statistics.intervals import Values
 
 ALPHA = 0.01  # The probability that noise alone causes any finding among the devices of one model.
@@ -84,7 +84,7 @@ def is_second_mode(data: Measurements, column: int, one: float, other: float, de
     key = data.keys[column]
     quartiles = [each for member in data.members for each in member.quartiles(key)]
     low, high = sorted(math.log(data.value(column, data.centres[column] + x)) for x in (one, other))
-    near = 0.25 * (high - low)
+    near = NEAR * (high - low)
     both = sum(each.below <= low + near and each.above >= high - near for each in quartiles)
     return both > min(_BIMODAL_FRACTION * len(quartiles), max(devices / 2, 1))
 

@@ -17,8 +17,10 @@ Mask = NDArray[np.bool_]
 
 MIN_DEVICES = 3  # If only two devices differ, either one could be the outlier.
 USUAL_NOISE = 0.03  # Identical devices rarely have a larger relative standard deviation.
+NEAR = 0.25  # A process has one of two speeds if it is within this fraction of their distance.
 
 _MAD_TO_DEVIATION = 1.4826
+_MIN_SPIKE = 0.072  # A smaller deviation is too close to the usual noise to count as a spike.
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +86,8 @@ class Measurements:
         noise = np.maximum(np.minimum(self.robust_noise, cap), self.expected_noise)[:-1]
         limits = -ndtri(0.05 / sizes.size) * np.maximum(noise, self.errors)
         ranges = np.array([[each.process_range(key) for key in self.keys] for each in self.members])
-        return np.where(sizes > np.maximum(limits, quantile(ranges, 0.9, axis=0) / 0.75), sizes, 0)
+        explained = np.maximum(quantile(ranges, 0.9, axis=0) / (1 - NEAR), _MIN_SPIKE)
+        return np.where(sizes > np.maximum(limits, explained), sizes, 0)
 
     def divided(self, columns: Mask, worse: Mask, better: Mask) -> "Measurements":
         """Replaces each of `columns` by one column for each side, and one for any other devices."""

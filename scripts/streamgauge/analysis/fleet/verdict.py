@@ -9,6 +9,7 @@ from itertools import compress
 import numpy as np
 from scipy.special import ndtri
 
+from streamgauge.analysis.common_shift import CommonShift, common_shift
 from streamgauge.analysis.compare.conclusion import Outcome, repeat
 from streamgauge.analysis.fleet.gaps import Doubt, find_gaps
 from streamgauge.analysis.fleet.measurements import Measurements, sign
@@ -54,6 +55,7 @@ class Group:
     setup_differences: Mapping[Member, Mapping[str, tuple[str, str]]]
     shared_failures: Sequence[str]  # The cases and rules that fail on every member.
     doubts: Sequence[Doubt]
+    common_shifts: Mapping[Member, CommonShift]  # Of the outliers that differ in nearly all cases.
 
     @property
     def cases(self) -> int:
@@ -101,8 +103,14 @@ class Fleet:
         keys = [each.key for group in self.groups for each in group.distributions]
         only_noise = all(each.cause == "noise" for each in self.doubts)
         names = [key.name for key in keys if only_noise and key.title in noisy]
-        run = repeat(["streamgauge", "run"], names)
-        return f"{run} --output {shlex.quote(self.folder)}/$(hostname)-$(date +%s)"
+        output = f"{shlex.quote(self.folder)}/$(hostname)-$(date +%s)"
+        contexts = [run.context for g in self.groups for each in g.members for run in each.runs]
+        if programs := [
+            each.executable for each in contexts if each.executable and not each.device
+        ]:
+            # The results come from another Google Benchmark program.
+            return f"{shlex.quote(programs[0])} --benchmark_out={output}.json"
+        return f"{repeat(['streamgauge', 'run'], names)} --output {output}"
 
     def fails(self, *, on_inconclusive: bool) -> bool:
         if on_inconclusive or self.bound is None or any(d.is_missing_data for d in self.doubts):
@@ -173,7 +181,21 @@ def _group(name: str, members: Sequence[Member], margin: float) -> Group:
         doubts.append(Doubt("noise", name, [each.key.title for each in noisy]))
 
     findings, settings = failures + outliers, setup_differences(members)
-    return Group(name, members, distributions, splits, findings, settings, shared, doubts)
+    shifts = {
+        member: shift
+        for member in dict.fromkeys(finding.member for finding in outliers)
+        if (shift := _common_shift(member, members, distributions, margin))
+    }
+    return Group(name, members, distributions, splits, findings, settings, shared, doubts, shifts)
+
+
+def _common_shift(
+    outlier: Member, members: Sequence[Member], distributions: Sequence[Distribution], margin: float
+) -> CommonShift | None:
+    times = [each for each in distributions if outlier in each.ratios and not each.key.counter]
+    ratios = {each.key.name: each.ratios[outlier] for each in times}
+    others = [run for member in members if member is not outlier for run in member.runs]
+    return common_shift(ratios, others, outlier.runs, margin)
 
 
 def _distributions(

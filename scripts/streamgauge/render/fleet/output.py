@@ -17,7 +17,7 @@ from streamgauge.render.fleet import records, sentences, tables
 from streamgauge.render.table import Table
 
 _MAX_TERMINAL_ROWS = 200
-_MAX_DOUBTS = 20
+_MAX_NOTES = 20
 
 
 def build(fleet: Fleet) -> Document:
@@ -50,10 +50,11 @@ def _notes(fleet: Fleet) -> list[Block]:
     for split in fleet.splits:
         title = [f"{sentences.split(split)}."] if fleet.splits[1:] or not split.slower[1:] else []
         notes.append(Paragraph.of(" ".join(title + sentences.split_details(split))))
+    notes += map(Paragraph.of, sentences.common_shifts(fleet)[:_MAX_NOTES])
     # Without a problem, the headline gives the first doubt.
     doubts = fleet.doubts[fleet.outcome == "cannot tell" :]
-    lines = [f"Open question: {sentences.doubt(each)}." for each in doubts[:_MAX_DOUBTS]]
-    if more := len(doubts[_MAX_DOUBTS:]):
+    lines = [f"Open question: {sentences.doubt(each)}." for each in doubts[:_MAX_NOTES]]
+    if more := len(doubts[_MAX_NOTES:]):
         lines.append(f"The JSON output has {more:,} more.")
     if lines:
         notes.append(Notices(lines))

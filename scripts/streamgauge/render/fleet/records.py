@@ -41,6 +41,7 @@ def json_data(fleet: Fleet) -> dict[str, object]:
         "command": fleet.command or None,
         "splits": [row for g in fleet.groups for split in g.splits for row in _split(g, split)],
         "outliers": minorities + _outliers(fleet),
+        "common_shifts": [row for group in fleet.groups for row in _common_shifts(group)],
         "doubts": [asdict(doubt) for doubt in fleet.doubts],
         "groups": [
             {
@@ -66,6 +67,16 @@ def _split(group: Group, split: Split) -> list[dict[str, object]]:
     return [
         {"name": each.key.name, "counter": each.key.counter or None, "ratio": each.ratio, **shared}
         for each in split.differences
+    ]
+
+
+def _common_shifts(group: Group) -> list[dict[str, object]]:
+    shifts = [(split.slower, split.common_shift) for split in group.splits]
+    shifts += [([member], shift) for member, shift in group.common_shifts.items()]
+    return [
+        {"devices": [member.name for member in members], **asdict(shift)}
+        for members, shift in shifts
+        if shift
     ]
 
 

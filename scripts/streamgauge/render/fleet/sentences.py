@@ -78,6 +78,14 @@ def split_details(which: Split) -> list[str]:
     return details
 
 
+def common_shifts(fleet: Fleet) -> list[str]:
+    return [
+        f"From the other devices to {member.name}, {shift}."
+        for each in fleet.groups
+        for member, shift in each.common_shifts.items()
+    ]
+
+
 def explanation(which: Split) -> str:
     return "; ".join(
         f"{key} is {short_list(slower)} in the slower group and {short_list(faster)} in the other"
