@@ -80,17 +80,23 @@ def read(path: Path) -> list[Labelled]:
 def rows(series: list[Labelled], rivals: str | None) -> Iterator[str]:
     """Yields a row for each method and part. Only the first half may be used for tuning."""
     quiet = [(i, values) for i, each in enumerate(series) for values in each.quiet_stretches()]
-    inputs = [each.values for each in series] + [values for _, values in quiet]
+    inputs = [each.values for each in series]
+    inputs += [values[: len(values) // 2] for values in inputs] + [values for _, values in quiet]
     middle = (len(series) + 1) // 2
     parts = {"all": slice(None), "development": slice(middle), "held out": slice(middle, None)}
     for method, found in detect(inputs, rivals).items():
-        whole, in_quiet = found[: len(series)], found[len(series) :]
+        count = len(series)
+        whole, early, in_quiet = found[:count], found[count : 2 * count], found[2 * count :]
         for title, part in parts.items():
-            members = range(len(series))[part]
+            members = range(count)[part]
             flagged = [bool(at) for (i, _), at in zip(quiet, in_quiet, strict=True) if i in members]
             labels = sum(len(list(each.required())) for each in series[part])
             scores = " | ".join(f"{value:.3f}" for value in score(series[part], whole[part]))
-            yield f"{method} | {title} | {labels} | {scores} | {sum(flagged)} of {len(flagged)}"
+            lost = [
+                all(abs(a - b) > TOLERANCE for b in whole[i]) for i in members for a in early[i]
+            ]
+            shares = " | ".join(f"{sum(each)} of {len(each)}" for each in (flagged, lost))
+            yield f"{method} | {title} | {labels} | {scores} | {shares}"
 
 
 def main() -> None:
@@ -102,8 +108,9 @@ def main() -> None:
     data = {path.name.removesuffix(".json.gz"): series for path in paths if (series := read(path))}
     if not data:
         sys.exit(f"{options.folder} contains no *.json.gz file with labelled series")
-    print("| Data | Method | Series | Labels | F1 | Precision | Recall | Quiet stretches flagged |")
-    print("|---" * 8 + "|")
+    shares = "Quiet stretches with a step | Steps lost when the series doubles in length"
+    print(f"| Data | Method | Series | Labels | F1 | Precision | Recall | {shares} |")
+    print("|---" * 9 + "|")
     for name, series in data.items():
         for row in rows(series, options.rivals):
             print(f"| {name} | {row} |", flush=True)

@@ -69,7 +69,9 @@ def plant(times: Sequence[float]) -> Counter[str]:
     factors = {"doubled": 2, "detectable": 1 + detectable, "half of it": 1 + detectable / 2}
     verdicts = {name: decide(slowed(factor)).outcome for name, factor in factors.items()}
     verdicts["unchanged"] = decide(unchanged).outcome
-    return Counter(["stretches", *(f"{name}: {verdict}" for name, verdict in verdicts.items())])
+    counts = Counter(["stretches", *(f"{name}: {verdict}" for name, verdict in verdicts.items())])
+    counts["stretches with a step"] = int(bool(unchanged.changes("step")))
+    return counts
 
 
 def lasted(tracking: Tracking, later: Sequence[Commit]) -> bool:

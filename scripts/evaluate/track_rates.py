@@ -7,27 +7,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import track_gate
 from histories import KINDS, History, history
 
-from streamgauge.analysis.statistics.reduced import MetricKey, ReducedResult
 from streamgauge.analysis.track.gate import decide
-from streamgauge.analysis.track.tracking import Kind, Tracking, track
-from streamgauge.git.ancestry import Ancestry
-from streamgauge.results.context import Context
-from streamgauge.results.folder import Folder
+from streamgauge.analysis.track.tracking import Kind, Tracking
 
 TOLERANCE = 2  # how many commits a reported step may be from the planted one
 RIVALS_HELP = "A Python with asv, apache-otava and ruptures."
 
 
 def tracked(times: Sequence[float] | np.ndarray) -> Tracking:
-    runs = [
-        ReducedResult(
-            f"{i}", Context({"commit": f"{i}"}), {}, times={MetricKey("case", 1): float(ns)}
-        )
-        for i, ns in enumerate(times)
-    ]
-    return track(Folder(runs), Ancestry("HEAD", {run.source: "" for run in runs}))
+    return track_gate.tracked([{"case": float(ns)} for ns in times])
 
 
 def places(tracking: Tracking, kind: Kind = "step") -> list[int]:

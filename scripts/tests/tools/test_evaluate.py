@@ -40,7 +40,13 @@ def test_a_folder_of_real_series_is_scored_in_two_halves(script, tmp_path, monke
     monkeypatch.setattr("sys.argv", ["real_steps.py", str(tmp_path)])
     script("real_steps").main()
     assert capsys.readouterr().out.splitlines()[2:] == [
-        "| set | streamgauge | all | 1 | 0.667 | 0.500 | 1.000 | 1 of 2 |",
-        "| set | streamgauge | development | 0 | 0.000 | 0.000 | 0.000 | 1 of 1 |",
-        "| set | streamgauge | held out | 1 | 1.000 | 1.000 | 1.000 | 0 of 1 |",
+        "| set | streamgauge | all | 1 | 0.667 | 0.500 | 1.000 | 1 of 2 | 0 of 0 |",
+        "| set | streamgauge | development | 0 | 0.000 | 0.000 | 0.000 | 1 of 1 | 0 of 0 |",
+        "| set | streamgauge | held out | 1 | 1.000 | 1.000 | 1.000 | 0 of 1 | 0 of 0 |",
     ]
+
+
+def test_a_step_counts_as_lost_if_only_the_first_half_of_the_series_has_it(script, monkeypatch):
+    real = script("real_steps")
+    monkeypatch.setattr(real, "detect", lambda *_: {"method": [[12, 40], [10, 20]]})
+    assert next(real.rows([real.Labelled([100] * 60, [])], None)).endswith("| 1 of 2")
