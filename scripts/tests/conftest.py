@@ -1,10 +1,20 @@
 """Fixtures shared by several test files."""
 
 import importlib
+import secrets
 from pathlib import Path
 
 import pytest
 from staged_binaries import Stage
+
+
+@pytest.fixture(autouse=True)
+def build_cache(tmp_path_factory, monkeypatch):
+    """Gives each test its own build cache, and returns the folder of its entries."""
+    root = tmp_path_factory.getbasetemp() / "build-caches" / secrets.token_hex(8)
+    monkeypatch.setenv("STREAMGAUGE_CACHE", str(root))
+    monkeypatch.delenv("STREAMGAUGE_CACHE_GB", raising=False)
+    return root / "builds"
 
 
 @pytest.fixture

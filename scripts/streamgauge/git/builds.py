@@ -1,17 +1,17 @@
-"""Checks out commits into temporary folders and builds them there."""
+"""Checks out commits into the build cache and builds them there."""
 
 import contextlib
+import hashlib
 import os
 import re
 import shlex
-import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from streamgauge.child import capture
 from streamgauge.errors import StreamgaugeError
+from streamgauge.git.build_cache import KEY_LENGTH, BuildCache
 from streamgauge.git.command import checkout_prefix
 from streamgauge.git.commit import Commit
 from streamgauge.git.repository import Repository
@@ -24,40 +24,47 @@ class Recipe:
     build: str  # A shell command.
     bench: tuple[str, ...]
     timeout: float  # Seconds that the build may take.
+    toolchain: tuple[str, ...] = ()  # Anything else that changes the outcome of the build.
 
 
 class Builds:
     """Every build is a clean one, because a stale object file could blame the wrong commit."""
 
     def __init__(
-        self, repository: Repository, recipe: Recipe, root: Path, log: Callable[[str], None]
+        self, repository: Repository, recipe: Recipe, cache: BuildCache, log: Callable[[str], None]
     ) -> None:
         self.recipe = recipe
-        self._repository, self._root, self._log = repository, root, log
+        self._repository, self._cache, self._log = repository, cache, log
         self._errors: dict[Commit, str | None] = {}  # None for a build that succeeded.
 
     def folder(self, commit: Commit) -> Path:
         # All paths have the same length. Otherwise the two sides of a duel would have their strings
         # and stacks at different addresses, which can change their times.
-        return self._root / commit.sha
+        return self._cache.folder(self._key(commit))
 
     def command(self, commit: Commit) -> list[str]:
         """Returns the benchmark's command. Builds on first use, or raises StreamgaugeError."""
         if commit not in self._errors:
-            self._log(f"building {commit}")
-            self._repository.check_out(commit, self.folder(commit))
-            self._errors[commit] = self._build(self.folder(commit))
+            try:
+                self._provide(commit)
+                self._errors[commit] = None
+            except StreamgaugeError as failure:
+                self._errors[commit] = str(failure)
+                self._cache.release(self._key(commit))
         if error := self._errors[commit]:
-            raise StreamgaugeError(f"{commit.sha[:10]} does not build: {error}")
+            raise StreamgaugeError(error)
         return [*checkout_prefix(self.folder(commit)), *self.recipe.bench]
 
-    def discard(self, commit: Commit) -> None:
-        self._errors.pop(commit, None)
-        shutil.rmtree(self.folder(commit), ignore_errors=True)
+    def release(self, *commits: Commit) -> None:
+        """Allows the cache to remove these builds if it needs the space."""
+        for commit in commits:
+            if self._errors.get(commit) is None:
+                self._errors.pop(commit, None)
+        self._cache.release(*map(self._key, commits))
 
     @contextlib.contextmanager
     def errors_by_commit(self, *commits: Commit) -> Iterator[None]:
-        """Rewrites error messages to name the commits instead of their temporary folders."""
+        """Rewrites error messages to name the commits instead of their folders."""
         try:
             yield
         except StreamgaugeError as error:
@@ -66,6 +73,20 @@ class Builds:
                 prefix = shlex.join(checkout_prefix(self.folder(commit)))
                 message = message.replace(prefix, f"at {commit.sha[:10]},")
             raise StreamgaugeError(message) from None
+
+    def _key(self, commit: Commit) -> str:
+        inputs = repr((commit.sha, self.recipe.build, self.recipe.toolchain))
+        return hashlib.sha256(inputs.encode()).hexdigest()[:KEY_LENGTH]
+
+    def _provide(self, commit: Commit) -> None:
+        with self._cache.acquire(self._key(commit)) as is_built:
+            if is_built:
+                self._log(f"using the cached build of {commit}")
+                return
+            self._log(f"building {commit}")
+            self._repository.check_out(commit, self.folder(commit))
+            if error := self._build(self.folder(commit)):
+                raise StreamgaugeError(f"{commit.sha[:10]} does not build: {error}")
 
     def _build(self, folder: Path) -> str | None:
         """Returns the reason if the build fails."""
@@ -82,11 +103,3 @@ class Builds:
         cause = re.search(r"^.*\b(?:error(?:\[\w+\])?:|CMake Error.*\n).*", exited.stderr, re.M)
         message = " ".join(cause[0].split()) if cause else exited.last_line
         return message.replace(f"{folder}{os.sep}", "")[:500] or f"exit status {exited.status}"
-
-
-@contextlib.contextmanager
-def temporary_builds(
-    repository: Repository, recipe: Recipe, log: Callable[[str], None]
-) -> Iterator[Builds]:
-    with tempfile.TemporaryDirectory(prefix="streamgauge-", ignore_cleanup_errors=True) as root:
-        yield Builds(repository, recipe, Path(root).resolve(), log)

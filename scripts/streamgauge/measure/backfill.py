@@ -6,7 +6,6 @@ The files are its only state, so running it again resumes an interrupted backfil
 import contextlib
 import datetime
 import hashlib
-import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -18,7 +17,8 @@ from streamgauge.git.builds import Builds, Recipe
 from streamgauge.git.commit import Commit
 from streamgauge.git.repository import Repository
 from streamgauge.measure.commits import DEFAULT_CHECKER, BuildOptions, open_builds
-from streamgauge.measure.one_shot_run import cpu_model, run_one_shot
+from streamgauge.measure.machine import hardware
+from streamgauge.measure.one_shot_run import run_one_shot
 from streamgauge.measure.run import Run, require_cases
 from streamgauge.measure.run_schedule import RunSchedule
 from streamgauge.measure.served import can_serve
@@ -107,7 +107,7 @@ def _measure_commit(
                 run.check([str(checker), *options.build.plugin_flags])
             return _complete(run, log)
     finally:
-        builds.discard(commit)
+        builds.release(commit)
 
 
 def _complete(run: Run, log: Callable[[str], None]) -> bytes:
@@ -145,7 +145,5 @@ def _has_result(path: Path) -> bool:
 
 def _work_tag(recipe: Recipe, pattern: str) -> str:
     """A result is reused only if it has the same commands, filter, CPU model and GPU models."""
-    gpus = Path("/proc/driver/nvidia/gpus").glob("*/information")
-    models = {model for gpu in gpus for model in re.findall(r"Model:\s*(.*)", gpu.read_text())}
-    work = (recipe.build, recipe.bench, pattern, [cpu_model(), *sorted(models)])
+    work = (recipe.build, recipe.bench, pattern, hardware())
     return hashlib.sha256(repr(work).encode()).hexdigest()[:6]

@@ -1,24 +1,30 @@
 """Turns the build options into commands, and runs a duel between two commits."""
 
 import contextlib
+import math
+import os
 import re
 import shlex
 import sys
-from collections.abc import Callable, Sequence
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from streamgauge.child import split_command
 from streamgauge.errors import StreamgaugeError
-from streamgauge.git.builds import Builds, Recipe, temporary_builds
+from streamgauge.git.build_cache import BuildCache
+from streamgauge.git.builds import Builds, Recipe
 from streamgauge.git.commit import Commit
 from streamgauge.git.repository import Repository
 from streamgauge.measure.binaries import BENCH, CHECK
 from streamgauge.measure.device_choice import reject_empty_device
 from streamgauge.measure.duel import DuelOptions, duel
+from streamgauge.measure.machine import toolchain
 from streamgauge.results.duel import Duel
 
 BUILD_TIMEOUT = 3600.0  # seconds
+DEFAULT_CACHE_GB = 10
 DEFAULT_BENCH, DEFAULT_CHECKER = f"build/bin/{BENCH}", f"build/bin/{CHECK}"
 
 
@@ -35,28 +41,62 @@ class BuildOptions:
     check: bool = False  # Also build streamgauge-check.
 
 
+@contextlib.contextmanager
 def open_builds(
     repository: Repository, newest: Commit, options: BuildOptions, log: Callable[[str], None]
-) -> contextlib.AbstractContextManager[Builds]:
+) -> Iterator[Builds]:
     build, bench, device = options.build, options.bench, options.device
     if None in (build, bench) and not _is_streamgauge(repository, newest):
         raise StreamgaugeError(
             f"{repository.root} is not streamgauge's repository; give both --build and --bench"
         )
     reject_empty_device([device])
+    in_working_tree = re.compile(re.escape(str(repository.root)) + r"(?![\w.-])").search
     for flag, command in (("--build", build), ("--bench", bench)):
-        if re.search(re.escape(str(repository.root)) + r"(?![\w.-])", command or ""):
+        if in_working_tree(command or ""):
             log(f"warning: {flag} refers to your working tree, which is the same for every commit")
+    # The working tree may have been edited since an earlier build, so such a build is not kept.
+    cache = None if in_working_tree(build or "") else _persistent_cache(log)
+    build = default_build(device, checker=options.check) if build is None else build
     recipe = Recipe(
-        default_build(device, checker=options.check) if build is None else build,
+        build,
         (
             *split_command(DEFAULT_BENCH if bench is None else bench),
             *([f"--device={device}"] if device else []),
             *options.plugin_flags,
         ),
         options.timeout,
+        toolchain(build),
     )
-    return temporary_builds(repository, recipe, log)
+    with contextlib.ExitStack() as stack:
+        if cache is None:
+            folder = tempfile.TemporaryDirectory(prefix="streamgauge-", ignore_cleanup_errors=True)
+            cache = BuildCache(Path(stack.enter_context(folder)), limit_bytes=0)
+        stack.callback(cache.close)
+        yield Builds(repository, recipe, cache, log)
+
+
+def _persistent_cache(log: Callable[[str], None]) -> BuildCache | None:
+    """Returns None if the cache is turned off or cannot be written."""
+    limit = os.environ.get("STREAMGAUGE_CACHE_GB") or str(DEFAULT_CACHE_GB)
+    try:
+        gigabytes = float(limit)
+    except ValueError:
+        gigabytes = math.nan
+    if not gigabytes >= 0:
+        raise StreamgaugeError(
+            f"STREAMGAUGE_CACHE_GB={limit} is not a size; give a number of gigabytes, or 0"
+        )
+    if not gigabytes:
+        return None
+    try:
+        root = os.environ.get("STREAMGAUGE_CACHE") or Path(
+            os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "streamgauge"
+        )
+        return BuildCache(Path(root, "builds"), gigabytes * 1e9)
+    except (OSError, RuntimeError) as error:  # RuntimeError means that there is no home folder.
+        log(f"warning: builds are not cached: {error}; set STREAMGAUGE_CACHE to a writable folder")
+        return None
 
 
 def _is_streamgauge(repository: Repository, commit: Commit) -> bool:

@@ -1,12 +1,11 @@
 """A run of any Google Benchmark binary, in which each sample comes from a fresh process."""
 
 import platform
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from streamgauge.errors import StreamgaugeError
+from streamgauge.measure.machine import cpu_model
 from streamgauge.measure.one_shot import OneShotBenchmark
 from streamgauge.measure.rounds import Rounds
 from streamgauge.measure.rows import Json
@@ -38,12 +37,3 @@ def run_one_shot(
     return encode_result(
         defaults | benchmark.context | dict(context) | {"cpu_model": cpu_model()}, rows
     )
-
-
-def cpu_model() -> str:
-    """The CPU model as streamgauge-bench reports it. Google Benchmark does not record it."""
-    first_core = Path("/proc/cpuinfo").read_text().partition("\n\n")[0]
-    fields = dict(re.findall(r"^(.+?)\t*: (.*)$", first_core, re.MULTILINE))
-    if "model name" not in fields and "CPU part" in fields:
-        return f"Arm implementer {fields.get('CPU implementer', '')} part {fields['CPU part']}"
-    return str(fields.get("model name", "unknown CPU"))

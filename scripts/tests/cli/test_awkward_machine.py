@@ -40,6 +40,7 @@ def home(tmp_path_factory):
 def execute(home):
     kept = {name: value for name, value in os.environ.items() if not name.startswith("LC_")}
     settings = {"LOCPATH": home, "LC_NUMERIC": "comma", "STREAMGAUGE_BIN": home / "bin"}
+    settings["STREAMGAUGE_CACHE"] = home / "cache"
     core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
 
     def succeed(*command):
