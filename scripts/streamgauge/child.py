@@ -1,15 +1,17 @@
 """Child processes that are read with a timeout and never outlive this process."""
 
 import contextlib
+import math
 import os
+import secrets
 import select
 import shlex
 import signal
 import subprocess
-import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NoReturn
 
 from streamgauge.errors import StreamgaugeError
@@ -17,9 +19,13 @@ from streamgauge.errors import StreamgaugeError
 Environment = tuple[tuple[str, str], ...]  # Variables to add to this process's environment.
 
 _EXIT_TIMEOUT = 10.0  # seconds; destroying a GPU context can be slow
-# The guard reads the child's process group, and kills that group when its input ends. The input
-# ends when this process dies, even from SIGKILL.
-_GUARD = 'read -r group && { read -r _; kill -s KILL -- "-$group"; }'
+_LATE_OUTPUT = 1.0  # seconds after a child's exit in which a helper, such as tee, may still print
+_MAX_OUTPUT = 32 << 20  # bytes
+_STDERR_TAIL = 64 << 10  # bytes
+# The guard reads the child's process group. When its input ends, it kills that group and every
+# process with the marker $0. The input ends when this process dies, even from SIGKILL.
+_GUARD = """read -r group && { read -r _; kill -s KILL -- "-$group"
+kill -s KILL $(grep -lsF "$0" /proc/[0-9]*/environ | cut -d/ -f3); }"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,15 +56,23 @@ class Exit:
 
 
 class Child:
-    """Runs `command` in a new process group. `kill` ends the whole group."""
+    """Runs `command`. `kill` ends it and every process that it started.
 
-    def __init__(self, command: Sequence[str], environment: Environment = ()) -> None:
-        self._unread = b""
+    Those are the members of its process group, and the daemons that left the group. A daemon is
+    recognized by a marker in the environment that it inherited.
+    """
+
+    def __init__(
+        self, command: Sequence[str], environment: Environment = (), *, discard_output: bool = False
+    ) -> None:
+        self._program = command[0]
+        self._unread, self._stderr_tail = bytearray(), bytearray()
         self._exit: Exit | None = None
-        # With a pipe that nobody reads, a child that prints a lot would block.
-        self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
+        self._started, self._ended = time.monotonic(), math.inf
+        self._is_output_over = False
+        self._marker = f"STREAMGAUGE_CHILD_{secrets.token_hex(8)}"
         self._guard = subprocess.Popen(
-            ["/bin/sh", "-c", _GUARD],
+            ["/bin/sh", "-c", _GUARD, self._marker],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -67,54 +81,64 @@ class Child:
         assert self._guard.stdin
         guard_input = self._guard.stdin.fileno()
         try:
+            self._older_processes = _process_ids()
             self._process = subprocess.Popen(
                 command,
-                env=os.environ | dict(environment),
+                env=os.environ | dict(environment) | {self._marker: "1"},
                 bufsize=0,
                 stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=self._stderr,
+                stdout=subprocess.DEVNULL if discard_output else subprocess.PIPE,
+                stderr=subprocess.PIPE,
                 start_new_session=True,
                 # The child registers itself before exec, so that it never runs unguarded.
                 preexec_fn=lambda: os.write(guard_input, b"%d\n" % os.getpid()),
             )
         except BaseException as error:
             self._guard.communicate()  # After a signal, the child may already be running.
-            self._stderr.close()
             if isinstance(error, OSError):
                 raise StreamgaugeError(f"cannot start {command[0]}: {error.strerror}") from None
             raise
         assert self._process.stdin
-        assert self._process.stdout
-        self._stdin, self._stdout = self._process.stdin, self._process.stdout
+        assert self._process.stderr
+        self._stdin, self._stderr = self._process.stdin, self._process.stderr
+        self._stdout = self._process.stdout
+        self._pipes = [pipe for pipe in (self._stdout, self._stderr) if pipe]  # Not yet ended.
 
     def send(self, line: str) -> None:
         with contextlib.suppress(BrokenPipeError):  # The next read reports how the child died.
             self._stdin.write(f"{line}\n".encode())
 
     def read_line(self, deadline: float) -> str:
-        """Returns "" at the end of the output. Raises TimeoutError at the monotonic `deadline`."""
-        while b"\n" not in self._unread:
-            left = deadline - time.monotonic()
-            if not select.select([self._stdout], [], [], max(left, 0))[0]:
-                raise TimeoutError
-            if not (chunk := self._stdout.read(1 << 16)):
-                break
-            self._unread += chunk
-            if left < -1:  # While the child keeps printing, select() never times out.
-                raise TimeoutError
-        line, newline, self._unread = self._unread.partition(b"\n")
-        return (line + newline).decode(errors="replace")
+        """Returns "" at the end of the output. Raises TimeoutError at the monotonic `deadline`.
 
-    def close_input(self) -> None:
+        A line that is longer than the output limit is returned in parts.
+        """
+        while b"\n" not in self._unread and len(self._unread) <= _MAX_OUTPUT:
+            if not self._read_output(deadline):
+                break
+        length = self._unread.find(b"\n") + 1 or len(self._unread)
+        line = self._unread[:length].decode(errors="replace")
+        del self._unread[:length]
+        return line
+
+    def read_until_exit(self, deadline: float) -> str:
+        """Closes the child's input. Raises TimeoutError if it is still running at `deadline`."""
         self._stdin.close()
+        while self._read_output(deadline):
+            if len(self._unread) > _MAX_OUTPUT:
+                raise StreamgaugeError(
+                    f"{self._program} printed more than {_MAX_OUTPUT >> 20} MiB; "
+                    "make it print less to standard output"
+                )
+        self._wait(deadline)
+        return self._unread.decode(errors="replace")
 
     def finish(self) -> Exit:
         """Closes the child's input, waits for it to exit, and kills any process that remains."""
         try:
-            self.close_input()
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self._process.wait(_EXIT_TIMEOUT)
+            self._stdin.close()
+            with contextlib.suppress(TimeoutError):
+                self._wait(time.monotonic() + _EXIT_TIMEOUT)
         finally:
             exited = self.kill()
         return exited
@@ -123,28 +147,92 @@ class Child:
         if self._exit is None:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self._process.pid, signal.SIGKILL)
+            _kill_marked(self._marker, self._older_processes | {self._process.pid})
             with self._guard:
                 self._guard.kill()
             try:
                 status = self._process.wait(_EXIT_TIMEOUT)
             except subprocess.TimeoutExpired:  # It is stuck in a driver and cannot be killed.
                 status = -signal.SIGKILL
-            self._stderr.seek(max(self._stderr.seek(0, os.SEEK_END) - 65536, 0))
-            self._exit = Exit(status, self._stderr.read().decode(errors="replace"))
-            for file in (self._stdin, self._stdout, self._stderr):
-                file.close()
+            self._read_pipes(0)
+            self._exit = Exit(status, self._stderr_tail.decode(errors="replace"))
+            for pipe in filter(None, (self._stdin, self._stdout, self._stderr)):
+                pipe.close()
         return self._exit
+
+    def _read_output(self, deadline: float) -> bool:
+        """Waits briefly for more output. Returns False if there will be none."""
+        if self._stdout not in self._pipes or self._is_output_over:
+            return False
+        self._is_output_over = time.monotonic() > self._ended + _LATE_OUTPUT
+        self._poll(0 if self._is_output_over else deadline)
+        return True
+
+    def _wait(self, deadline: float) -> None:
+        """Waits for the exit, and discards further output so that the child cannot block."""
+        kept = len(self._unread)
+        while self._pipes and self._ended == math.inf:
+            self._poll(deadline)
+            del self._unread[kept:]
+        try:
+            self._process.wait(deadline - time.monotonic())
+        except subprocess.TimeoutExpired:
+            raise TimeoutError from None
+
+    def _poll(self, deadline: float) -> None:
+        """Looks for the exit too, because a helper of the child may keep the pipes open."""
+        now = time.monotonic()
+        # Waking up often could disturb a measurement, so the interval grows with the child's age.
+        interval = min(0.01 + (now - self._started) / 2, 1.0)
+        received = self._read_pipes(max(min(interval, deadline - now), 0))
+        if self._process.poll() is not None:
+            self._ended = min(self._ended, time.monotonic())
+        # An answer may be waiting after this process was suspended, but a flood must also end.
+        elif now > deadline + (1 if received else 0):
+            raise TimeoutError
+
+    def _read_pipes(self, timeout: float) -> bool:
+        ready = select.select(self._pipes, [], [], timeout)[0]
+        for pipe in ready:
+            if not (chunk := pipe.read(1 << 16)):
+                self._pipes.remove(pipe)
+            (self._unread if pipe is self._stdout else self._stderr_tail).extend(chunk)
+        del self._stderr_tail[:-_STDERR_TAIL]
+        return bool(ready)
+
+
+def _process_ids() -> set[int]:
+    return {int(name) for name in os.listdir("/proc") if name.isdigit()}  # noqa: PTH208
+
+
+def _kill_marked(marker: str, skipped: set[int]) -> None:
+    """Kills each process that has `marker` in its environment, until none has started another."""
+    found = True
+    while found:
+        found, candidates = False, _process_ids() - skipped
+        skipped = skipped | candidates
+        for pid in candidates:
+            with contextlib.suppress(OSError):  # It has ended, or it belongs to another user.
+                if marker.encode() in Path(f"/proc/{pid}/environ").read_bytes():
+                    os.kill(pid, signal.SIGKILL)
+                    found = True
 
 
 def capture(
-    command: Sequence[str], timeout: float, environment: Environment = ()
+    command: Sequence[str],
+    timeout: float,
+    environment: Environment = (),
+    *,
+    discard_output: bool = False,
 ) -> tuple[str, Exit]:
-    """Runs `command` for at most `timeout` seconds. Returns its standard output and its exit."""
+    """Runs `command` for at most `timeout` seconds. Returns its standard output and its exit.
+
+    With `discard_output`, the program may print any amount, and its helpers are not waited for.
+    """
     deadline = time.monotonic() + timeout
-    child = Child(command, environment)
+    child = Child(command, environment, discard_output=discard_output)
     try:
-        child.close_input()
-        return "".join(iter(lambda: child.read_line(deadline), "")), child.finish()
+        return child.read_until_exit(deadline), child.kill()
     except TimeoutError:
         raise StreamgaugeError(f"{command[0]} hung: not finished after {timeout:.3g} s") from None
     finally:
