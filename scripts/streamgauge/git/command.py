@@ -10,8 +10,10 @@ from streamgauge.errors import StreamgaugeError
 _LOCATION_VARIABLES = (
     *("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"),
     *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH"),
-    *("GIT_GRAFT_FILE", "GIT_SHALLOW_FILE"),
+    *("GIT_GRAFT_FILE", "GIT_SHALLOW_FILE", "GIT_CONFIG"),
 )
+# A checkout gets its tags as a packed-refs file, which Git ignores in any other format.
+_SETTINGS = {"GIT_DEFAULT_REF_FORMAT": "files"}
 
 
 def git(folder: Path, *arguments: str, check: bool = True, is_path: bool = False) -> str:
@@ -19,7 +21,7 @@ def git(folder: Path, *arguments: str, check: bool = True, is_path: bool = False
     try:
         done = subprocess.run(
             ["git", "-C", str(folder), *arguments],
-            env={k: v for k, v in os.environ.items() if k not in _LOCATION_VARIABLES},
+            env={k: v for k, v in os.environ.items() if k not in _LOCATION_VARIABLES} | _SETTINGS,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             check=False,

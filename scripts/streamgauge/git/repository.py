@@ -75,7 +75,8 @@ class Repository:
             # A diff against the empty tree makes a partial clone download the commit's files.
             empty_tree = self._query("hash-object", "-t", "tree", os.devnull)
             self._query("diff", "--shortstat", empty_tree, commit.sha)
-        git(folder.parent, "init", "--quiet", "--template=", *self._hash_flag(), folder.name)
+        hash_flag = f"--object-format={git(self.root, 'rev-parse', '--show-object-format')}"
+        git(folder.parent, "init", "--quiet", "--template=", hash_flag, folder.name)
         objects = f"{self._git_dir}/objects\n"
         (folder / ".git/objects/info/alternates").write_bytes(os.fsencode(objects))
         if (shallow := Path(self._git_dir, "shallow")).exists():
@@ -84,13 +85,14 @@ class Repository:
         tags = self._query("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
         if tags:
             (folder / ".git/packed-refs").write_text(f"{tags}\n")
-        origin = self._query("config", "remote.origin.url") or str(self.root)
-        git(folder, "config", "remote.origin.url", origin)
+        git(folder, "config", "remote.origin.url", self._origin())
         git(folder, "-c", f"core.hooksPath={os.devnull}", "checkout", "--quiet", commit.sha, "--")
 
-    def _hash_flag(self) -> list[str]:
-        kind = self._query("config", "extensions.objectFormat")
-        return [f"--object-format={kind}"] if kind else []
+    def _origin(self) -> str:
+        """The URL or the absolute path from which Git resolves relative submodule URLs."""
+        url = self._query("ls-remote", "--get-url")
+        is_path = ":" not in url.partition("/")[0] and not url.startswith("~")
+        return os.path.normpath(self.root / url) if is_path else url
 
     def _log(self, *arguments: str) -> list[Commit]:
         layout = "--format=%H%x00%P%x00%cI%x00%s"
