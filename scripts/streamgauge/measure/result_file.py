@@ -1,8 +1,11 @@
 """One device's result file, which is saved again as measurements are added."""
 
+import contextlib
 import datetime
+import signal
 import socket
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from streamgauge.child import Environment
@@ -43,15 +46,18 @@ class ResultFile:
         self._rows[case].append({key: _rounded(value) for key, value in reply.row.items()})
 
     def save(self, folder: Path, prefix: str = "") -> None:
-        content = self._encode()
-        if self.path:
-            write.replace(self.path, content)
-        else:
-            self.path = write.create(folder / f"{prefix}{self._name}", content)
+        """A signal takes effect after the save, when the file is complete and its name is known."""
+        with _stop_signals_deferred():
+            content = self._encode()
+            if self.path:
+                write.replace(self.path, content)
+            else:
+                self.path = write.create(folder / f"{prefix}{self._name}", content)
 
     def rescue(self) -> None:
         """Tries to save to the temporary folder, after `save` has failed."""
-        self.path = write.rescue(self._name, self._encode()) or self.path
+        with _stop_signals_deferred():
+            self.path = write.rescue(self._name, self._encode()) or self.path
 
     def _encode(self) -> bytes:
         context = {key: value for key, value in self.context.items() if value is not None}
@@ -62,6 +68,23 @@ class ResultFile:
             checks=self.checks,
             processes=self._processes,
         )
+
+
+@contextlib.contextmanager
+def _stop_signals_deferred() -> Iterator[None]:
+    """A signal mask would not do this, because any other thread can still receive the signal."""
+    received: list[int] = []
+    try:
+        with contextlib.ExitStack() as restore:
+            if threading.current_thread() is threading.main_thread():  # Only it runs handlers.
+                for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                    if callable(handler := signal.getsignal(number)):
+                        restore.callback(signal.signal, number, handler)
+                        signal.signal(number, lambda caught, _: received.append(caught))
+            yield
+    finally:
+        for caught in received:
+            signal.raise_signal(caught)
 
 
 def _rounded(value: object) -> object:
