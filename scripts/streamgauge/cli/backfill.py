@@ -33,7 +33,7 @@ def backfill(
     bench: options.Bench = None,
     device: options.Device = None,
     plugins: options.Plugins = None,
-    pattern: options.Filter = "",
+    patterns: options.Filter = None,
     every: Annotated[
         int, typer.Option(metavar="N", min=1, help="Measure only every Nth commit.")
     ] = 1,
@@ -52,6 +52,7 @@ def backfill(
 
     To resume an interrupted backfill, run the same command again.
     """
+    pattern = options.any_of(patterns)
     compile_filter(pattern)
     if check and bench is not None:
         raise StreamgaugeError("--check needs streamgauge's own binaries; leave out --bench")

@@ -18,15 +18,15 @@ def bisect(
     context: typer.Context,
     good: Annotated[str, typer.Argument(help="A commit from before the slowdown.")],
     bad: Annotated[str, typer.Argument(help="A later commit that has the slowdown.")],
-    pattern: Annotated[
-        str,
+    patterns: Annotated[
+        list[str] | None,
         typer.Option(
             "--filter",
             metavar="CASE",
-            help="Case name or regular expression. If several cases match, "
+            help="Case name or regular expression. Can be repeated. If several cases match, "
             "the one with the clearest slowdown is used.",
         ),
-    ] = "",
+    ] = None,
     repo: options.Repo = None,
     build: options.Build = None,
     bench: options.Bench = None,
@@ -47,6 +47,7 @@ def bisect(
     """
     fraction = judging.fraction("--margin", margin)
     selection = judging.selection(metric, None)
+    pattern = options.any_of(patterns)
     dueling = DuelOptions(pattern, mode.value if mode else None, pairs, budget, min_time, selection)
     flags = options.plugin_flags(plugins)
     building = BuildOptions(repo or Path(), build, bench, device, flags, build_timeout)

@@ -24,10 +24,12 @@ def check(
     ] = None,
     plugins: options.Plugins = None,
     form: options.Format = options.TextOrJson.text,
-    pattern: Annotated[
-        str | None,
+    patterns: Annotated[
+        list[str] | None,
         typer.Option(
-            "--filter", metavar="RE", help="Check only rules that match this regular expression."
+            "--filter",
+            metavar="RE",
+            help="Check only rules that match this regular expression. Can be repeated.",
         ),
     ] = None,
     seed: Annotated[
@@ -49,6 +51,7 @@ def check(
     choice = choose_devices([] if device is None else [device], plugin_flags)
     if choice.why_no_gpu:
         note(no_gpu(choice.names[0], choice.why_no_gpu))
+    pattern = options.any_of(patterns)
     values = {"device": choice.names[0], "format": form.value, "filter": pattern, "seed": seed}
     flags = [f"--{name}={value}" for name, value in values.items() if value not in (None, "")]
     replace_process([checker, *plugin_flags, *flags, *(["--allow-faults"] if allow_faults else [])])

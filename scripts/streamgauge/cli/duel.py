@@ -29,7 +29,7 @@ def duel(
         str, typer.Argument(metavar="'COMMAND B'", help="The command to compare with it.")
     ],
     plugins: options.Plugins = None,
-    pattern: options.Filter = "",
+    patterns: options.Filter = None,
     budget: options.Budget = None,
     pairs: options.Pairs = None,
     mode: options.DuelMode = None,
@@ -55,6 +55,7 @@ def duel(
     Both sides see the same machine conditions, so a duel detects smaller changes than `compare`.
     """
     fraction, selection = judging.fraction("--margin", margin), judging.selection(metric, counters)
+    pattern = options.any_of(patterns)
     dueling = DuelOptions(pattern, mode.value if mode else None, pairs, budget, min_time, selection)
     if not commits and {repo, build, bench, device} != {None}:
         raise StreamgaugeError(

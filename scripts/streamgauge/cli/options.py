@@ -28,9 +28,11 @@ Plugins = Annotated[
     typer.Option("--plugin", metavar="FILE", help="Load a back end plugin. Can be repeated."),
 ]
 Filter = Annotated[
-    str,
+    list[str] | None,
     typer.Option(
-        "--filter", metavar="RE", help="Measure only cases that match this regular expression."
+        "--filter",
+        metavar="RE",
+        help="Measure only cases that match this regular expression. Can be repeated.",
     ),
 ]
 Quick = Annotated[bool, typer.Option("--quick", help="Take fewer and shorter samples.")]
@@ -92,3 +94,8 @@ def plugin_flags(files: Sequence[Path] | None) -> list[str]:
         if not file.is_file():
             raise StreamgaugeError(f"there is no plugin at {file}; give its shared library's path")
     return [f"--plugin={file.absolute()}" for file in files or ()]
+
+
+def any_of(patterns: Sequence[str] | None) -> str:
+    """Returns one regular expression for everything that the --filter options select."""
+    return "|".join(patterns or ())

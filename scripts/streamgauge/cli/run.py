@@ -33,7 +33,7 @@ def run(
         ),
     ] = None,
     plugins: options.Plugins = None,
-    pattern: options.Filter = "",
+    patterns: options.Filter = None,
     quick: options.Quick = False,
     processes: Annotated[
         int | None,
@@ -77,6 +77,7 @@ def run(
 
     A rule tests the semantics of streams and events. A case is one benchmark.
     """
+    pattern = options.any_of(patterns)
     compile_filter(pattern)
     flags = options.plugin_flags(plugins)
     if profile:

@@ -198,6 +198,17 @@ def test_the_default_folder_depends_on_the_checkout(tmp_path, monkeypatch):
     assert default_folder().parent == tmp_path / "reports/local"
 
 
+def test_every_filter_selects_cases(stage):
+    staged = stage()
+    flags = ["--filter=one", "--filter=three"]
+    subprocess.run(
+        [*COMMAND, "run", "--device=host", "--quick", "--output=out", *flags], check=True
+    )
+    assert {what for _, what in staged.log if what.startswith("a/")} == {"a/one", "a/three"}
+    checked = subprocess.check_output([*COMMAND, "check", "--format=json", *flags])
+    assert "--filter=one|three" in json.loads(checked)["arguments"]
+
+
 def test_check_passes_on_its_flags_and_exit_status(stage):
     stage(checks=[{"id": "x", "status": "fail"}])
     flags = ["--format=json", "--filter=x y", "--seed=0", "--allow-faults"]
