@@ -1,6 +1,5 @@
 """Lists the devices that the benchmark binary can use on this machine."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,6 +7,7 @@ from streamgauge.child import capture
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure import binaries
 from streamgauge.measure.benchmark import START_TIMEOUT
+from streamgauge.measure.messages import find_message
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ def list_devices(plugin_flags: Sequence[str] = ()) -> Inventory:
     if exited.status:
         raise exited.as_error(bench)
     try:
-        listing = json.loads(output)
+        listing = find_message(output, "devices")
         return Inventory(
             tuple(
                 DeviceInfo(d["device"], d["name"], d["kind"] == "cpu") for d in listing["devices"]
@@ -51,5 +51,5 @@ def list_devices(plugin_flags: Sequence[str] = ()) -> Inventory:
             tuple(f"{entry['backend']}: {entry['reason']}" for entry in listing["unavailable"]),
             listing["default"],
         )
-    except (ValueError, KeyError, TypeError):
+    except (KeyError, TypeError):
         raise StreamgaugeError(f"{bench} did not list its devices; rebuild it") from None

@@ -1,7 +1,6 @@
 """Any Google Benchmark binary, started once for each measurement."""
 
 import contextlib
-import re
 import shlex
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,7 +9,8 @@ from pathlib import Path
 
 from streamgauge.child import Environment, capture
 from streamgauge.errors import StreamgaugeError
-from streamgauge.measure.benchmark import START_TIMEOUT, Reply, compile_filter, environment_of
+from streamgauge.measure.benchmark import Reply, compile_filter, environment_of
+from streamgauge.measure.command_line import NO_MATCH, list_cases, sample_command
 from streamgauge.measure.rows import Json, error_row, sample_row, skipped_row
 from streamgauge.results.grouping import identities
 from streamgauge.results.model import Case, Result
@@ -33,12 +33,7 @@ class OneShotBenchmark:
         listed: dict[str, Environment] = {}
         run_names: list[str] = []  # Several benchmarks may have one name.
         for environment in dict.fromkeys([(), *environments]):
-            listing, exited = capture(
-                [*command, "--benchmark_list_tests=true"], START_TIMEOUT, environment
-            )
-            if exited.status:
-                raise exited.as_error(self.label)
-            added = [name for name in listing.splitlines() if name and name not in listed]
+            added = [name for name in list_cases(command, environment) if name not in listed]
             run_names += added
             listed |= dict.fromkeys(added, environment)
         if not listed:
@@ -71,20 +66,12 @@ class OneShotBenchmark:
 
     def _run(self, name: str, seconds: float) -> Case | None:
         """Returns None if the program says that it has no such case."""
-        # re.escape also escapes characters that must not be escaped in a POSIX expression.
-        pattern = re.sub(r"[.^$*+?()[{|\\]", r"\\\g<0>", self._run_names[name])
         environment = environment_of(self.cases[name])
         with tempfile.TemporaryDirectory() as folder:
             out = Path(folder, "result.json")
-            flags = [
-                f"--benchmark_filter=^{pattern}$",
-                f"--benchmark_min_time={seconds:.6f}",  # Every version accepts it without a unit.
-                "--benchmark_repetitions=1",
-                f"--benchmark_out={out}",
-                "--benchmark_out_format=json",
-            ]
+            command = sample_command(self._command, self._run_names[name], out, seconds)
             try:
-                _, exited = capture([*self._command, *flags], _PROCESS_TIMEOUT, environment)
+                _, exited = capture(command, _PROCESS_TIMEOUT, environment, discard_output=True)
             except StreamgaugeError as error:
                 return Case(name, errors=(str(error),))
             case = None
@@ -92,7 +79,7 @@ class OneShotBenchmark:
                 case = self._read(load(out), name)
         if exited.status and not (case and case.errors):
             return Case(name, errors=(str(exited),))
-        if case is None and "Failed to match" not in exited.stderr:
+        if case is None and NO_MATCH not in exited.stderr:
             return Case(name, errors=("wrote no Google Benchmark result",))
         return case
 

@@ -1,13 +1,13 @@
 """One device's run: its rule checks and measurements, stored in one result file."""
 
 import contextlib
-import json
 from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
 
 from streamgauge.child import capture
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure import binaries
+from streamgauge.measure.messages import find_message
 from streamgauge.measure.result_file import ResultFile
 from streamgauge.measure.rounds import Rounds, Step
 from streamgauge.measure.rows import Json
@@ -86,8 +86,8 @@ def _run_checker(checker: Sequence[str], device: str) -> list[Json]:
     if exited.status not in (0, 1):  # Status 1 means that a rule failed, which is a valid result.
         raise exited.as_error(checker[0])
     try:
-        return list(json.loads(output)["checks"])
-    except (ValueError, KeyError, TypeError):
+        return list(find_message(output, "checks")["checks"])
+    except (KeyError, TypeError):
         raise exited.as_error(f"{checker[0]} printed no results and") from None
 
 

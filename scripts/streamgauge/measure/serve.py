@@ -1,6 +1,5 @@
 """The client of `streamgauge-bench --serve`, a process that measures one case per request."""
 
-import json
 import shlex
 import time
 from collections.abc import Sequence
@@ -8,6 +7,7 @@ from collections.abc import Sequence
 from streamgauge.child import Child, Environment
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure.benchmark import START_TIMEOUT, Reply
+from streamgauge.measure.messages import find_message
 from streamgauge.measure.rows import Json
 
 PROTOCOL = 1
@@ -70,7 +70,7 @@ class Server:
             raise CaseLostError(case, "returned no measurement")
         # Variables that were set only for this process do not describe the machine.
         context = {k: v for k, v in document.get("context", {}).items() if k not in self._variables}
-        return Reply(context, (document["benchmarks"][0],))
+        return Reply(context, (_median_repetition(document["benchmarks"]),))
 
     def _read_greeting(self, program: str, timeout: float) -> Json:
         try:
@@ -90,10 +90,14 @@ class Server:
         """Returns the next JSON object with `key`. Skips lines that profilers and drivers print."""
         deadline = time.monotonic() + timeout
         while line := self._child.read_line(deadline):
-            try:
-                message = json.loads(line)
-            except ValueError:
-                continue
-            if isinstance(message, dict) and key in message:
+            if message := find_message(line, key):
                 return message
         return None
+
+
+def _median_repetition(rows: Sequence[Json]) -> Json:
+    """Returns the row of a failure if there is one. --benchmark_repetitions gives several rows."""
+    if failed := [row for row in rows if row.get("error_occurred")]:
+        return failed[0]
+    repetitions = [row for row in rows if row.get("run_type") != "aggregate"] or rows
+    return sorted(repetitions, key=lambda row: row.get("real_time", 0))[len(repetitions) // 2]

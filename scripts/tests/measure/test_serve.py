@@ -1,5 +1,7 @@
 """The client of `streamgauge-bench --serve`."""
 
+import json
+
 import pytest
 from staged_binaries import CASES, Stage
 
@@ -57,3 +59,30 @@ def test_a_failed_start_is_explained(tmp_path, script, timeout, message):
 def test_a_missing_program_is_named(tmp_path):
     with pytest.raises(StreamgaugeError, match=r"cannot start .*absent: No such file"):
         Server([str(tmp_path / "absent")])
+
+
+def test_a_banner_without_a_newline_does_not_hide_the_greeting(tmp_path):
+    stage = Stage(tmp_path / "bin")
+    with Server(
+        ["sh", "-c", """printf '{"starting... '; exec "$@" """, "sh", stage.bench]
+    ) as server:
+        assert [case["name"] for case in server.cases] == CASES
+
+
+def test_a_crash_is_reported_although_a_helper_keeps_the_output_open(tmp_path):
+    stage = Stage(tmp_path / "bin", faults={"a/two": ["crash", 1]})
+    with (
+        Server(["sh", "-c", 'sleep 600 & exec "$@"', "sh", stage.bench]) as server,
+        pytest.raises(CaseLostError, match="a/two crashed"),
+    ):
+        server.measure("a/two", 0.001)
+
+
+def test_the_median_repetition_is_the_sample():
+    rows = [{"run_type": "iteration", "real_time": ns} for ns in (9, 1, 5)]
+    rows += [{"run_type": "aggregate", "real_time": 0}] * 4
+    greeting = {"protocol": 1, "device": "x:0", "device_kind": "cpu", "cases": []}
+    script = 'echo "$1"; read -r _; echo "$2"'
+    command = ["sh", "-c", script, "sh", json.dumps(greeting), json.dumps({"benchmarks": rows})]
+    with Server(command) as server:
+        assert server.measure("a", 0.001).real_ns == 5

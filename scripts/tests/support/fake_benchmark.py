@@ -51,7 +51,8 @@ elif "--serve" in FLAGS:
     log("stop")
 elif "--benchmark_list_tests" in FLAGS:
     names = (f"{name}/real_time" for name in TIMES for _ in times(name))
-    print(f"Welcome, {SCRIPT['side']}", *names, sep="\n")
+    listed = (name for name in names if re.search(FLAGS.get("--benchmark_filter", ""), name))
+    print(f"Welcome, {SCRIPT['side']}", *listed, sep="\n")
 else:
     matches = [n for n in TIMES if re.search(FLAGS.get("--benchmark_filter", ""), f"{n}/real_time")]
     if not matches:

@@ -1,0 +1,96 @@
+"""Adds Google Benchmark's flags to a user's command, to list its cases or to measure one.
+
+Google Benchmark uses the last occurrence of a flag, and prefers a flag to a BENCHMARK_ variable.
+"""
+
+import bisect
+import re
+import shlex
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from streamgauge.child import Environment, capture
+from streamgauge.errors import StreamgaugeError
+from streamgauge.measure.benchmark import START_TIMEOUT
+
+NO_MATCH = "Failed to match any benchmarks"
+
+
+def sample_command(
+    command: Sequence[str], run_name: str, out: Path, seconds: float, repetitions: int = 1
+) -> list[str]:
+    """Measures one case into the JSON file `out`. The command's own lengths take precedence."""
+    lengths = {
+        "--benchmark_min_time": f"{seconds:.6f}",  # Every version accepts it without a unit.
+        "--benchmark_repetitions": 1 if _sets(command, "--benchmark_min_time") else repetitions,
+    }
+    return [
+        *_with_output(command, "json", out),  # The console format would also print to stderr.
+        *(f"{flag}={value}" for flag, value in lengths.items() if not _sets(command, flag)),
+        f"--benchmark_filter=^{_escape(run_name)}$",
+        "--benchmark_report_aggregates_only=false",
+    ]
+
+
+def list_cases(command: Sequence[str], environment: Environment = ()) -> list[str]:
+    """Returns the run names in the program's order, without a banner that it prints before them.
+
+    A line after them that differs on each start is returned too. Measuring it gives NO_MATCH.
+    """
+    if _sets(command, "--benchmark_out"):
+        raise StreamgaugeError(
+            f"remove --benchmark_out from {shlex.join(command)}; the program is started many "
+            "times, so use --output to keep the results"
+        )
+    # Versions after 1.9.5 print the list in --benchmark_format.
+    listing = [*_with_output(command, "console", Path("/dev/null")), "--benchmark_list_tests=true"]
+
+    def printed(pattern: str) -> str:
+        output, _ = capture([*listing, f"--benchmark_filter={pattern}"], START_TIMEOUT, environment)
+        return re.sub(f"{NO_MATCH}.*\n", "", output)  # A wrapper may redirect stderr.
+
+    output, exited = capture(listing, START_TIMEOUT, environment)
+    if exited.status:
+        raise exited.as_error(shlex.join(command))
+    lines = [line for line in output.splitlines() if line]
+    banner = printed("^$") if lines else ""
+    if not banner or banner.count("\n") >= output.count("\n"):
+        return lines
+    for line in banner.splitlines():
+        if line in lines:
+            lines.remove(line)
+    # The first name shares its line with the end of a banner that has no final newline.
+    for index, line in enumerate(lines):
+        name = _name_at_end(line, lambda pattern: printed(pattern).count("\n") > banner.count("\n"))
+        if name == line or (name and name not in lines):
+            return [name, *lines[index + 1 :]]
+    return lines
+
+
+def _name_at_end(line: str, matches: Callable[[str], bool]) -> str | None:
+    """Returns the longest end of `line` that is a run name. `matches` tries a filter."""
+    if matches(f"^{_escape(line)}$"):
+        return line
+    ends = [line[start:] for start in range(1, len(line))]
+    longest = bisect.bisect_left(ends, True, key=lambda end: matches(f"({_escape(end)})$"))
+    return next((end for end in ends[longest:] if matches(f"^{_escape(end)}$")), None)
+
+
+def _with_output(command: Sequence[str], display: str, out: Path) -> list[str]:
+    # Release 0.1 of streamgauge-bench rejects a repeated format flag.
+    formats = ("--benchmark_format=", "--benchmark_out_format=")
+    return [
+        *(word for word in command if not word.startswith(formats)),
+        f"--benchmark_format={display}",
+        f"--benchmark_out={out}",
+        "--benchmark_out_format=json",
+    ]
+
+
+def _sets(command: Sequence[str], flag: str) -> bool:
+    return any(word.partition("=")[0] == flag for word in command)
+
+
+def _escape(text: str) -> str:
+    """re.escape also escapes characters that must not be escaped in a POSIX expression."""
+    return re.sub(r"[.^$*+?()[{|\\]", r"\\\g<0>", text)
