@@ -10,7 +10,8 @@ from streamgauge.errors import StreamgaugeError
 from streamgauge.measure.backfill import BackfillOptions, fill_history
 from streamgauge.measure.benchmark import compile_filter
 from streamgauge.measure.commits import BUILD_TIMEOUT, BuildOptions
-from streamgauge.measure.run_schedule import HISTORY, QUICK
+from streamgauge.measure.interleaved import DEFAULT_ROUNDS, QUICK_ROUNDS, RoundLimits
+from streamgauge.measure.windows import DEFAULT_WINDOW
 from streamgauge.render.escape import printable
 from streamgauge.render.numbers import count
 from streamgauge.render.terminal import note
@@ -28,6 +29,15 @@ def backfill(
     output: Annotated[
         Path, typer.Option(metavar="DIR", help="History folder to add the results to.")
     ] = Path("streamgauge-history"),
+    history: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            exists=True,
+            file_okay=False,
+            help="Folder of earlier results to pair with, if they are not in --output.",
+        ),
+    ] = None,
     repo: options.Repo = None,
     build: options.Build = None,
     bench: options.Bench = None,
@@ -37,6 +47,9 @@ def backfill(
     every: Annotated[
         int, typer.Option(metavar="N", min=1, help="Measure only every Nth commit.")
     ] = 1,
+    window: Annotated[
+        int, typer.Option(metavar="N", min=1, help="Most new commits to measure together.")
+    ] = DEFAULT_WINDOW,
     quick: options.Quick = False,
     processes: Annotated[
         int | None,
@@ -50,7 +63,8 @@ def backfill(
 ) -> None:
     """Build and measure past commits for `track`.
 
-    To resume an interrupted backfill, run the same command again.
+    The commits are measured in shared rounds, with each other and with commits that already have a
+    result. To resume an interrupted backfill, run the same command again.
     """
     pattern = options.any_of(patterns)
     compile_filter(pattern)
@@ -58,10 +72,11 @@ def backfill(
         raise StreamgaugeError("--check needs streamgauge's own binaries; leave out --bench")
     flags = options.plugin_flags(plugins)
     building = BuildOptions(repo or Path(), build, bench, device, flags, build_timeout, check)
-    schedule = (QUICK if quick else HISTORY).with_samples(processes)
-    summary = fill_history(
-        revisions, output, BackfillOptions(building, schedule, pattern, every, again), note
-    )
+    rounds = QUICK_ROUNDS if quick else DEFAULT_ROUNDS
+    if processes:
+        rounds = RoundLimits(processes, processes)
+    settings = BackfillOptions(building, rounds, quick, pattern, every, again, window, history)
+    summary = fill_history(revisions, output, settings, note)
     print(
         f"{count(summary.total, 'commit')}: {summary.measured} measured, "
         f"{summary.existing} already there, {len(summary.skipped)} skipped"

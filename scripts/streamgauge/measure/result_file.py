@@ -48,7 +48,7 @@ class ResultFile:
     def save(self, folder: Path, prefix: str = "") -> None:
         """A signal takes effect after the save, when the file is complete and its name is known."""
         with _stop_signals_deferred():
-            content = self._encode()
+            content = self.encode()
             if self.path:
                 write.replace(self.path, content)
             else:
@@ -57,9 +57,9 @@ class ResultFile:
     def rescue(self) -> None:
         """Tries to save to the temporary folder, after `save` has failed."""
         with _stop_signals_deferred():
-            self.path = write.rescue(self._name, self._encode()) or self.path
+            self.path = write.rescue(self._name, self.encode()) or self.path
 
-    def _encode(self) -> bytes:
+    def encode(self) -> bytes:
         context = {key: value for key, value in self.context.items() if value is not None}
         return encode_result(
             self._machine | context,

@@ -1,4 +1,4 @@
-"""The sampling loop of `run` and `backfill`: each round measures cases in fresh processes."""
+"""The sampling loop of `run`: each round measures cases in fresh processes."""
 
 import random
 import time

@@ -56,7 +56,7 @@ class Run:
     def check(self, checker: Sequence[str]) -> None:
         """Checks the rules. If the checker itself fails, the result file records why."""
         try:
-            self.file.checks = _run_checker(checker, self.device)
+            self.file.checks = run_checker(checker, self.device)
         except StreamgaugeError as error:
             self.file.context["checks_error"] = str(error)
 
@@ -81,7 +81,7 @@ class Run:
                 raise
 
 
-def _run_checker(checker: Sequence[str], device: str) -> list[Json]:
+def run_checker(checker: Sequence[str], device: str) -> list[Json]:
     output, exited = capture([*checker, f"--device={device}", "--format=json"], _CHECKER_TIMEOUT)
     if exited.status not in (0, 1):  # Status 1 means that a rule failed, which is a valid result.
         raise exited.as_error(checker[0])
@@ -91,7 +91,7 @@ def _run_checker(checker: Sequence[str], device: str) -> list[Json]:
         raise exited.as_error(f"{checker[0]} printed no results and") from None
 
 
-def require_cases(runs: Sequence[Run], pattern: str) -> None:
+def require_cases(runs: Sequence[Run | ServedBenchmark], pattern: str) -> None:
     """Raises StreamgaugeError if the filter leaves no case that any of the devices can run."""
     found = [(run.device, case) for run in runs for case in run.cases.values()]
     if not found:

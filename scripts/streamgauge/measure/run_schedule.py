@@ -43,8 +43,6 @@ class RunSchedule:
 
 
 QUICK = RunSchedule(rounds=3, seconds=0.005, min_samples=1, budget=4.0)
-# In a history, neighbouring commits also serve as samples, and a thousand files must load quickly.
-HISTORY = RunSchedule(rounds=5, seconds=0.07, min_samples=3, budget=20.0)
 # GPU processes start slowly and agree well with each other. CPU processes start at once, but their
 # times depend on which cores and memory they get, so it takes many of them to average that out.
 DEFAULT = {

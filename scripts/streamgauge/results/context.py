@@ -17,7 +17,10 @@ SETUP_KEYS = (
     *("benchmark_version", "library_version", "library_build_type"),
     *("CUDA_DEVICE_MAX_CONNECTIONS", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING"),
 )
-_IDENTITY_KEYS = ("commit", "series", "host_name", "device", "device_kind", "gpu_uuid")
+_IDENTITY_KEYS = (
+    *("commit", "series", "paired_window"),
+    *("host_name", "device", "device_kind", "gpu_uuid"),
+)
 # A GPU lowers its clocks for harmless reasons too, such as being idle. These words mark the others.
 _THROTTLE_WORDS = ("slowdown", "thermal", "power")
 _CLOCK_KEYS = {
@@ -211,6 +214,16 @@ class Context(Mapping[str, object]):
     def series(self) -> str:
         """The name of the history that the user assigned this result to."""
         return self.text("series")
+
+    @property
+    def window(self) -> str:
+        """Results with the same window were measured in shared rounds, one sample per round."""
+        return self.text("paired_window")
+
+    @property
+    def is_reference(self) -> bool:
+        """Whether an earlier commit was measured again only to connect its window to a history."""
+        return bool(self.window) and self.text("paired_reference") == "true"
 
     @property
     def sample_is_process(self) -> bool:

@@ -7,10 +7,10 @@ import pytest
 from staged_binaries import Stage
 
 from streamgauge.measure.run import Run
-from streamgauge.measure.run_schedule import DEFAULT, HISTORY, QUICK, RunSchedule
+from streamgauge.measure.run_schedule import DEFAULT, QUICK, RunSchedule
 from streamgauge.results.read import load
 
-SCHEDULES = [QUICK, HISTORY, *DEFAULT.values()]
+SCHEDULES = [QUICK, *DEFAULT.values()]
 
 
 def due_rounds(schedule, cost, share):

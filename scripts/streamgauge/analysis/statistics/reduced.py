@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from streamgauge.analysis.metrics import DEFAULT, Selection
-from streamgauge.analysis.statistics.intervals import typical
+from streamgauge.analysis.statistics.intervals import Values, typical
 from streamgauge.analysis.statistics.summary import counted
 from streamgauge.errors import StreamgaugeError
 from streamgauge.results.context import SETUP_KEYS
@@ -63,6 +63,8 @@ class ReducedResult(Result):
     # Only a metric that several processes measured has quartiles.
     quartiles: Mapping[MetricKey, Quartiles] = field(default_factory=dict)
     without_revision: frozenset[str] = frozenset()  # The cases for which the file records none.
+    # For a paired run, one row for each entry of `times`, with its value in each round or NaN.
+    rounds: Values = field(default_factory=lambda: np.empty((0, 0)), compare=False)
 
     @property
     def errors(self) -> dict[str, str]:
@@ -90,7 +92,19 @@ def reduce_result(result: Result, selection: Selection = DEFAULT) -> ReducedResu
         times=times,
         quartiles=quartiles,
         without_revision=frozenset(n for n, case in result.cases.items() if case.revision is None),
+        rounds=_rounds(result, [*times] if result.context.window else []),
     )
+
+
+def _rounds(result: Result, keys: Sequence[MetricKey]) -> Values:
+    samples = [result.cases[key.name].samples for key in keys]
+    rounds = np.full((len(keys), max(map(len, samples), default=0)), np.nan)
+    for row, key, each in zip(rounds, keys, samples, strict=True):
+        row[: len(each)] = [
+            sample.counters.get(key.counter, np.nan) if key.counter else sample.real_ns
+            for sample in each
+        ]
+    return rounds
 
 
 def with_revisions(runs: Sequence[ReducedResult]) -> list[ReducedResult]:

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from streamgauge.analysis.compare.changes import worst_outcomes
 from streamgauge.analysis.statistics.reduced import MetricKey, ReducedResult, median_times, setup
+from streamgauge.analysis.track import pairing
 from streamgauge.errors import StreamgaugeError
 from streamgauge.git.ancestry import Ancestry
 from streamgauge.results.model import Status
@@ -25,6 +26,11 @@ class Point:
     subject: str
     runs: Sequence[ReducedResult]
     times: Mapping[MetricKey, float]
+    groups: Mapping[MetricKey, int]  # See `pairing.Corrected`.
+
+    def is_paired_with(self, other: "Point", key: MetricKey) -> bool:
+        """Whether a difference between the two points is free of machine conditions."""
+        return key in self.groups and self.groups[key] == other.groups.get(key)
 
     @property
     def date(self) -> datetime | None:
@@ -67,7 +73,12 @@ class Series:
     def on_cpu(self) -> bool:
         return self.points[-1].runs[0].on_cpu
 
-    def setup_changes_between(self, previous: Point, point: Point) -> tuple[SetupChange, ...]:
+    def setup_changes_between(
+        self, previous: Point, point: Point, key: MetricKey
+    ) -> tuple[SetupChange, ...]:
+        """Returns the changes that could explain a difference in `key` between the points."""
+        if point.is_paired_with(previous, key):
+            return ()
         return tuple(c for c in self.setup_changes if rank(previous) < rank(c.point) <= rank(point))
 
 
@@ -83,6 +94,9 @@ def arrange(
         (run.context.commit for run in runs if run.context.commit),
         ancestry.subjects if ancestry else None,
     )
+
+    references = [run for run in runs if run.context.is_reference]
+    runs = [run for run in runs if not run.context.is_reference]
 
     def identity(run: ReducedResult) -> str:
         return commits.get(run.context.commit) or f"file {run.source}"
@@ -114,15 +128,22 @@ def arrange(
         f"skipped {run.source}: {cause}; {advice}" for run in runs if identity(run) not in positions
     ]
 
-    groups: dict[str, dict[tuple[int, bool], list[ReducedResult]]] = {}
+    placed += [run for run in references if identity(run) in positions]
+    by_title: dict[str, list[tuple[int, ReducedResult]]] = {}
     for run, title in zip(placed, _titles(placed, name), strict=True):
-        place = positions[identity(run)], run.context.dirty
-        groups.setdefault(title, {}).setdefault(place, []).append(run)
+        by_title.setdefault(title, []).append((positions[identity(run)], run))
+    groups: dict[str, dict[tuple[int, bool], list[pairing.Corrected]]] = {}
+    for title, members in by_title.items():
+        for each in pairing.correct(members):
+            place = each.position, each.run.context.dirty
+            groups.setdefault(title, {}).setdefault(place, []).append(each)
 
-    def point(position: int, dirty: bool, point_runs: list[ReducedResult]) -> Point:
+    def point(position: int, dirty: bool, corrected: list[pairing.Corrected]) -> Point:
+        point_runs = [each.run for each in corrected]
         commit = order[position] if point_runs[0].context.commit else None
         subject = ancestry.subjects[order[position]] if ancestry else ""
-        return Point(commit, position, dirty, subject, point_runs, median_times(point_runs))
+        paired = {key: group for each in corrected for key, group in each.groups.items()}
+        return Point(commit, position, dirty, subject, point_runs, median_times(point_runs), paired)
 
     series = []
     for title, places in sorted(groups.items()):

@@ -206,7 +206,8 @@ def _timeline(
 
     def change(kind: Kind, edge: steps.Edge) -> Change:
         previous, point = points[edge.at - 1], points[edge.at]
-        setup_changes = series.setup_changes_between(points[edge.earliest - 1], points[edge.latest])
+        around = points[edge.earliest - 1], points[edge.latest]
+        setup_changes = series.setup_changes_between(*around, key)
         return Change(
             "machine" if setup_changes else kind,
             previous,
@@ -223,7 +224,7 @@ def _timeline(
     for start, slope in drifts(logs, [edge.at for edge in large], margin):
         first, last = points[start + slope.start], points[start + slope.end]
         before, ratio = _exp(slope.before), _exp(slope.shift)
-        setup_changes = series.setup_changes_between(first, last)
+        setup_changes = series.setup_changes_between(first, last, key)
         changes.append(Change("drift", first, last, before, ratio, setup_changes=setup_changes))
 
     outcome: Outcome | None = None
