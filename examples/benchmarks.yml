@@ -52,7 +52,14 @@ jobs:
           [[ -z $BENCH ]] || flags=(--build "$BUILD" --bench "$BENCH") rules=()
           flags+=(--output "$RUNNER_TEMP/results")
           if [[ $GITHUB_EVENT_NAME == push ]]; then
-            "${locked[@]}" streamgauge backfill HEAD^..HEAD "${flags[@]}" "${rules[@]}"
+            # The commit is measured together with two from the history, so that a slower day or
+            # runner does not look like a slower commit.
+            history=$(mktemp --directory --tmpdir="$RUNNER_TEMP")
+            if git rev-parse --quiet --verify "origin/$HISTORY" >/dev/null; then
+              git archive "origin/$HISTORY" | tar --extract --directory "$history"
+            fi
+            "${locked[@]}" streamgauge backfill HEAD^..HEAD --history "$history" \
+              "${flags[@]}" "${rules[@]}"
           else
             # HEAD is the pull request merged into its base, so that is their only difference.
             "${locked[@]}" streamgauge duel --commits HEAD^ HEAD "${flags[@]}" \
@@ -100,10 +107,11 @@ jobs:
           git switch --quiet --orphan "$HISTORY"
           for attempt in 1 2 3 4 5 6; do
             if git fetch --quiet origin "$HISTORY"; then git reset --quiet --hard FETCH_HEAD; fi
-            for file in "$RUNNER_TEMP"/results/*.json; do
-              cp "$file" "$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT-${file##*/}"
+            find "$RUNNER_TEMP/results" -name '*.json' -printf '%P\n' | while read -r file; do
+              name=$(dirname "$file")/$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT-${file##*/}
+              install -D --mode 644 "$RUNNER_TEMP/results/$file" "$name"
             done
-            git add -- *.json
+            git add -- '*.json'
             git diff --cached --quiet || git commit --quiet --message "Measure $GITHUB_SHA"
             if git push --quiet origin "HEAD:refs/heads/$HISTORY"; then exit 0; fi
             sleep $((RANDOM % (attempt * 5)))

@@ -34,6 +34,13 @@ def track(
     margin: judging.Margin = "5",
     metric: judging.MetricOption = judging.Metric.real_time,
     counters: judging.Counters = None,
+    unpaired: Annotated[
+        bool,
+        typer.Option(
+            "--unpaired",
+            help="Use the times as they were measured, including changes of the machine.",
+        ),
+    ] = False,
     commit_url: Annotated[
         str | None,
         typer.Option(
@@ -91,7 +98,14 @@ def track(
 
     loaded = load_folder(folder, partial(reduced.reduce_result, selection=selection))
     reduced.require_counters(selection, loaded.results)
-    history = tracking.track(loaded, ancestry, name=series, margin=fraction, commit_url=commit_url)
+    history = tracking.track(
+        loaded,
+        ancestry,
+        name=series,
+        margin=fraction,
+        commit_url=commit_url,
+        use_pairing=not unpaired,
+    )
     verdict = gate.decide(history)
 
     metric_flags = [f"--counter={counter}" for counter in counters or ()]

@@ -14,7 +14,6 @@ from typer.testing import CliRunner
 
 from streamgauge.cli import app
 from streamgauge.measure import commits
-from streamgauge.measure.backfill import scattered
 from streamgauge.results.read import load
 
 BROKEN = "echo 'a.c:1: error: no such thing'; echo 'make: *** stopped'; false"
@@ -123,7 +122,7 @@ def test_backfill_reuses_only_an_intact_result_with_the_same_options(repo, tmp_p
 def test_streamgauge_commits_use_the_default_build_and_their_own_checker(
     repo, tmp_path, monkeypatch
 ):
-    stage = Stage(tmp_path / "bin", faults={"start": ["refuse", 7]})
+    stage = Stage(tmp_path / "bin", faults={"start": ["refuse", 8]})
     copy = f"mkdir -p build/bin; ln -s {stage.folder}/* build/bin"
     monkeypatch.setattr(commits, "default_build", lambda *_, **__: copy)
     (repo.root / "CMakeLists.txt").write_text("project(streamgauge VERSION 1)")
@@ -131,7 +130,7 @@ def test_streamgauge_commits_use_the_default_build_and_their_own_checker(
     repo.commit(1), repo.commit(1)
     repo.flags = repo.flags[:2]
     done = backfill(repo, "main", "--device=host:1", "--check", "--processes=3")
-    # The driver fails after the first sample of the commit that is measured second.
+    # The driver fails in the last round, for the commit that starts second.
     assert "skipped: the driver is gone" in done.stderr
     ((number, _, result),) = stored(repo)
     assert (number, result.context["device"]) == (1, "host:1")
@@ -151,7 +150,7 @@ def test_an_interrupted_backfill_keeps_its_results_and_leaves_the_repository_unc
     command = [sys.executable, "-m", "streamgauge", "backfill", "main", "--output=history"]
     with (
         subprocess.Popen(
-            [*command, "--processes=1", *repo.flags],
+            [*command, "--processes=1", "--window=1", *repo.flags],
             env=os.environ | {"TMPDIR": str(tmp_path / "child tmp")},
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         ) as process,
@@ -163,12 +162,6 @@ def test_an_interrupted_backfill_keeps_its_results_and_leaves_the_repository_unc
     assert number == signal.SIGKILL or not list((tmp_path / "child tmp").iterdir())
     gate.unlink()
     assert "1 measured, 1 already there" in backfill(repo, "main").stdout
-
-
-def test_neighbouring_commits_are_measured_far_apart_in_time():
-    order = list(scattered(range(30)))
-    assert (order[0], sorted(order)) == (29, list(range(30)))
-    assert min(abs(order.index(n) - order.index(n + 1)) for n in range(29)) >= 7
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,11 @@ from pathlib import Path
 import pytest
 from scratch_repository import GIT_SETTINGS, Scratch
 
+from streamgauge.analysis.statistics.reduced import reduce_result
+from streamgauge.analysis.track.history import arrange
+from streamgauge.git.ancestry import first_parents
+from streamgauge.results.folder import load_folder
+
 WORKFLOW = (Path(__file__).parents[3] / "examples/benchmarks.yml").read_text()
 
 
@@ -37,6 +42,25 @@ def test_a_slower_pull_request_fails_with_a_summary_and_main_gets_a_result(step,
     assert "1 slower" in (tmp_path / "summary").read_text()
     assert step("Measure", repo.root, GITHUB_EVENT_NAME="push", **settings) == 0
     assert len(list(tmp_path.glob(f"results/{repo.commits[1][:12]}-*.json"))) == 1
+
+
+def test_each_push_is_paired_with_the_stored_history(step, tmp_path):
+    origin = Scratch(tmp_path / "origin")
+    origin.commit(1)
+    for run, (time, machine) in enumerate([(1, "1"), (1, "3"), (2, "0.5")]):
+        origin.commit(time, kind="cpu")
+        (temporary := tmp_path / f"job-{run}").mkdir()
+        origin.git("clone", "--quiet", ".", clone := temporary / "clone")
+        settings = {"BUILD": "sh build.sh", "BENCH": "sh built", "DEVICE": "x", "SCALE": machine}
+        settings |= {"HISTORY": "history", "RUNNER_TEMP": str(temporary)}
+        settings |= {"GITHUB_RUN_ID": str(run), "GITHUB_RUN_ATTEMPT": "1"}
+        assert step("Measure", clone, GITHUB_EVENT_NAME="push", **settings) == 0
+        assert step("Add to the history", clone, **settings) == 0
+    assert [len(list(clone.glob(f"{each}/*.json"))) for each in (".", "references")] == [3, 3]
+    runs = load_folder(clone, reduce_result).results
+    (series,), _ = arrange(runs, first_parents(origin.root), None)
+    times = [ns for point in series.points for ns in point.times.values()]
+    assert times == pytest.approx([1000, 1000, 2000])
 
 
 def test_a_conflicting_push_is_retried_and_keeps_both_results(step, tmp_path):

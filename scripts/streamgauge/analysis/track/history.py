@@ -73,11 +73,15 @@ class Series:
     def on_cpu(self) -> bool:
         return self.points[-1].runs[0].on_cpu
 
+    @property
+    def paired_points(self) -> int:
+        return sum(bool(point.groups) for point in self.points)
+
     def setup_changes_between(
-        self, previous: Point, point: Point, key: MetricKey
+        self, previous: Point, point: Point, key: MetricKey | None = None
     ) -> tuple[SetupChange, ...]:
-        """Returns the changes that could explain a difference in `key` between the points."""
-        if point.is_paired_with(previous, key):
+        """With a `key`, returns only the changes that could explain a difference in it."""
+        if key and point.is_paired_with(previous, key):
             return ()
         return tuple(c for c in self.setup_changes if rank(previous) < rank(c.point) <= rank(point))
 

@@ -85,6 +85,11 @@ def correct(placed: Sequence[tuple[int, ReducedResult]]) -> list[Corrected]:
     ]
 
 
+def unpaired(runs: Sequence[ReducedResult]) -> list[ReducedResult]:
+    """Returns runs that `correct` leaves as they were measured."""
+    return [replace(run, rounds=np.empty((0, 0))) for run in runs]
+
+
 def _corrected(position: int, run: ReducedResult, shifts: Values, groups: _Indexes) -> Corrected:
     factors = np.exp(shifts.clip(-300, 300)).tolist()
     times = {
@@ -130,7 +135,9 @@ def _between_windows(runs: _Runs, raw: Values, paired: Values) -> tuple[Values, 
     # A window is placed by its references alone, if it has any. Later measurements of its own
     # commits would make old points less noisy than the newest, which would then look unusual.
     weights = weights * (is_reference | (np.bincount(window, is_reference) == 0)[window])
-    offsets = np.bincount(window, weights * (fitted[commit] - values)) / np.bincount(window, weights)
+    offsets = np.bincount(window, weights * (fitted[commit] - values)) / np.bincount(
+        window, weights
+    )
     levels[is_paired], groups[is_paired] = values + offsets[window], commit_groups[commit]
 
     is_own = is_paired & ~runs.is_reference

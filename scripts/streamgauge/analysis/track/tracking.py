@@ -12,7 +12,7 @@ from streamgauge.analysis.common_shift import CommonShift, common_shift
 from streamgauge.analysis.statistics import steps
 from streamgauge.analysis.statistics.intervals import Values
 from streamgauge.analysis.statistics.reduced import MetricKey, ReducedResult, without_copies
-from streamgauge.analysis.track import gaps, newest
+from streamgauge.analysis.track import gaps, newest, pairing
 from streamgauge.analysis.track.history import Point, Series, SetupChange, arrange, rank
 from streamgauge.analysis.track.newest import Judgement
 from streamgauge.git.ancestry import Ancestry
@@ -70,6 +70,10 @@ class Timeline:
     judgement: Judgement | None = None
 
     @property
+    def is_newest_paired(self) -> bool:
+        return len(self.points) > 1 and self.points[-1].is_paired_with(self.points[-2], self.key)
+
+    @property
     def detectable(self) -> float | None:
         """The smallest slowdown, as a fraction, that is reported nine times in ten."""
         return _fraction(self.judgement.detectable) if self.judgement else None
@@ -116,9 +120,10 @@ def track(
     name: str | None = None,
     margin: float = 0.05,
     commit_url: str | None = None,
+    use_pairing: bool = True,
 ) -> Tracking:
     runs, copies = without_copies(folder.results)
-    series, unplaced = arrange(runs, ancestry, name)
+    series, unplaced = arrange(runs if use_pairing else pairing.unpaired(runs), ancestry, name)
     warnings = [*folder.warnings, *copies, *unplaced]
     position = max(each.points[-1].position for each in series)
     current = [each for each in series if each.points[-1].position == position]
@@ -142,6 +147,8 @@ def track(
         warnings.append(
             f"ignored times of zero, which have no ratio, in: {', '.join(sorted(zeros))}"
         )
+
+    warnings += _unpaired_newest([each for each in timelines if each.judgement])
 
     behind = [*gaps.unmeasured_tip(ancestry, current[0].points[-1])] if ancestry else []
     skipped = list(folder.skipped)
@@ -254,7 +261,24 @@ def _common_shift(
         return None
     ratios = {each.key.name: _exp(each.judgement.shift) for each in times if each.judgement}
     usual = [run for point in series.points[-1 - _MACHINE_POINTS : -1] for run in point.runs]
-    return common_shift(ratios, usual, series.points[-1].runs, margin)
+    shift = common_shift(ratios, usual, series.points[-1].runs, margin)
+    if shift and all(each.is_newest_paired for each in times):
+        evidence = "it was measured in shared rounds with earlier commits"
+        return replace(shift, evidence=(evidence,), machine_changed=False)
+    return shift
+
+
+def _unpaired_newest(timelines: Sequence[Timeline]) -> Iterator[str]:
+    """The noise of a paired history says nothing about a measurement that is not part of it."""
+    for each in timelines:
+        before = each.points[-3:-1]
+        was_paired = len(before) == 2 and before[1].is_paired_with(before[0], each.key)
+        if was_paired and not each.is_newest_paired:
+            yield (
+                "the newest commit is not paired with the earlier ones, so machine conditions "
+                "may cause or hide a change; measure it with `streamgauge backfill`"
+            )
+            return
 
 
 def _with_common_shift(timeline: Timeline, shift: CommonShift) -> Timeline:

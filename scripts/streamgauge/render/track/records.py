@@ -108,6 +108,7 @@ def _series(series: Series) -> dict[str, object]:
     return {
         "name": series.name,
         "points": len(series.points),
+        "paired_points": series.paired_points,
         "dirty": [point.commit for point in series.points if point.dirty],
         "machine_changes": [
             {"commit": c.point.commit, "key": c.key, "before": c.before, "after": c.after}

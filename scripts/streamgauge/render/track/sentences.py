@@ -54,7 +54,8 @@ def method(tracking: Tracking) -> str:
 def series(which: Series) -> str:
     runs = count(sum(len(point.runs) for point in which.points), "run")
     cpu_note = f"; {CPU_NOTE}" if which.on_cpu else ""
-    return f"{which.name} ({_commit_count(which.points)}, {runs}{cpu_note})"
+    paired = f", {which.paired_points:,} paired" if which.paired_points else ""
+    return f"{which.name} ({_commit_count(which.points)}{paired}, {runs}{cpu_note})"
 
 
 def case(timeline: Timeline) -> str:
