@@ -52,12 +52,19 @@ def bisect(
     flags = options.plugin_flags(plugins)
     building = BuildOptions(repo or Path(), build, bench, device, flags, build_timeout)
 
+    from streamgauge.analysis.bisect.search import NoSlowdownError
     from streamgauge.measure.bisect import find_slowdown
     from streamgauge.render.bisect import output
-    from streamgauge.render.numbers import precise_ratio
 
     command = judging.command_line(context)
-    found = find_slowdown(good, bad, building, dueling, fraction, command, note, precise_ratio)
-    print(Format(form.value).render(output.build(found)), end="")
+    render = Format(form.value).render
+    try:
+        found = find_slowdown(
+            good, bad, building, dueling, fraction, command, note, output.describe
+        )
+    except NoSlowdownError as ended:
+        print(render(output.build_without_search(ended)), end="", flush=True)
+        raise
+    print(render(output.build(found)), end="")
     if not found.culprit:
         raise typer.Exit(2)

@@ -22,7 +22,7 @@ def find_slowdown(
     margin: float,
     command: Sequence[str],
     log: Callable[[str], None],
-    format_ratio: Callable[[float | None], str],
+    describe: Callable[[Row], str],
 ) -> search.Bisection:
     repository = Repository(build.repo)
     path = repository.path(repository.commit(good), repository.commit(bad))
@@ -30,13 +30,12 @@ def find_slowdown(
     with open_builds(repository, path[-1], build, log) as builds:
         ends = judge(duel_commits(builds, path[0], path[-1], options))
         overall = search.select_case(ends.rows, options.pattern, command, ends.base.processes)
-        log(f"following {overall.name}: ratio {format_ratio(overall.ratio)} from GOOD to BAD")
+        log(f"following {overall.name} from GOOD to BAD: {describe(overall)}")
         one_case = replace(options, pattern=rf"^{re.escape(overall.name)}\Z")
 
         def compare(base: Commit, new: Commit) -> Row:
             row = judge(duel_commits(builds, base, new, one_case)).rows[0]
-            ratio = format_ratio(row.ratio)
-            log(f"  {base.sha[:10]} to {new.sha[:10]}: {row.verdict}, ratio {ratio}")
+            log(f"  {base.sha[:10]} to {new.sha[:10]}: {describe(row)}")
             return row
 
         found = search.bisect(path, overall, compare, repository.merged_branch, log)

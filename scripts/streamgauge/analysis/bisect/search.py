@@ -48,11 +48,20 @@ class Bisection:
         return None
 
 
+class NoSlowdownError(StreamgaugeError):
+    """No case is slower at BAD than at GOOD. `command` could settle a doubt, if there is one."""
+
+    def __init__(self, message: str, rows: Sequence[Row], command: str = "") -> None:
+        super().__init__(message)
+        self.rows, self.command = rows, command
+        self.outcome: Outcome = "cannot tell" if command else "no regression"
+
+
 def select_case(rows: Sequence[Row], pattern: str, command: Sequence[str], pairs: int) -> Row:
     """Returns the case whose name equals `pattern`, or else the one that is most clearly slower.
 
-    If there is none, it raises StreamgaugeError with the outcome. `command` holds the words of the
-    running command, and `pairs` is the size of the duel that gave the rows.
+    If there is none, it raises NoSlowdownError. `command` holds the words of the running command,
+    and `pairs` is the size of the duel that gave the rows.
     """
     rows = [row for row in rows if row.name == pattern] or rows
     # The search follows the median, which a slow tail does not move.
@@ -66,9 +75,10 @@ def select_case(rows: Sequence[Row], pattern: str, command: Sequence[str], pairs
     ]
     if not doubts and any(row.compared for row in rows):
         what = rows[0].name if len(rows) == 1 else f"any of the {len(rows)} cases"
-        raise StreamgaugeError(
+        raise NoSlowdownError(
             f"no regression larger than {math.ceil(round(1000 * bound(rows), 6)) / 10:g}% "
-            f"from GOOD to BAD in {what}, so there is nothing to bisect"
+            f"from GOOD to BAD in {what}, so there is nothing to bisect",
+            rows,
         )
     doubts = doubts or list(rows)
     if noisy := [row.name for row in doubts if row.verdict == "inconclusive"]:
@@ -76,8 +86,8 @@ def select_case(rows: Sequence[Row], pattern: str, command: Sequence[str], pairs
     else:
         retry = repeat(["streamgauge", "duel", "--commits", *command[2:]], [r.name for r in doubts])
     reasons = "".join(f"{row.name} ({_outcome(row)}); " for row in doubts[:3])
-    raise StreamgaugeError(
-        f"cannot tell, because no case has a slowdown to follow; {reasons}run: {retry}"
+    raise NoSlowdownError(
+        f"cannot tell, because no case has a slowdown to follow; {reasons}run: {retry}", rows, retry
     )
 
 

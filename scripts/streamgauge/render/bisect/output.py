@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from streamgauge.analysis.bisect.search import Bisection
+from streamgauge.analysis.bisect.search import Bisection, NoSlowdownError
 from streamgauge.analysis.compare.comparison import Row
-from streamgauge.render.compare.sentences import interval
+from streamgauge.render.compare.sentences import interval, note
 from streamgauge.render.document import Document, Paragraph, Preformatted
 from streamgauge.render.numbers import duration, precise_ratio
 
@@ -30,6 +30,28 @@ def build(found: Bisection) -> Document:
     )
 
 
+def build_without_search(ended: NoSlowdownError) -> Document:
+    rows = sorted(ended.rows, key=lambda row: -(row.ratio or 0))
+    return Document(
+        headline="BAD compared with GOOD",
+        notes=[Preformatted(f"{row.name}: {describe(row)}") for row in rows],
+        data={
+            "outcome": ended.outcome,
+            "command": ended.command or None,
+            "commit": None,
+            "cases": [{"name": row.name, **_record(row)} for row in rows],
+        },
+    )
+
+
+def describe(row: Row) -> str:
+    parts = [row.verdict, note(row)]
+    if row.ratio:
+        ratio = f"ratio {precise_ratio(row.ratio)} (99% interval {interval(row)})"
+        parts += [f"{duration(row.base)} to {duration(row.new)}", ratio]
+    return ", ".join(filter(None, parts))
+
+
 def _headline(found: Bisection) -> str:
     name = found.step.name
     if found.culprit:
@@ -42,8 +64,8 @@ def _headline(found: Bisection) -> str:
 def _evidence(found: Bisection) -> Iterator[str]:
     yield from (f"Merged by {merge}." for merge in reversed(found.merges))
     base = "its parent" if len(found.suspects) == 1 else found.before.sha[:10]
-    yield f"Compared with {base}: {_describe(found.step)}."
-    yield f"BAD compared with GOOD: {_describe(found.overall)}."
+    yield f"Compared with {base}: {describe(found.step)}."
+    yield f"BAD compared with GOOD: {describe(found.overall)}."
     if not found.confirmed:
         yield "The slowdown may be spread over many commits, or the duels may need more pairs:"
     elif found.remaining_ratio:
@@ -51,12 +73,6 @@ def _evidence(found: Bisection) -> Iterator[str]:
         yield f"Other commits also changed the time, by a combined ratio of {ratio}."
     if found.confirmed and not found.culprit:
         yield "To tell which one it is, adapt --build or --bench to the skipped commits and run:"
-
-
-def _describe(row: Row) -> str:
-    times = f"{duration(row.base)} to {duration(row.new)}"
-    ratio = f"ratio {precise_ratio(row.ratio)} (99% interval {interval(row)})"
-    return f"{row.verdict}, {times}, {ratio}"
 
 
 def _record(row: Row) -> dict[str, object]:
