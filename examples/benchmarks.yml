@@ -52,7 +52,7 @@ jobs:
           [[ -z $BENCH ]] || flags=(--build "$BUILD" --bench "$BENCH") rules=()
           flags+=(--output "$RUNNER_TEMP/results")
           if [[ $GITHUB_EVENT_NAME == push ]]; then
-            # The commit is measured together with two from the history, so that a slower day or
+            # The commit is measured together with three from the history, so that a slower day or
             # runner does not look like a slower commit.
             history=$(mktemp --directory --tmpdir="$RUNNER_TEMP")
             if git rev-parse --quiet --verify "origin/$HISTORY" >/dev/null; then

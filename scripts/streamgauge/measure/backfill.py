@@ -113,7 +113,7 @@ class _Window:
         known.sort(key=lambda commit: abs(line[commit] - line[newest]))
         is_paired = bool(known) and measured.is_paired(known[0])
         wanted, candidates = references(
-            known, len(self._new), nearest_is_paired=is_paired, rng=random.Random(newest.sha)
+            known, nearest_is_paired=is_paired, rng=random.Random(newest.sha)
         )
         for commit in candidates:
             if len(self._references) < wanted:

@@ -12,6 +12,8 @@ from typing import TypeVar
 T = TypeVar("T")
 
 DEFAULT_WINDOW = 16
+# With only two, the errors of neighboring commits are so similar that they can look like a step.
+_REFERENCES = 3
 # A paired history takes its level from the unpaired results before it. The median of this many is
 # not misled by a spike among them.
 _UNPAIRED_REFERENCES = 5
@@ -27,7 +29,7 @@ def scattered(commits: Sequence[T]) -> Iterator[T]:
 def windows(commits: Sequence[T], size: int) -> list[list[T]]:
     """Splits commits, oldest first, into similar windows that each span the whole range.
 
-    All commits of a window share the error of its connection to the others. Among neighbouring
+    All commits of a window share the error of its connection to the others. Among neighboring
     commits, that error would look like a step. Among scattered ones, it is noise.
     """
     order, count = list(scattered(commits)), math.ceil(len(commits) / size)
@@ -35,7 +37,7 @@ def windows(commits: Sequence[T], size: int) -> list[list[T]]:
 
 
 def references(
-    measured: Sequence[T], window_size: int, *, nearest_is_paired: bool, rng: random.Random
+    measured: Sequence[T], *, nearest_is_paired: bool, rng: random.Random
 ) -> tuple[int, list[T]]:
     """Returns how many references a window needs, and the candidates in order of preference.
 
@@ -45,7 +47,7 @@ def references(
     path between any two commits.
     """
     nearest = 1 if nearest_is_paired else _UNPAIRED_REFERENCES
-    wanted = max(2 + min(window_size // 8, 2), nearest)
+    wanted = max(_REFERENCES, nearest)
     candidates, others = list(measured[:nearest]), list(measured[nearest:])
     while others and len(candidates) < 2 * wanted:  # Old commits may no longer build.
         candidates.append(others.pop(int((len(others) + 1) ** rng.random()) - 1))

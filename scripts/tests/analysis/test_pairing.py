@@ -45,9 +45,7 @@ class History:
         for window in windows(commits, 16):
             known = sorted({*self.is_paired} - {*window}, key=lambda c: abs(c - max(window)))
             is_paired = bool(known) and self.is_paired[known[0]]
-            wanted, order = references(
-                known, len(window), nearest_is_paired=is_paired, rng=self.rng
-            )
+            wanted, order = references(known, nearest_is_paired=is_paired, rng=self.rng)
             speed = day()
             self.measure(window, order[:wanted], lambda speed=speed: speed, **facts)
 
@@ -104,7 +102,7 @@ def test_windows_of_a_long_range_are_joined_without_a_seam():
 
 def test_errors_do_not_add_up_over_commits_that_are_added_one_by_one():
     def growth(add):
-        """The error between commits 300 apart, relative to that between neighbours."""
+        """The error between commits 300 apart, relative to that between neighbors."""
         history = History(flat(12), 0.01)
         for commit in range(400):
             add(history, commit)

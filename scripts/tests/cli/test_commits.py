@@ -1,5 +1,6 @@
 """`backfill`, `bisect` and `duel --commits` in real repositories, with synthetic times."""
 
+import errno
 import json
 import os
 import signal
@@ -14,6 +15,7 @@ from typer.testing import CliRunner
 
 from streamgauge.cli import app
 from streamgauge.measure import commits
+from streamgauge.measure.one_shot import OneShotBenchmark
 from streamgauge.results.read import load
 
 BROKEN = "echo 'a.c:1: error: no such thing'; echo 'make: *** stopped'; false"
@@ -74,6 +76,23 @@ def test_bisect_reports_a_range_if_the_commits_in_it_cannot_be_measured(repo):
     assert found["suspects"] == [broken, crashing, bad]
 
 
+def test_bisect_prints_every_ratio_and_interval_if_nothing_is_slower(repo):
+    good = repo.commit({"a": 2, "b": 1, "gone": 1}, kind="cpu")
+    bad = repo.commit({"a": 1, "b": 1}, kind="cpu")
+    done = invoke(repo, "bisect", good, bad, *SHORT_DUEL[:2])
+    assert done.exit_code == 2
+    assert done.stdout.splitlines()[1:] == [
+        "  b: same, 1.00 µs to 1.00 µs, ratio 1.000 (99% interval 1.000 to 1.000)",
+        "  a: faster, 2.00 µs to 1.00 µs, ratio 0.500 (99% interval 0.500 to 0.500)",
+        "  gone: missing, removed",
+    ]
+    done = invoke(repo, "bisect", good, bad, "--filter=a", *SHORT_DUEL)
+    found = json.loads(done.stdout)
+    assert (done.exit_code, found["outcome"], found["commit"]) == (2, "no regression", None)
+    assert [found["cases"][0][key] for key in ("low", "ratio", "high")] == pytest.approx([0.5] * 3)
+    assert "no regression larger than 0% from GOOD to BAD in a" in done.stderr.splitlines()[-1]
+
+
 def test_a_duel_of_commits_neither_uses_nor_changes_the_working_tree(repo, monkeypatch):
     base, new = repo.commit(1), repo.commit(2, build="git add -A; git tag x; cp bench.sh built")
     (repo.root / "bench.sh").write_text("staged")
@@ -117,6 +136,51 @@ def test_backfill_reuses_only_an_intact_result_with_the_same_options(repo, tmp_p
     path.write_bytes(path.read_bytes()[:-20])
     flags = ([], [], ["--again"], ["--filter=a"])
     assert ["1 measured" in backfill(repo, "HEAD^..", *f).stdout for f in flags] == [1, 0, 1, 1]
+
+
+def test_a_later_commit_on_a_slower_machine_is_not_blamed(repo, tmp_path):
+    (speed := tmp_path / "slowdown").write_text("1")
+    build = f"""sed 's/"@"/@/' bench.sh >template
+    echo 'eval "$(sed "s/@,/$(cat {speed}),/" template)"' >built"""
+    for _ in range(7):
+        repo.commit({"a": "@", "b": 1}, build=build)
+    assert "6 measured" in backfill(repo, "main^", "--window=3", "--filter=a").stdout
+    speed.write_text("2")
+    done = backfill(repo, "main", "--filter=a")
+    assert f"Commit 6 together with {repo.commits[5][:10]}, " in done.stderr
+
+    def newest(*flags):
+        arguments = ["track", "history", *repo.flags[:2], "--format=json", *flags]
+        return json.loads(CliRunner().invoke(app, arguments).stdout)["newest"]["outcome"]
+
+    assert (newest(), newest("--unpaired")) == ("no regression", "regression")
+
+
+def test_a_commit_in_which_every_case_fails_is_measured_again(repo):
+    repo.commit(1), repo.commit("crash")
+    assert "1 measured, 0 already there, 1 skipped" in backfill(repo, "main").stdout
+    assert "0 measured, 1 already there, 1 skipped" in backfill(repo, "main").stdout
+    assert [n for n, *_ in stored(repo)] == [0]
+
+
+def test_a_temporary_folder_that_fills_up_is_not_recorded_against_a_commit(repo, monkeypatch):
+    repo.commit({"a": 1, "b": "crash"})  # This is how a program that cannot write appears.
+    measure = OneShotBenchmark.measure
+
+    def refuse(**_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+
+        def measure_on_a_full_disk(*arguments):
+            patch.setattr(tempfile, "TemporaryFile", refuse)
+            return measure(*arguments)
+
+        patch.setattr(OneShotBenchmark, "measure", measure_on_a_full_disk)
+        done = backfill(repo, "main")
+    assert (done.exit_code, stored(repo)) == (2, [])
+    assert "No space left on device; free some space or set TMPDIR" in done.stderr
+    assert "1 measured" in backfill(repo, "main").stdout
 
 
 def test_streamgauge_commits_use_the_default_build_and_their_own_checker(
@@ -179,7 +243,6 @@ def test_an_interrupted_backfill_keeps_its_results_and_leaves_the_repository_unc
         ("bisect main main", "is not an ancestor"),
         ("bisect ^main main", "excludes a commit"),
         ("bisect main~2 main", "does not build: a.c:1: error"),
-        ("bisect main~1 main --pairs=8", "no regression larger than 0% from GOOD to BAD in a"),
         ("duel main main", "need --commits"),
         ("duel --commits main main --bench=./absent", ", ./absent exited with status 127"),
         ("duel --commits main main --build=false", "does not build: exit status 1"),
