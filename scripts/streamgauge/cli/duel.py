@@ -56,7 +56,9 @@ def duel(
     """
     fraction, selection = judging.fraction("--margin", margin), judging.selection(metric, counters)
     pattern = options.any_of(patterns)
-    dueling = DuelOptions(pattern, mode.value if mode else None, pairs, budget, min_time, selection)
+    dueling = DuelOptions(
+        pattern, mode.value if mode else None, pairs, budget, min_time, selection, fraction
+    )
     if not commits and {repo, build, bench, device} != {None}:
         raise StreamgaugeError(
             "--repo, --build, --bench and --device need --commits; "

@@ -67,19 +67,24 @@ BuildTimeout = Annotated[
 # Duels.
 Budget = Annotated[
     float | None,
-    typer.Option(metavar="SECONDS", help="Time limit for a duel. It takes as many pairs as fit."),
+    typer.Option(
+        metavar="SECONDS", help="Time limit for a duel. Each case stops once it is decided."
+    ),
 ]
 Pairs = Annotated[
     int | None,
     typer.Option(
-        metavar="N", min=1, max=MAX_PAIRS, help="Number of pairs. A pair is one sample per side."
+        metavar="N",
+        min=1,
+        max=MAX_PAIRS,
+        help="Measure exactly this many pairs of every case. A pair is one sample per side.",
     ),
 ]
 DuelMode = Annotated[
     Mode | None,
     typer.Option(
         help="How the sides alternate. slices: both stay running (default on a CPU). "
-        "processes: one runs at a time (default on a GPU). "
+        "processes: one runs at a time (default on a GPU, or if processes start slowly). "
         "cases: one process per case (default for other binaries)."
     ),
 ]

@@ -1,5 +1,6 @@
 """The interface through which `run`, `duel` and `backfill` measure a benchmark program."""
 
+import math
 import re
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
@@ -12,6 +13,21 @@ from streamgauge.measure.rows import Json
 from streamgauge.results.model import Case
 
 START_TIMEOUT = 120.0  # seconds; a cold driver on a large node is slow to start
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """Seconds after which a program counts as hung, where they are below the usual timeouts."""
+
+    start: float = math.inf
+    measurement: float = math.inf
+
+    @property
+    def start_timeout(self) -> float:
+        return min(self.start, START_TIMEOUT)
+
+
+NO_LIMITS = Limits()
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,6 +26,7 @@ def find_slowdown(
 ) -> search.Bisection:
     repository = Repository(build.repo)
     path = repository.path(repository.commit(good), repository.commit(bad))
+    options = replace(options, margin=margin)
     judge = partial(decide, margin=margin, selection=options.selection)
     with open_builds(repository, path[-1], build, log) as builds:
         ends = judge(duel_commits(builds, path[0], path[-1], options))

@@ -1,4 +1,4 @@
-"""Adds Google Benchmark's flags to a user's command, to list its cases or to measure one.
+"""Adds Google Benchmark's flags to a user's command, to list its cases or to measure some.
 
 Google Benchmark uses the last occurrence of a flag, and prefers a flag to a BENCHMARK_ variable.
 """
@@ -17,22 +17,24 @@ NO_MATCH = "Failed to match any benchmarks"
 
 
 def sample_command(
-    command: Sequence[str], run_name: str, out: Path, seconds: float, repetitions: int = 1
+    command: Sequence[str], run_names: Sequence[str], out: Path, seconds: float, repetitions: int
 ) -> list[str]:
-    """Measures one case into the JSON file `out`. The command's own lengths take precedence."""
+    """Measures the cases into the JSON file `out`. The command's own lengths take precedence."""
     lengths = {
-        "--benchmark_min_time": f"{seconds:.6f}",  # Every version accepts it without a unit.
+        "--benchmark_min_time": f"{max(seconds, 1e-6):.6f}",  # Every version accepts no unit.
         "--benchmark_repetitions": 1 if _sets(command, "--benchmark_min_time") else repetitions,
     }
     return [
         *_with_output(command, "json", out),  # The console format would also print to stderr.
         *(f"{flag}={value}" for flag, value in lengths.items() if not _sets(command, flag)),
-        f"--benchmark_filter=^{_escape(run_name)}$",
+        f"--benchmark_filter={'|'.join(f'^{_escape(name)}$' for name in run_names)}",
         "--benchmark_report_aggregates_only=false",
     ]
 
 
-def list_cases(command: Sequence[str], environment: Environment = ()) -> list[str]:
+def list_cases(
+    command: Sequence[str], environment: Environment = (), timeout: float = START_TIMEOUT
+) -> list[str]:
     """Returns the run names in the program's order, without a banner that it prints before them.
 
     A line after them that differs on each start is returned too. Measuring it gives NO_MATCH.
@@ -46,10 +48,10 @@ def list_cases(command: Sequence[str], environment: Environment = ()) -> list[st
     listing = [*_with_output(command, "console", Path("/dev/null")), "--benchmark_list_tests=true"]
 
     def printed(pattern: str) -> str:
-        output, _ = capture([*listing, f"--benchmark_filter={pattern}"], START_TIMEOUT, environment)
+        output, _ = capture([*listing, f"--benchmark_filter={pattern}"], timeout, environment)
         return re.sub(f"{NO_MATCH}.*\n", "", output)  # A wrapper may redirect stderr.
 
-    output, exited = capture(listing, START_TIMEOUT, environment)
+    output, exited = capture(listing, timeout, environment)
     if exited.status:
         raise exited.as_error(shlex.join(command))
     lines = [line for line in output.splitlines() if line]

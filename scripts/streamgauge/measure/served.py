@@ -3,40 +3,56 @@
 import contextlib
 import re
 import shlex
+import time
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from streamgauge.child import Environment, capture
-from streamgauge.measure.benchmark import START_TIMEOUT, Reply, compile_filter, environment_of
+from streamgauge.measure.benchmark import NO_LIMITS, Limits, Reply, compile_filter, environment_of
 from streamgauge.measure.rows import Json, error_row
 from streamgauge.measure.serve import CASE_TIMEOUT, CaseLostError, Server
-from streamgauge.results.google_benchmark import read_case
+from streamgauge.results.google_benchmark import read_case, to_result
+from streamgauge.results.model import Case
 
 
-def can_serve(command: Sequence[str]) -> bool:
+def can_serve(command: Sequence[str], limits: Limits = NO_LIMITS) -> bool:
     """Asks with --help, which any Google Benchmark binary answers without running a case."""
-    usage, exited = capture([*command, "--help"], START_TIMEOUT)
+    usage, exited = capture([*command, "--help"], limits.start_timeout)
     return bool(re.search(r"--serve\b(?!-)", usage + exited.stderr))
 
 
 class ServedBenchmark:
-    """Implements `Benchmark`. The constructor starts the program to list its cases."""
+    """Implements `DuelBenchmark`. The constructor starts the program to list its cases."""
+
+    stays_running = True
 
     def __init__(
-        self, command: Sequence[str], pattern: str = "", case_timeout: float = CASE_TIMEOUT
+        self,
+        command: Sequence[str],
+        pattern: str = "",
+        case_timeout: float = CASE_TIMEOUT,
+        limits: Limits = NO_LIMITS,
     ) -> None:
         self.label = shlex.join(command)
-        self._command, self._case_timeout = command, case_timeout
+        self._open = partial(
+            Server,
+            command,
+            start_timeout=limits.start_timeout,
+            case_timeout=min(case_timeout, limits.measurement),
+        )
         self._server: Server | None = None
         self._process = contextlib.ExitStack()
         self._run_names: dict[str, str] = {}
 
         wanted = compile_filter(pattern)
-        with Server(command) as server:
+        began = time.monotonic()
+        with self._open() as server:
             entries = {case["name"]: case for case in server.cases if wanted.search(case["name"])}
+        self.listing_seconds = time.monotonic() - began
         # Only a process that has a case's environment knows whether the device can run the case.
         needs = {n: environment_of(read_case(entry, self.label)) for n, entry in entries.items()}
         for environment in sorted(set(needs.values()) - {()}):
-            with Server(command, environment) as own:
+            with self._open(environment) as own:
                 entries |= {c["name"]: c for c in own.cases if needs.get(c["name"]) == environment}
 
         self.device, self.device_kind = server.device, server.device_kind
@@ -48,9 +64,7 @@ class ServedBenchmark:
         self.context: Json = {"device_kind": self.device_kind}
 
     def start(self, environment: Environment) -> contextlib.ExitStack:
-        self._server = self._process.enter_context(
-            Server(self._command, environment, case_timeout=self._case_timeout)
-        )
+        self._server = self._process.enter_context(self._open(environment))
         self._process.callback(setattr, self, "_server", None)
         return self._process
 
@@ -70,3 +84,14 @@ class ServedBenchmark:
         self._run_names.setdefault(name, reply.row.get("name", name))
         self.context |= reply.context
         return reply
+
+    def sample(self, names: Sequence[str], seconds: float, repetitions: int = 1) -> dict[str, Case]:
+        """Each case gives one sample, because the program already takes a median of short ones."""
+        cases = {}
+        for name in names:
+            reply = self.measure(name, seconds)
+            if reply.error is not None:  # The failure may have left the device in a bad state.
+                self.stop()
+            measured = to_result({"benchmarks": list(reply.rows)}, self.label).cases.values()
+            cases[name] = next(iter(measured), Case(name, errors=("returned no measurement",)))
+        return cases

@@ -1,7 +1,8 @@
 """The measurements of a duel, and the minimum number of pairs that a verdict needs."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 from streamgauge.results.model import Result
@@ -10,6 +11,15 @@ Mode = Literal["slices", "processes", "cases"]
 
 ALPHA = 0.01  # The probability that any confidence interval in a duel misses the true ratio.
 MAX_PAIRS = 2000
+SPARE_PAIRS = 6  # Planned on top of the minimum, so that one outlier cannot prevent a verdict.
+
+
+@dataclass(frozen=True, slots=True)
+class Effort:
+    """How much of a duel one case has had."""
+
+    pairs: int
+    seconds: float  # For one pair, without the start-up that it shares with other cases.
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,8 +33,15 @@ class Duel:
     base: Result
     new: Result
     mode: Mode
-    pairs: int
+    pairs: int  # The most that any case has had.
     seconds: float
+    efforts: Mapping[str, Effort] = field(default_factory=dict)  # By default, all cases are alike.
+    start_up: float = 0.0  # Seconds to start and end one process on each side.
+    sequential: bool = False  # Whether the samples could influence when a case stopped.
+
+    def effort(self, name: str) -> Effort:
+        measurements = max(self.pairs * len(self.base.cases), 1)
+        return self.efforts.get(name) or Effort(self.pairs, self.seconds / measurements)
 
 
 def min_pairs(comparisons: int) -> int:

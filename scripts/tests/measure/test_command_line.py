@@ -74,7 +74,7 @@ def test_an_output_file_in_the_command_is_refused(tmp_path):
     ],
 )
 def test_a_sample_has_the_commands_own_length(own, min_time, repetitions):
-    _, *words = sample_command(["bench", *own], "a", Path("out"), 0.002, 10)
+    _, *words = sample_command(["bench", *own], ["a"], Path("out"), 0.002, 10)
     flags = dict(word.removeprefix("--benchmark_").split("=") for word in words)
     assert (flags["min_time"], flags["repetitions"]) == (min_time, repetitions)
     assert flags["report_aggregates_only"] == "false"

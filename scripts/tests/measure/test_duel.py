@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+import re
 import shlex
 import sys
 from collections import Counter
@@ -14,6 +15,7 @@ from typer.testing import CliRunner
 from streamgauge.analysis.compare.conclusion import conclude
 from streamgauge.analysis.duel.decision import decide
 from streamgauge.cli import app
+from streamgauge.measure.benchmark import Limits
 from streamgauge.measure.duel import DuelOptions, duel
 from streamgauge.results.context import Context
 from streamgauge.results.duel import Duel
@@ -77,6 +79,55 @@ def test_a_failing_case_is_reported_and_the_others_are_compared(fake_side, mode)
         "gone": "removed",
         "fine": "same",
     }
+
+
+@pytest.mark.parametrize("crashes", [False, True])
+def test_another_binary_can_measure_all_cases_in_one_process(fake_side, crashes):
+    base = fake_side("A", {"a": [1, 2], "b|c": 3, "d": 1})
+    new = fake_side("B", {"a": [1, 4], "b|c": 3, "d": "crash" if crashes else 1})
+    assert outcomes(duel(base, new, DuelOptions(mode="processes", pairs=10))) == {
+        **{"a#1": "same", "a#2": "slower", "b|c": "same"},
+        "d": "newly fails" if crashes else "same",
+    }
+    processes = Counter(side for side, *_ in fake_side.log())
+    assert processes["A"] <= 10 + 3  # The warm-up also measures the first and last case alone.
+
+
+@pytest.mark.parametrize("kind", [{"kind": "cpu"}, {}])
+def test_a_hang_ends_within_the_budget_and_the_other_cases_are_compared(
+    fake_side, monkeypatch, kind
+):
+    monkeypatch.setattr(DuelOptions, "limits", Limits(measurement=1))
+    monkeypatch.setattr("streamgauge.measure.duel_warm_up._HANG_FACTOR", 1)
+    base, new = (
+        fake_side("A", {"a": 1, "b": 1}, **kind),
+        fake_side("B", {"a": "hang", "b": 1}, **kind),
+    )
+    rows = decide(duel(base, new, DuelOptions(budget=600))).rows
+    assert [(row.name, row.reason or row.verdict) for row in rows] == [
+        ("b", "same"),
+        ("a", "newly fails"),
+    ]
+    assert re.search("hung: .* 1 s$", rows[1].detail)
+
+
+def test_the_budget_sets_the_time_limits():
+    assert DuelOptions(budget=60).limits == Limits(start=60, measurement=15)
+    assert DuelOptions(budget=0.5).limits == Limits(start=2, measurement=2)
+
+
+def test_a_program_that_hangs_before_it_lists_its_cases_ends_with_the_budget():
+    done = CliRunner().invoke(app, ["duel", *["sh -c 'sleep 600'"] * 2, "--budget=1"])
+    assert (done.exit_code, "hung: not finished after 2 s" in done.stderr) == (2, True)
+
+
+def test_each_process_of_another_binary_gets_a_different_stack_position(fake_side, tmp_path):
+    """Without address randomization, the size of the environment decides that position."""
+    sizes = tmp_path / "sizes"
+    wrapper = ["sh", "-c", f'env | wc -c >>{shlex.quote(str(sizes))}; exec "$@"', "sh"]
+    command = [*wrapper, *fake_side("A", {"a": 1})]
+    duel(command, command, DuelOptions(pairs=8))
+    assert len({int(size) % 4096 // 16 for size in sizes.read_text().split()[-16:]}) > 12
 
 
 def test_different_revisions_are_not_compared(fake_side):
@@ -180,7 +231,7 @@ def test_many_slow_samples_are_not_the_same(pairs, slow, verdict, slices):
     found = decide(Duel(*sides, "slices", pairs, 1.0), command=["duel", "--budget=5"])
     assert (found.rows[0].verdict, found.rows[0].ratio) == (verdict, 1)
     if verdict == "inconclusive":
-        assert conclude(found).command == "duel --filter '^(a)$' --pairs 80"
+        assert conclude(found).command == "duel --filter '^(a)$' --budget 6"
 
 
 def test_more_cases_need_more_agreeing_pairs():

@@ -1,13 +1,14 @@
 """A fake benchmark for one side of a duel: `fake_benchmark.py SCRIPT FLAGS`, where SCRIPT is JSON.
 
-"times" maps each case to a synthetic time, or to "crash" or "error" to make it fail that way. A
-list of times stands for benchmarks that share the name. "more" holds further keys for every row.
+"times" maps each case to a synthetic time, or to "crash", "hang" or "error" to make it fail that
+way. A list of times stands for benchmarks that share the name. "more" holds further keys for rows.
 With a "kind", it supports --serve like streamgauge-bench. It appends its actions to the file "log".
 """
 
 import json
 import os
 import re
+import signal
 import sys
 
 SCRIPT = json.loads(sys.argv[1])
@@ -24,8 +25,15 @@ def times(name):
     return TIMES[name] if isinstance(TIMES[name], list) else [TIMES[name]]
 
 
-def measured(name):
+def measured(*names):
     log("measure")
+    rows = [row for name in names for row in measured_rows(name)]
+    return json.dumps({"context": {"scale": os.environ.get("SCALE", "1")}, "benchmarks": rows})
+
+
+def measured_rows(name):
+    if TIMES[name] == "hang":
+        signal.pause()
     if TIMES[name] == "crash":
         os._exit(9)
     rows = []
@@ -36,7 +44,7 @@ def measured(name):
         else:
             row["real_time"] = time * float(os.environ.get("SCALE", 1))
         rows.append(row | {"family_index": family} | SCRIPT.get("more", {}))
-    return json.dumps({"context": {"scale": os.environ.get("SCALE", "1")}, "benchmarks": rows})
+    return rows
 
 
 if "--help" in FLAGS:
@@ -58,6 +66,6 @@ else:
     if not matches:
         print("Failed to match any benchmarks against regex", file=sys.stderr)
         sys.exit(0)
-    (chosen,) = matches if "--benchmark_filter" in FLAGS else matches[:1]
+    chosen = matches if "--benchmark_filter" in FLAGS else matches[:1]
     with open(FLAGS["--benchmark_out"], "w") as out:  # noqa: PTH123
-        out.write(measured(chosen))
+        out.write(measured(*chosen))

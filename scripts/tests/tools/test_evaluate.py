@@ -12,9 +12,11 @@ def test_each_plant_changes_one_line_of_the_current_source(script):
 
 def test_any_change_or_failure_between_identical_binaries_is_a_false_alarm(script):
     def trial(*verdicts):
-        return {"verdicts": dict(zip("ab", verdicts, strict=True)), "seconds": 7.0}
+        by_case = dict(zip("ab", verdicts, strict=True))
+        return {"verdicts": by_case, "ratios": dict.fromkeys("ab", 1.0), "seconds": 7.0}
 
     identical = [trial("same", "inconclusive"), trial("faster", "slower"), trial("error", "same")]
-    planted = {"a": [trial("slower", "same"), trial("faster", "slower")]}
-    row = script("duel_rates").table_row("slices", identical, planted)
-    assert row == "| slices | 2 of 3 | 3 of 30 | 1 of 2 | 7.0 (7.0) |"
+    planted = [(trial("slower", "same"), "a"), (trial("faster", "slower"), "a")]
+    rates = script("duel_rates")
+    assert rates.table_row("slices", identical, 2) == "| slices | 2 of 3 | 3 of 6 | 2 | 7.0 (7.0) |"
+    assert rates.caught(planted) == "1 of 2"

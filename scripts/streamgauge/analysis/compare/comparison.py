@@ -44,6 +44,9 @@ class Row:
     reason: Reason | None = None
     detail: str = ""
     counter: Counter | None = None
+    pairs: int | None = None  # The pairs that a duel measured for this case.
+    spread: float | None = None  # The interquartile range of their log ratios.
+    budget: int | None = None  # The seconds in which a duel of this case alone would decide it.
 
     @property
     def title(self) -> str:
@@ -97,6 +100,7 @@ class Comparison:
     rules: tuple[RuleChange, ...] = ()
     warnings: tuple[str, ...] = ()
     seconds: float | None = None  # The duration of a duel.
+    budget: int | None = None  # The seconds that would decide all rows that have a budget.
     metric: TimeMetric = "real_time"
     required_counters: frozenset[str] = frozenset()
     damage: tuple[str, ...] = ()  # Why results are known to be missing from a side.

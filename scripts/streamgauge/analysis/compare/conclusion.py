@@ -1,5 +1,6 @@
 """Sums up a comparison as one of three outcomes, with the command that would settle a doubt."""
 
+import math
 import re
 import shlex
 from collections.abc import Sequence
@@ -44,8 +45,10 @@ def bound(rows: Sequence[Row]) -> float:
     return max(worst) - 1
 
 
-def repeat(command: Sequence[str], names: Sequence[str] = (), pairs: int = 0) -> str:
-    """Narrows a command to the named cases, and gives it more than `pairs` pairs."""
+def repeat(
+    command: Sequence[str], names: Sequence[str] = (), pairs: int = 0, budget: int = 0
+) -> str:
+    """Narrows a command to the named cases, and gives it `budget` or more than `pairs` pairs."""
     words, names = list(command), list(dict.fromkeys(names))
     families = list(dict.fromkeys(name.partition("/")[0] for name in names))
     unfiltered = [word for word in words if not word.startswith("--filter=")]
@@ -53,9 +56,10 @@ def repeat(command: Sequence[str], names: Sequence[str] = (), pairs: int = 0) ->
         words = [*unfiltered, "--filter", f"^({'|'.join(map(re.escape, names))})$"]
     elif 0 < len(families) <= _MAX_NAMES and words == unfiltered:
         words += ["--filter", f"^({'|'.join(map(re.escape, families))})(/|$)"]
-    if pairs:
+    if pairs or budget:
         words = [word for word in words if not word.startswith(("--pairs=", "--budget="))]
-        words += ["--pairs", str(min(_MORE_PAIRS * pairs, MAX_PAIRS))]
+        more = min(_MORE_PAIRS * pairs, MAX_PAIRS)
+        words += ["--budget", str(budget)] if budget else ["--pairs", str(more)]
     return shlex.join(words)
 
 
@@ -80,11 +84,28 @@ def _remedy(comparison: Comparison) -> tuple[str, str]:
     if shift and shift.machine_changed:
         return "A duel measures both sides under the same conditions", repeat(command)
     if noisy and comparison.is_duel:
-        advice = "More pairs give narrower intervals"
-        return advice, repeat(command, noisy, comparison.base.processes)
+        return _longer_duel(comparison, [row for row in rows if row.verdict == "inconclusive"])
     if noisy:
         return "A duel gives narrower intervals", repeat(command, noisy)
     if comparison.undecided_rules and not rows:
         return "Run the rules again with the new build", "streamgauge check"
     advice = "Make the same version of each case run on both sides, and measure again"
     return advice, repeat(command, [row.name for row in rows])
+
+
+def _longer_duel(comparison: Comparison, rows: Sequence[Row]) -> tuple[str, str]:
+    command = comparison.duel_command
+    if comparison.budget:
+        names = list(dict.fromkeys(row.name for row in rows if row.budget))
+        # Without a filter, the cases that are already decided take their time again.
+        again = math.ceil(comparison.seconds or 0) if len(names) > _MAX_NAMES else 0
+        advice = "A larger budget gives narrower intervals"
+        return advice, repeat(command, names, budget=comparison.budget + again)
+    ends = [abs(math.log(end)) for row in rows for end in (row.low, row.high) if end]
+    if not ends:
+        advice = "More pairs give narrower intervals"
+        return advice, repeat(command, [row.name for row in rows], comparison.base.processes)
+    words = [word for word in command if not word.startswith("--margin=")]
+    words += ["--margin", str(math.ceil(100 * math.expm1(max(ends))))]
+    advice = "These cases are too noisy for this margin, but not for a wider one"
+    return advice, repeat(words, [row.name for row in rows])

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import bdtr
 
 from streamgauge.analysis.compare.comparison import Row
+from streamgauge.analysis.statistics import sign_test
 from streamgauge.analysis.statistics.intervals import Values
 from streamgauge.results.model import Result
 
@@ -22,16 +22,16 @@ def check_stored(row: Row, base: Sequence[Result], new: Sequence[Result]) -> Row
     return _with_tail(row, _slow_samples(row, base), _slow_samples(row, new))
 
 
-def check_paired(row: Row, base: Result, new: Result, pairs: int, alpha: float) -> Row:
+def check_paired(row: Row, base: Result, new: Result, alpha: float, sequential: bool) -> Row:
     """Calls a case slower if a sign test confirms that more of its new samples are slow."""
     if row.verdict not in ("same", "faster", "inconclusive") or not row.base:
         return row
     before, after = _slow_samples(row, [base]), _slow_samples(row, [new])
     if (checked := _with_tail(row, before, after)) is row:
         return row
-    excess = (after - before).reshape(pairs, -1).sum(axis=1)
+    excess = (after - before).reshape(row.pairs or 1, -1).sum(axis=1)
     better, worse = int(np.sum(excess < 0)), int(np.sum(excess > 0))
-    is_confirmed = bdtr(better, better + worse, 0.5) <= alpha
+    is_confirmed = better < sign_test.rank(better + worse, 2 * alpha, sequential=sequential)
     return replace(checked, verdict="slower") if is_confirmed else checked
 
 

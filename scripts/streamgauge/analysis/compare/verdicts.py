@@ -89,7 +89,7 @@ def _row(metric: Metric, estimator: Estimator, comparisons: int, criteria: Crite
         return replace(row, reason="zero or negative", detail="a negative value has no ratio")
     estimate = estimator(metric, comparisons)
     shift, interval = estimate.shift, estimate.interval
-    row = replace(row, base=estimate.base, new=estimate.new)
+    row = replace(row, base=estimate.base, new=estimate.new, spread=estimate.spread)
     if estimate.base and estimate.new and abs(shift) < _MAX_SHIFT:
         row = replace(row, ratio=math.exp(shift))
     else:

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import bdtr, ndtri, stdtrit
+from scipy.special import ndtri, stdtrit
+
+from streamgauge.analysis.statistics import sign_test
 
 Values = NDArray[np.float64]
 
@@ -47,26 +49,31 @@ class Estimate:
     new: float
     shift: float
     interval: Interval | None  # None if there were too few processes.
+    spread: float | None = None  # The interquartile range of the shifts, if the samples are paired.
 
 
-def paired(base: Values, new: Values, pairs: int, alpha: float) -> Estimate:
+def paired(
+    base: Values, new: Values, pairs: int, alpha: float, *, sequential: bool = False
+) -> Estimate:
     """Returns the median shift over all pairs, with the exact interval of the sign test.
 
     Each pair of processes counts as one sample: the median log ratio of its slices. The signed-rank
     test is not used because a process whose threads share one core is many times slower, and such
-    pairs would take the highest ranks.
+    pairs would take the highest ranks. With `sequential`, the samples may have chosen `pairs`.
     """
     shifts = np.sort(np.median((_log(new) - _log(base)).reshape(pairs, -1), axis=1))
     shift = float(np.median(shifts))
     interval = None
-    if rank := int(np.sum(bdtr(np.arange(pairs), pairs, 0.5) <= alpha / 2)):
+    if rank := sign_test.rank(pairs, alpha, sequential=sequential):
         low, high = float(shifts[rank - 1]), float(shifts[-rank])
-        interval = Interval(low, high, (high - low) / 2 / float(ndtri(1 - alpha / 2)))
+        z = (pairs + 1 - 2 * rank) / math.sqrt(pairs) if sequential else ndtri(1 - alpha / 2)
+        interval = Interval(low, high, (high - low) / 2 / float(z))
     typical_base, typical_new = float(np.median(base)), float(np.median(new))
     if typical_base and typical_new:
         # Two separate medians would include the drift that pairing removes.
         typical_new = typical_base * _exp(shift)
-    return Estimate(typical_base, typical_new, shift, interval)
+    spread = float(shifts[-1 - pairs // 4] - shifts[pairs // 4])
+    return Estimate(typical_base, typical_new, shift, interval, spread)
 
 
 def between_runs(

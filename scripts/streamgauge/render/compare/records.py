@@ -46,6 +46,6 @@ def _record(row: Row) -> dict[str, object]:
     if counter := row.counter:
         values = {"counter": counter.name, "unit": counter.unit, "better": counter.better}
         values |= {"base": row.base, "new": row.new}
-    keys = ("ratio", "low", "high", "verdict", "detectable", "reason")
+    keys = ("ratio", "low", "high", "verdict", "detectable", "reason", "pairs", "budget")
     outcome = {key: getattr(row, key) for key in keys}
     return {"name": row.name, **values, **outcome, "detail": row.detail or None}

@@ -88,7 +88,10 @@ def summary(comparison: Comparison) -> list[str]:
             f"Smallest detectable slowdown: {median}"
             + ("." if median == noisiest else f" in the median case, {noisiest} in the noisiest.")
         )
-    if any(row.reason == "too few processes" for row in comparison.rows):
+    unmeasured = sum(row.reason == "too few processes" for row in comparison.rows)
+    if unmeasured and comparison.is_duel:
+        lines.append(f"The budget gave {count(unmeasured, 'case')} too few pairs for an interval.")
+    elif unmeasured:
         lines.append(
             "A verdict needs several processes on each side. Pass files from `streamgauge run` or "
             "folders of files, use `streamgauge duel`, or compare only the ratios with "
@@ -108,10 +111,11 @@ def interval(row: Row) -> str:
 
 
 def note(row: Row) -> str:
-    """Explains why a row could not be compared in the usual way."""
-    if row.reason in ("zero or negative", "too few processes"):
-        return row.detail
-    return ": ".join(filter(None, (row.reason, row.detail)))
+    """Explains why a row could not be compared in the usual way, and what would decide it."""
+    plain = row.reason in ("zero or negative", "too few processes")
+    parts = [row.detail if plain else ": ".join(filter(None, (row.reason, row.detail)))]
+    parts += [f"needs --budget {row.budget}{' or more' * (not row.low)}"] if row.budget else []
+    return "; ".join(filter(None, parts))
 
 
 def _method(comparison: Comparison) -> str:
@@ -121,8 +125,11 @@ def _method(comparison: Comparison) -> str:
     if comparison.mode == "stored":
         has_intervals = any(row.low for row in comparison.rows)
         return f"The margin is {margin}." + has_intervals * " Each interval has 99% confidence."
+    most = comparison.base.processes
+    fewest = min((row.pairs for row in comparison.rows if row.pairs), default=most)
     return (
-        f"Measured {count(comparison.base.processes, 'pair')} in {comparison.seconds:.1f} s "
+        f"Measured {f'{fewest:,} to ' * (fewest < most)}{count(most, 'pair')} per case "
+        f"in {comparison.seconds:.1f} s "
         f"in mode {comparison.mode} ({_DUEL_MODES[comparison.mode]}). "
         f"The margin is {margin}. The intervals have a joint confidence of 99%."
     )
