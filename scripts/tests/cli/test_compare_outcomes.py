@@ -46,6 +46,10 @@ def test_the_bound_is_the_largest_slowdown_that_an_interval_allows(cli):
     assert bounds[1] - bounds[0] == pytest.approx(0.02, abs=0.002)
 
 
+def test_no_bound_is_stated_if_every_case_is_faster(cli):
+    assert "\nNo regression.\n" in cli(A, processes("a", 50)).stdout
+
+
 def test_a_regression_is_named(cli):
     assert "Regression: a is slower." in cli(A, processes("a", 150)).stdout
 

@@ -49,7 +49,8 @@ def conclusion(comparison: Comparison, concluded: Conclusion) -> list[str]:
         lines = [f"Cannot tell whether there is a regression: {listed}."]
     else:
         noise = " in the measured ratios" if comparison.mode == "threshold" else ""
-        lines = [f"No regression larger than {upper_bound(concluded.bound or 0)}{noise}."]
+        size = f" larger than {upper_bound(concluded.bound)}" if concluded.bound else ""
+        lines = [f"No regression{size}{noise}."]
         if unsure := sum(row.verdict == "inconclusive" for row in comparison.counters):
             lines.append(f"This does not cover {count(unsure, 'inconclusive counter')}.")
     if (
