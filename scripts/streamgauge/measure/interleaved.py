@@ -14,7 +14,7 @@ from typing import TypeVar
 from streamgauge.child import Environment
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure.benchmark import Reply, environment_of
-from streamgauge.measure.recording import Recording
+from streamgauge.measure.recording import Cost, Recording
 from streamgauge.measure.rows import error_row
 
 T = TypeVar("T")
@@ -46,7 +46,7 @@ class Interleaved:
             for each in recordings
         }
         self._failed_once: set[tuple[Recording, str]] = set()
-        self._overheads: dict[str, float] = {}  # The least that a sample of each case has cost.
+        self._costs: dict[str, Cost] = {}
 
     def rounds(self, limits: RoundLimits) -> Iterator[tuple[int, int]]:
         """After each round, yields how many are done and how many are expected in all."""
@@ -67,7 +67,7 @@ class Interleaved:
         # Core cases go first, before others can affect the process.
         core = {name for name, case in cases if case.core}
         names = sorted(_shuffled({name for name, _ in cases}), key=lambda name: name not in core)
-        overheads = dict(self._overheads)  # The samples of one round must have the same length.
+        costs = dict(self._costs)  # The samples of one round must have the same length.
         for environment in sorted({environment_of(case) for _, case in cases}):
             # Two live processes make a GPU switch contexts, so there they run one after another.
             if any(each.holds_gpu for each in self._active):
@@ -80,7 +80,7 @@ class Interleaved:
                     for name in names:
                         for each in _shuffled(group):
                             if name in due[each]:
-                                self._sample(each, name, overheads.get(name, 0))
+                                self._sample(each, name, costs.get(name))
 
     def _start(
         self, recording: Recording, environment: Environment, processes: contextlib.ExitStack
@@ -107,21 +107,26 @@ class Interleaved:
             row = error_row(name, f"its process did not start: {error}")
             self._record(recording, name, Reply({}, (row,), final=True))
 
-    def _sample(self, recording: Recording, name: str, overhead: float) -> None:
-        seconds, active = recording.seconds_for(name, overhead), self._active[recording]
+    def _sample(self, recording: Recording, name: str, cost: Cost | None) -> None:
+        active = self._active[recording]
         while name in active:
             began = time.monotonic()
             try:
-                reply = recording.benchmark.measure(name, seconds)
+                reply = recording.measure(name, cost)
             except StreamgaugeError as error:
                 self._did_not_start(recording, environment_of(active[name]), error)
                 return
-            cost = time.monotonic() - began - seconds
+            took = time.monotonic() - began
             self._record(recording, name, reply)
             if reply.error is None:
-                self._overheads[name] = min(cost, self._overheads.get(name, cost))
+                if "real_time" in reply.row:  # A skipped case has none.
+                    self._learn(name, Cost(took, reply.real_ns / 1e9))
                 return
             recording.benchmark.stop()  # The failure may have left the device in a bad state.
+
+    def _learn(self, name: str, cost: Cost) -> None:
+        old = self._costs.get(name, cost)
+        self._costs[name] = Cost(min(old.sample, cost.sample), min(old.iteration, cost.iteration))
 
     def _record(self, recording: Recording, name: str, reply: Reply) -> None:
         recording.add(name, reply)

@@ -3,11 +3,13 @@
 import platform
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from typing import Protocol
 
 from streamgauge.child import Environment
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure.benchmark import Benchmark, Reply
+from streamgauge.measure.duel_warm_up import REPETITIONS
 from streamgauge.measure.machine import cpu_model
 from streamgauge.measure.one_shot import OneShotBenchmark
 from streamgauge.measure.result_file import ResultFile
@@ -19,6 +21,15 @@ from streamgauge.results.json_writer import encode_result
 
 _ONE_SHOT_SECONDS = 0.002
 _MAX_ONE_SHOT_SECONDS = 0.07
+_SLOW_PROCESS_SECONDS = 0.2  # A program that starts quickly stays below this on a busy machine too.
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    """The fewest seconds that a case has needed so far, in any of the programs."""
+
+    sample: float  # Includes the start of a process, if each sample needs one.
+    iteration: float
 
 
 class Recording(Protocol):
@@ -31,8 +42,8 @@ class Recording(Protocol):
 
     def start(self, environment: Environment) -> AbstractContextManager[object]: ...
 
-    def seconds_for(self, name: str, overhead: float) -> float:
-        """The length of a sample, if taking one costs `overhead` seconds in addition."""
+    def measure(self, name: str, cost: Cost | None) -> Reply:
+        """Takes one sample, whose length may depend on the cost of the earlier ones."""
 
     def add(self, name: str, reply: Reply) -> None: ...
 
@@ -56,9 +67,10 @@ class _ServedRecording:
 
     def __init__(self, benchmark: ServedBenchmark, quick: bool, checker: Sequence[str]) -> None:
         self.benchmark, self.holds_gpu = benchmark, benchmark.device_kind != "cpu"
-        self._schedule = QUICK if quick else DEFAULT[benchmark.device_kind]
+        schedule = QUICK if quick else DEFAULT[benchmark.device_kind]
+        self._seconds = {name: schedule.seconds_for(case) for name, case in benchmark.cases.items()}
         entries = {
-            name: entry | {"seconds": self.seconds_for(name, 0)}
+            name: entry | {"seconds": self._seconds[name]}
             for name, entry in benchmark.entries.items()
         }
         context = {"device_kind": benchmark.device_kind, "incomplete": None}
@@ -73,8 +85,8 @@ class _ServedRecording:
         self._file.begin_process(environment)
         return self.benchmark.start(environment)
 
-    def seconds_for(self, name: str, overhead: float) -> float:
-        return self._schedule.seconds_for(self.benchmark.cases[name])
+    def measure(self, name: str, cost: Cost | None) -> Reply:
+        return self.benchmark.measure(name, self._seconds[name])
 
     def add(self, name: str, reply: Reply) -> None:
         self._file.add(name, reply)
@@ -95,9 +107,15 @@ class _OneShotRecording:
     def start(self, environment: Environment) -> AbstractContextManager[object]:
         return self.benchmark.start(environment)
 
-    def seconds_for(self, name: str, overhead: float) -> float:
-        """If the program starts slowly, as on a GPU, a longer sample costs almost nothing."""
-        return min(max(overhead / 10, _ONE_SHOT_SECONDS), self._max_seconds)
+    def measure(self, name: str, cost: Cost | None) -> Reply:
+        if cost is None:
+            return self.benchmark.measure(name, _ONE_SHOT_SECONDS)
+        if cost.sample > _SLOW_PROCESS_SECONDS:
+            # A longer sample adds little to a slow start, but each repetition may repeat a setup.
+            return self.benchmark.measure(name, min(cost.sample / 10, self._max_seconds))
+        # Other processes interrupt few of many short repetitions, so their median ignores them.
+        fitting = _ONE_SHOT_SECONDS / max(cost.iteration, _ONE_SHOT_SECONDS / REPETITIONS)
+        return self.benchmark.measure(name, _ONE_SHOT_SECONDS, max(round(fitting), 1))
 
     def add(self, name: str, reply: Reply) -> None:
         self._rows[name] += reply.rows
