@@ -92,6 +92,17 @@ def test_a_small_step_is_found_although_the_rounds_differ_by_far_more():
     assert exact >= 19
 
 
+@pytest.mark.parametrize("ratio", [1.03, 0.5])
+@pytest.mark.parametrize("commit", range(1, 5))
+def test_a_step_among_the_first_commits_is_found_only_if_they_are_paired(commit, ratio):
+    history = History(step_at(commit, ratio), 0.003)
+    history.measure(range(16))
+    (change,) = (each for line in history.track(margin=0.01).timelines for each in line.changes)
+    assert (change.kind, change.point.position) == ("step", commit)
+    assert (change.before, change.ratio) == pytest.approx((100, ratio), rel=0.01)
+    assert not history.track(margin=0.01, use_pairing=False).changes("step")
+
+
 def test_windows_of_a_long_range_are_joined_without_a_seam():
     history = History(step_at(40, 1.03))
     history.backfill(range(100), history.any_day)

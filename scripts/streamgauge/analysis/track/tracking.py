@@ -13,6 +13,7 @@ from streamgauge.analysis.statistics import drift, steps
 from streamgauge.analysis.statistics.intervals import Values
 from streamgauge.analysis.statistics.reduced import MetricKey, ReducedResult, without_copies
 from streamgauge.analysis.track import gaps, newest, pairing
+from streamgauge.analysis.track.first_step import first_step
 from streamgauge.analysis.track.history import Point, Series, SetupChange, arrange, rank
 from streamgauge.analysis.track.newest import Judgement
 from streamgauge.git.ancestry import Ancestry
@@ -209,6 +210,10 @@ def _timeline(
     """`alpha` is None if the series did not measure the newest commit."""
     logs = np.log([point.times[key] for point in points])
     edges = steps.edges(logs, math.log1p(margin))
+    first_level = logs[: edges[0].at] if edges else logs
+    edges[:0] = first_step(
+        points, key, first_level, math.log1p(margin), ALPHA / len(points[0].times)
+    )
     bounds = [0, *(edge.at for edge in edges), len(logs)]
 
     def change(kind: Kind, edge: steps.Edge) -> Change:
