@@ -6,6 +6,7 @@ import random
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 COMMITS = 30
@@ -28,8 +29,11 @@ BENCHMARK_CAPTURE(chain, steady, 1000);
 """
 
 
-def plant(repository: Path, slowed: int, broken: int) -> list[str]:
-    """Creates the repository if it does not exist, and returns its commits, oldest first."""
+def plant(repository: Path, percents: Sequence[int], broken: int | None = None) -> list[str]:
+    """Creates the repository if it does not exist, and returns its commits, oldest first.
+
+    `percents` gives the additional work of the slowed case in each commit.
+    """
 
     def git(*arguments: str) -> str:
         author = ("-c", "user.name=Plant", "-c", "user.email=plant@example.invalid")
@@ -38,10 +42,9 @@ def plant(repository: Path, slowed: int, broken: int) -> list[str]:
     if not repository.exists():
         repository.mkdir(parents=True)
         git("init", "--quiet")
-        for n in range(COMMITS):
+        for n, percent in enumerate(percents):
             ending = "#error left unfinished" if n == broken else "BENCHMARK_MAIN();"
-            links = 1100 if n >= slowed else 1000
-            source = PROGRAM.format(release="I" * n, links=links, ending=ending)
+            source = PROGRAM.format(release="I" * n, links=1000 + 10 * percent, ending=ending)
             (repository / "bench.cpp").write_text(source)
             git("add", "bench.cpp")
             git("commit", "--quiet", "--message", f"Commit {n}")
@@ -68,7 +71,7 @@ def main() -> None:
     places = [n for n in range(5, COMMITS - 5) if n not in (broken, broken + 1)]
     slowed = random.Random(options.seed).choice(places)
     repository, history = (options.scratch / f"{n}-{options.seed}" for n in ("repo", "history"))
-    commits = plant(repository, slowed, broken)
+    commits = plant(repository, [10 * (n >= slowed) for n in range(COMMITS)], broken)
     number = {sha: n for n, sha in enumerate(commits)}
     where = ("--repo", repository)
     print(f"planted: commit {slowed} is 10% slower in chain/slowed; {broken} does not build")

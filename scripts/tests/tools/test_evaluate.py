@@ -46,3 +46,19 @@ def test_a_folder_of_real_series_is_scored_in_two_halves(script, tmp_path, monke
         "| set | streamgauge | development | 0 | 0.000 | 0.000 | 0.000 | 1 of 1 |",
         "| set | streamgauge | held out | 1 | 1.000 | 1.000 | 1.000 | 0 of 1 |",
     ]
+
+
+def test_a_backfill_is_exact_only_if_it_names_one_commit_and_nothing_else(script):
+    busy = script("busy_backfill")
+    step = dict.fromkeys(("commit", "earliest_commit", "latest_commit"), "c")
+    step |= {"name": busy.CASE, "verdict": "slower"}
+
+    def is_exact(**found):
+        return busy.is_exact({kind: found.get(kind, []) for kind in busy.FINDINGS}, "c")
+
+    assert is_exact(steps=[step])
+    assert is_exact(provisional=[step])
+    assert not is_exact()
+    assert not is_exact(machine_steps=[step])
+    assert not is_exact(steps=[step | {"latest_commit": "d"}])
+    assert not is_exact(steps=[step], drifts=[step | {"name": "other"}])
