@@ -49,7 +49,7 @@ else()
   target_sources(streamgauge_harness PRIVATE harness/trace_absent.cpp)
 endif()
 
-add_library(streamgauge_bench_main OBJECT harness/main.cpp)
+add_library(streamgauge_bench_main OBJECT harness/flags.cpp harness/main.cpp)
 target_link_libraries(streamgauge_bench_main
   PUBLIC streamgauge_harness benchmark::benchmark CLI11::CLI11 nlohmann_json::nlohmann_json)
 

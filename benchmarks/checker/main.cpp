@@ -32,8 +32,8 @@ void declare(CLI::App& app, Options& options) {
   Settings& settings = options.settings;
   app.set_version_flag("--version", bench::build.version);
   bench::declare_device(app, settings.device, settings.plugins);
-  app.add_option("--filter", options.filter,
-                 "Check only rules whose ids match this regular expression");
+  bench::declare_filter(app, options.filter,
+                        "Check only rules whose ids match this regular expression");
   app.add_flag("--list", options.list, "List the rules and exit");
   app.add_flag("--allow-faults", settings.allow_faults,
                "Also check the rules that cause a GPU fault");

@@ -68,17 +68,23 @@ std::vector<Event> Case::events(int count, Timing timing) const {
   return events;
 }
 
-void Case::warm_up(int min_samples, const std::function<void()>& take) {
+void Case::warm_up(int operations, int min_samples, const std::function<void()>& take) {
   take();  // The first call may load kernels and start threads, so it is not timed.
   const auto start = WallClock::now();
   int taken = 0;
   Duration spent{};
-  while (taken == 0 || spent < plan_.budget * warm_up_share) {
+  const Duration length =
+      std::max<Duration>(plan_.budget * warm_up_share, std::exchange(plan_.min_warm_up, {}));
+  while (taken == 0 || spent < length) {
     take();
     ++taken;
     spent = WallClock::now() - start;
   }
   if (plan_.samples) return;
+  if (plan_.operations) {
+    plan_.samples = std::max<std::int64_t>((*plan_.operations - 1) / operations + 1, min_samples);
+    return;
+  }
   const double affordable = taken * plan_.budget * (1 - warm_up_share) / spent;
   plan_.samples =
       static_cast<std::int64_t>(std::clamp<double>(affordable, min_samples, max_sample_count));
@@ -103,7 +109,7 @@ void Case::repeat_with_cpu(std::int64_t samples, int operations,
 Duration Case::measure(int operations, int min_samples, Estimator estimator,
                        const std::function<void()>& take) {
   enter_phase("warm up");
-  warm_up(min_samples, take);
+  warm_up(operations, min_samples, take);
   const bool measures_cpu = !tallies_.contains("cpu_ns") &&
                             std::ranges::count(spec_.counters, "cpu_ns", &CounterSpec::name) > 0;
   readings_.clear();

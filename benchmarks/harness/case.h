@@ -24,6 +24,8 @@ namespace streamgauge::bench {
 struct Plan {
   Duration budget;
   std::optional<std::int64_t> samples{};
+  Duration min_warm_up{};                    // It applies only to the first warm-up.
+  std::optional<std::int64_t> operations{};  // Measure at least this many, instead of the budget.
 };
 
 struct Measurement {
@@ -73,7 +75,7 @@ class Case {
   using Estimator = Duration (*)(std::vector<Duration>);
 
   Case(const CaseSpec& spec, Device device, Plan& plan, OnStart on_start);
-  void warm_up(int min_samples, const std::function<void()>& take);
+  void warm_up(int operations, int min_samples, const std::function<void()>& take);
   void repeat_with_cpu(std::int64_t samples, int operations, const std::function<void()>& take);
   Duration measure(int operations, int min_samples, Estimator estimator,
                    const std::function<void()>& take);

@@ -12,6 +12,7 @@
 
 #include "harness/case.h"
 #include "harness/catalogue.h"
+#include "harness/flags.h"
 #include "harness/machine.h"
 #include "harness/reporter.h"
 #include "harness/runner.h"
@@ -25,6 +26,7 @@ namespace streamgauge::bench {
 namespace {
 
 constexpr const char* program = "streamgauge-bench";
+constexpr int profile_samples = 3;
 constexpr const char* no_runnable_case =
     "no case is left to run after filtering and skipping; use --list to see all cases";
 
@@ -32,63 +34,48 @@ struct Options {
   std::string device;
   std::vector<std::string> plugins;
   std::string filter;
-  std::string min_time = "0.5";
   bool list = false;
   bool list_devices = false;
   bool serve = false;
   bool profile = false;
-  // These flags belong to Google Benchmark. They are parsed here because they determine which
-  // reporters to use, and Google Benchmark does not expose their values.
-  std::string format = "console";
-  std::string out;
-  std::string out_format = "json";
+  BenchmarkFlags flags;
 };
 
 void declare(CLI::App& app, Options& options) {
   app.set_version_flag("--version", build.version);
   declare_device(app, options.device, options.plugins);
-  app.add_option("--filter", options.filter,
-                 "Select the cases whose names match this regular expression");
-  app.add_flag("--list", options.list, "List the cases with their descriptions");
-  app.add_flag("--list-devices", options.list_devices, "List the devices as JSON");
+  declare_filter(app, options.filter, "Select the cases whose names match this regular expression");
+  auto* const list = app.add_flag("--list", options.list, "List the cases with their descriptions");
+  auto* const list_devices =
+      app.add_flag("--list-devices", options.list_devices, "List the devices as JSON");
   auto* const serve = app.add_flag("--serve", options.serve,
                                    "Measure cases on request (used by streamgauge run and duel)");
-  app.add_option("--benchmark_min_time", options.min_time, "Wall time per case, in seconds");
-  app.add_option("--benchmark_format", options.format, "Output format")
-      ->check(CLI::IsMember({"console", "json", "csv"}));
-  auto* const out =
-      app.add_option("--benchmark_out", options.out, "Also write the results to this file");
-  app.add_option("--benchmark_out_format", options.out_format, "Format of the --benchmark_out file")
-      ->check(CLI::IsMember({"console", "json", "csv"}));
-  app.add_flag("--profile", options.profile,
-               "Warm up and run a few samples for a profiler, without reporting times")
-      ->excludes(serve)
-      ->excludes(out);
+  auto* const profile =
+      app.add_flag("--profile", options.profile,
+                   "Warm up and run a few samples for a profiler, without reporting times")
+          ->excludes(serve);
+  options.flags.declare(app);
+  app.get_option("--benchmark_out")->excludes(list, list_devices, profile);
   app.allow_extras();
   app.footer(
-      "Google Benchmark's other flags also work, such as --benchmark_repetitions=N.\n\n"
+      "Google Benchmark's other flags, such as --benchmark_filter, and its BENCHMARK_ environment\n"
+      "variables also work.\n\n"
       "Example:\n"
       "  streamgauge-bench --filter='^query/' --benchmark_out=result.json");
 }
 
-void start_google_benchmark(const Options& options, const std::vector<std::string>& extras) {
-  // Google Benchmark keeps a pointer to argv[0] and stores it in every result. Pass the program's
-  // name, because its path could be private.
-  static std::vector<std::string> arguments{program, "--benchmark_format=" + options.format,
-                                            "--benchmark_out=" + options.out,
-                                            "--benchmark_out_format=" + options.out_format};
-  arguments.insert(arguments.end(), extras.begin(), extras.end());
-  static std::vector<char*> argv;
-  argv.reserve(arguments.size());
-  for (auto& argument : arguments) argv.push_back(argument.data());
-  int argc = static_cast<int>(argv.size());
-  // Google Benchmark calls this function if a flag has an invalid value, and would then exit with
-  // status 0.
-  benchmark::Initialize(&argc, argv.data(), [] {
-    throw std::invalid_argument{"a --benchmark_ flag has an invalid value; see --help"};
-  });
-  if (argc > 1)
-    throw std::invalid_argument{fmt::format("unknown argument '{}'; see --help", argv[1])};
+// The client of --serve needs the row of every repetition, and writes the result file itself.
+void start_for_serving(const CLI::App& app, BenchmarkFlags flags) {
+  for (const char* flag : {"--benchmark_out", "--benchmark_list_tests"}) {
+    if (app.count(flag) == 0) continue;
+    throw std::invalid_argument{fmt::format(
+        "remove {}; it has no meaning under --serve, which streamgauge run and duel use", flag)};
+  }
+  flags.out.clear();
+  auto others = app.remaining();
+  others.emplace_back("--benchmark_report_aggregates_only=false");
+  others.emplace_back("--benchmark_display_aggregates_only=false");
+  flags.start_google_benchmark(program, others);
 }
 
 void add_context(Device device) {
@@ -112,27 +99,28 @@ void require_same_columns(const std::vector<CaseSpec>& cases) {
   }
 }
 
-// Prints the reason for each skipped case, and returns the remaining cases.
+// Prints the reason for each skipped case, and returns the remaining cases. Throws if there are
+// none.
 std::vector<CaseSpec> announce_skips(std::vector<CaseSpec> cases, Device device) {
   std::erase_if(cases, [&](const CaseSpec& spec) {
     const auto why = spec.skip(device);
     if (why) fmt::print(stderr, "Skipping {}: {}.\n", spec.name, *why);
     return why.has_value();
   });
+  if (cases.empty()) throw std::invalid_argument{no_runnable_case};
   return cases;
 }
 
 // This prints no times, because a profiler distorts them.
-int profile(const std::vector<CaseSpec>& cases, Device device) {
-  constexpr int samples = 3;
-  const auto runnable = announce_skips(cases, device);
-  if (runnable.empty()) throw std::invalid_argument{no_runnable_case};
+int profile(const std::vector<CaseSpec>& cases, Device device, const Plan& first, int repetitions) {
   int status = exit_fine;
-  for (const auto& spec : runnable) {
+  for (const auto& spec : announce_skips(cases, device)) {
     try {
-      Plan plan{Duration::zero(), samples};
-      Case::run(spec, device, plan);
-      fmt::print("Ran {}: {} samples after the warm-up.\n", spec.name, samples);
+      Plan plan = first;
+      for (int repetition = 0; repetition < repetitions; ++repetition) {
+        Case::run(spec, device, plan);
+        fmt::print("Ran {}: {} samples after the warm-up.\n", spec.name, plan.samples.value_or(0));
+      }
     } catch (const std::exception& failure) {
       fmt::print(stderr, "{}: {} failed: {}\n", program, spec.name, failure.what());
       status = exit_trouble;
@@ -141,24 +129,30 @@ int profile(const std::vector<CaseSpec>& cases, Device device) {
   return status;
 }
 
-int measure(const Options& options, const std::vector<CaseSpec>& cases, Device device) {
-  const Duration budget = parse_seconds(options.min_time);
-  if (options.format == "csv" || options.out_format == "csv") require_same_columns(cases);
+int measure(const BenchmarkFlags& flags, const std::vector<CaseSpec>& cases, Device device) {
   const auto runnable = announce_skips(cases, device);
-  const auto unwritable = fmt::format("cannot write to '{}'", options.out);
-  if (!options.out.empty()) {
-    if (!std::ofstream{options.out, std::ios::app}) throw std::runtime_error{unwritable};
+  const bool has_file = !flags.out.empty();
+  if (flags.format == "csv" || (has_file && flags.out_format == "csv")) {
+    require_same_columns(runnable);
+  }
+  const auto unwritable = fmt::format("cannot write to '{}'", flags.out);
+  if (has_file) {
+    if (!std::ofstream{flags.out, std::ios::app}) throw std::runtime_error{unwritable};
     // Finish writing the file even if standard output is a closed pipe.
     std::signal(SIGPIPE, SIG_IGN);
   }
-  ResultReporter display{cases, device};
-  ResultReporter file{cases, device};
-  const auto [any_matched, any_failed] =
-      run_cases(runnable, device, budget, options.format == "json" ? &display : nullptr,
-                !options.out.empty() && options.out_format == "json" ? &file : nullptr);
-  if (!any_matched) throw std::invalid_argument{no_runnable_case};
-  if (file.failed()) throw std::runtime_error{unwritable};
-  if (any_failed)
+  bool displayed = false;  // run_program reports a failure of standard output.
+  bool written = false;
+  const bool tabular = flags.counters_tabular;
+  // Only Google Benchmark knows whether the console should have colors.
+  const auto display = flags.format == "console"
+                           ? nullptr
+                           : make_reporter(flags.format, tabular, cases, device, displayed);
+  const auto file =
+      has_file ? make_reporter(flags.out_format, tabular, cases, device, written) : nullptr;
+  const bool succeeded = run_cases(runnable, device, flags.plan(), display.get(), file.get());
+  if (has_file && !written) throw std::runtime_error{unwritable};
+  if (!succeeded)
     throw std::runtime_error{"a case failed; see its row in the results for the reason"};
   return exit_fine;
 }
@@ -168,14 +162,23 @@ int run(int argc, char** argv) {
   Options options;
   declare(app, options);
   if (!parse(app, argc, argv)) return exit_fine;
-  start_google_benchmark(options, app.remaining());
+  BenchmarkFlags& flags = options.flags;
+  Plan plan = flags.plan();
+  const bool has_length = app.count("--benchmark_min_time") > 0 || flags.dry_run;
+  if (flags.list_tests) flags.out.clear();  // Google Benchmark would empty the file.
+  if (options.serve) {
+    start_for_serving(app, flags);
+  } else {
+    flags.start_google_benchmark(program, app.remaining());
+  }
 
   load_plugins(options.plugins, options.device);
   if (options.list_devices) {
     std::cout << devices_json() << '\n';
     return exit_fine;
   }
-  const auto cases = find_cases(options.filter);
+  const auto cases = apply_benchmark_filter(find_cases(options.filter));
+  if (cases.empty()) throw std::invalid_argument{no_runnable_case};
   if (options.list) {
     // scripts/update-docs copies this table to docs/reference/cases.md.
     fmt::print("| Case | One operation |\n|---|---|\n");
@@ -185,10 +188,18 @@ int run(int argc, char** argv) {
 
   const Device device = use_device(options.device);
   trace::name_this_thread(program);
-  if (options.profile) return profile(cases, device);
+  if (flags.list_tests) {
+    run_cases(announce_skips(cases, device), device, plan, nullptr);
+    return exit_fine;
+  }
+  if (options.profile) {
+    if (!has_length)
+      plan = {.budget{}, .samples = profile_samples, .min_warm_up = plan.min_warm_up};
+    return profile(cases, device, plan, flags.repetition_count());
+  }
   add_context(device);
-  if (!options.serve) return measure(options, cases, device);
-  serve(cases, device, std::cin, std::cout);
+  if (!options.serve) return measure(flags, cases, device);
+  serve(cases, device, plan, has_length, std::cin, std::cout);
   return exit_fine;
 }
 

@@ -2,8 +2,10 @@
 
 #include <streamgauge/error.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <sstream>
+#include <vector>
 
 namespace streamgauge::bench {
 
@@ -24,6 +26,57 @@ Json numeric_axes(const CaseSpec& spec) {
   }
   return axes;
 }
+
+// Google Benchmark deprecates the class, but still supports the format.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+struct PlainCsvReporter : benchmark::CSVReporter {};
+#pragma GCC diagnostic pop
+
+template <class Run>
+bool has_failed(const Run& run) {
+  if constexpr (requires { run.error_occurred; }) {  // Before Google Benchmark 1.8.
+    return run.error_occurred;
+  } else {
+    return run.skipped != 0;
+  }
+}
+
+// Google Benchmark takes the columns from the first case, and aborts if a later case has more. A
+// failed case has no counters, so this declares them. Their values are not printed.
+class CsvReporter : public PlainCsvReporter {
+ public:
+  explicit CsvReporter(std::span<const CaseSpec> cases) : cases_{cases} {}
+
+  void ReportRuns(const std::vector<Run>& given) override {
+    auto runs = given;
+    for (auto& run : runs) {
+      if (!has_failed(run)) continue;
+      const auto spec = std::ranges::find(cases_, run.run_name.function_name, &CaseSpec::name);
+      for (const auto& counter : spec->counters) run.counters[counter.name] = 0;
+    }
+    PlainCsvReporter::ReportRuns(runs);
+  }
+
+ private:
+  std::span<const CaseSpec> cases_;
+};
+
+template <class Reporter>
+class Checked final : public Reporter {
+ public:
+  template <class... Arguments>
+  explicit Checked(bool& written, Arguments... arguments)
+      : Reporter{arguments...}, written_{written} {}
+
+  void Finalize() override {
+    Reporter::Finalize();
+    written_ = static_cast<bool>(this->GetOutputStream().flush());
+  }
+
+ private:
+  bool& written_;
+};
 
 }  // namespace
 
@@ -80,9 +133,14 @@ bool ResultReporter::ReportContext(const Context& context) {
   return proceed;
 }
 
-void ResultReporter::Finalize() {
-  JSONReporter::Finalize();
-  failed_ = !GetOutputStream().flush();
+std::unique_ptr<benchmark::BenchmarkReporter> make_reporter(const std::string& format, bool tabular,
+                                                            std::span<const CaseSpec> cases,
+                                                            Device device, bool& written) {
+  using Console = benchmark::ConsoleReporter;
+  if (format == "json") return std::make_unique<Checked<ResultReporter>>(written, cases, device);
+  if (format == "csv") return std::make_unique<Checked<CsvReporter>>(written, cases);
+  return std::make_unique<Checked<Console>>(written,
+                                            tabular ? Console::OO_Tabular : Console::OO_None);
 }
 
 }  // namespace streamgauge::bench

@@ -1,9 +1,10 @@
-// The JSON that streamgauge-bench writes.
+// The JSON and the files that streamgauge-bench writes.
 #pragma once
 
 #include <benchmark/benchmark.h>
 #include <streamgauge/device.h>
 
+#include <memory>
 #include <span>
 #include <string>
 
@@ -19,20 +20,21 @@ std::string devices_json();
 
 // Writes Google Benchmark's JSON with an extra "cases" key. That key comes first, so that a
 // truncated file still contains it.
-class ResultReporter final : public benchmark::JSONReporter {
+class ResultReporter : public benchmark::JSONReporter {
  public:
   ResultReporter(std::span<const CaseSpec> cases, Device device)
       : cases_{cases_json(cases, device)} {}
 
   bool ReportContext(const Context& context) override;
-  void Finalize() override;
-
-  // Whether writing failed, for example because the disk is full.
-  bool failed() const noexcept { return failed_; }
 
  private:
   std::string cases_;
-  bool failed_ = false;
 };
+
+// Returns a reporter for `format`, which is json, csv or console. It sets `written` once all of its
+// output is written. Google Benchmark itself ignores errors such as a full disk.
+std::unique_ptr<benchmark::BenchmarkReporter> make_reporter(const std::string& format, bool tabular,
+                                                            std::span<const CaseSpec> cases,
+                                                            Device device, bool& written);
 
 }  // namespace streamgauge::bench

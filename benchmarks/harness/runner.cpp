@@ -1,9 +1,10 @@
-// Google Benchmark filters, repeats, aggregates and reports, but the harness chooses the iteration
+// Google Benchmark repeats, aggregates and reports, but the harness chooses the iteration
 // count. Google Benchmark would repeat a case until the reported time reached the minimum. A case
 // that times only 3 ns of each microsecond would then run for minutes, and a case that reports zero
 // would never finish.
 #include "harness/runner.h"
 
+#include <algorithm>
 #include <chrono>
 #include <exception>
 #include <list>
@@ -49,22 +50,19 @@ struct Repetitions {
 
 }  // namespace
 
-RunOutcome run_cases(std::span<const CaseSpec> cases, Device device, Duration budget,
-                     benchmark::BenchmarkReporter* display, benchmark::BenchmarkReporter* file) {
+std::string run_name(const CaseSpec& spec) { return spec.name + "/iterations:1/manual_time"; }
+
+bool run_cases(std::span<const CaseSpec> cases, Device device, const Plan& plan,
+               benchmark::BenchmarkReporter* display, benchmark::BenchmarkReporter* file) {
   std::list<Repetitions> all;
   for (const auto& spec : cases) {
-    if (spec.skip(device)) continue;
-    all.push_back({spec, device, {budget}});
+    all.push_back({spec, device, plan});
     const auto run = [&one = all.back()](benchmark::State& state) { one.run(state); };
-    benchmark::RegisterBenchmark(spec.name.c_str(), run)
-        ->Iterations(1)
-        ->UseManualTime()
-        ->Unit(benchmark::kNanosecond);
+    benchmark::RegisterBenchmark(spec.name.c_str(), run)->Iterations(1)->UseManualTime();
   }
-  RunOutcome outcome{.any_matched = benchmark::RunSpecifiedBenchmarks(display, file) != 0};
+  benchmark::RunSpecifiedBenchmarks(display, file);
   benchmark::ClearRegisteredBenchmarks();
-  for (const auto& one : all) outcome.any_failed |= !one.error.empty();
-  return outcome;
+  return std::ranges::all_of(all, [](const Repetitions& one) { return one.error.empty(); });
 }
 
 }  // namespace streamgauge::bench

@@ -2,23 +2,22 @@
 
 #include <benchmark/benchmark.h>
 #include <streamgauge/device.h>
-#include <streamgauge/options.h>
 
 #include <span>
+#include <string>
 
+#include "harness/case.h"
 #include "harness/catalogue.h"
 
 namespace streamgauge::bench {
 
-struct RunOutcome {
-  bool any_matched = false;  // Whether any case passed --benchmark_filter.
-  bool any_failed = false;
-};
+// Returns the name that Google Benchmark gives the case in its lists and results.
+std::string run_name(const CaseSpec& spec);
 
-// Runs each case that the device supports through Google Benchmark, for `budget` of wall time. If a
-// reporter is null, Google Benchmark chooses one according to its flags.
-RunOutcome run_cases(std::span<const CaseSpec> cases, Device device, Duration budget,
-                     benchmark::BenchmarkReporter* display,
-                     benchmark::BenchmarkReporter* file = nullptr);
+// Runs the cases through Google Benchmark, each with its own copy of `plan`. The device must
+// support them. If a reporter is null, Google Benchmark chooses one according to its flags. Returns
+// false if a case failed.
+bool run_cases(std::span<const CaseSpec> cases, Device device, const Plan& plan,
+               benchmark::BenchmarkReporter* display, benchmark::BenchmarkReporter* file = nullptr);
 
 }  // namespace streamgauge::bench

@@ -17,6 +17,16 @@ inline void declare_device(CLI::App& app, std::string& device, std::vector<std::
       ->allow_extra_args(false);
 }
 
+// Declares --filter. If it is repeated, `filter` matches everything that one of its values matches.
+inline void declare_filter(CLI::App& app, std::string& filter, const std::string& help) {
+  const auto join = [&filter](const std::vector<std::string>& patterns) {
+    for (const auto& pattern : patterns) filter += (filter.empty() ? "" : "|") + pattern;
+  };
+  app.add_option_function<std::vector<std::string>>("--filter", join, help + " (can be repeated)")
+      ->type_name("RE")
+      ->allow_extra_args(false);
+}
+
 // Parses the arguments. Returns false after printing the help or the version, if the user asked for
 // it.
 inline bool parse(CLI::App& app, int argc, char** argv) {

@@ -40,7 +40,7 @@ std::vector<double> times_with_failure_in(int repetition) {
   };
   const std::vector<CaseSpec> cases{{failing, "test/failing", ""}, {working, "test/working", ""}};
   Rows rows;
-  EXPECT_TRUE(run_cases(cases, Device{"immediate"}, 100us, &rows).any_failed);
+  EXPECT_FALSE(run_cases(cases, Device{"immediate"}, Plan{100us}, &rows));
   for (auto& time : rows.times) time = std::round(time);
   return rows.times;
 }
@@ -50,10 +50,23 @@ TEST(Runner, SurvivesAFailureInAnyRepetition) {
   EXPECT_EQ(times_with_failure_in(2), (std::vector<double>{25, 25, 0, 25, 25, 25}));
 }
 
+TEST(Plan, WarmsUpForTheMinimumTimeOnlyOnce) {
+  int calls = 0;
+  const CaseSpec spec{[&](Case& c) { c.sample(1, [&] { return ++calls * 1ns; }); }, "test/a", ""};
+  Plan plan{.budget{}, .samples = 3, .min_warm_up = 20ms};
+  const auto start = std::chrono::steady_clock::now();
+  Case::run(spec, Device{"immediate"}, plan,
+            [&](std::int64_t) { EXPECT_GE(std::chrono::steady_clock::now() - start, 20ms); });
+  calls = 0;
+  Case::run(spec, Device{"immediate"}, plan);
+  EXPECT_EQ(calls, 2 + 3);  // The shortest warm-up has two calls.
+}
+
 TEST(Seconds, AreParsedWithOrWithoutTheUnit) {
   EXPECT_EQ(parse_seconds("0.25"), 250ms);
   EXPECT_EQ(parse_seconds("2s"), 2s);
-  for (const char* bad : {"", "s", "0", "-1", "100x", "0,5", "inf", "nan", "1ms"}) {
+  EXPECT_EQ(parse_seconds("0"), 0s);
+  for (const char* bad : {"", "s", "1e999", "-1", "100x", "0,5", "inf", "nan", "1ms"}) {
     EXPECT_THROW(parse_seconds(bad), std::invalid_argument) << bad;
   }
 }

@@ -4,6 +4,8 @@ Google Benchmark uses the last occurrence of a flag, and prefers a flag to a BEN
 """
 
 import bisect
+import contextlib
+import math
 import re
 import shlex
 from collections.abc import Callable, Sequence
@@ -14,6 +16,8 @@ from streamgauge.errors import StreamgaugeError
 from streamgauge.measure.benchmark import START_TIMEOUT
 
 NO_MATCH = "Failed to match any benchmarks"
+# Google Benchmark runs a case several times to find an iteration count that lasts long enough.
+_SEARCH_FACTOR = 4
 
 
 def sample_command(
@@ -67,6 +71,26 @@ def list_cases(
         if name == line or (name and name not in lines):
             return [name, *lines[index + 1 :]]
     return lines
+
+
+def own_seconds(command: Sequence[str]) -> float:
+    """Returns the command's --benchmark_min_time, or 0 if it has none or gives a count."""
+    return _number(command, "--benchmark_min_time")
+
+
+def extra_timeout(command: Sequence[str]) -> float:
+    """Returns the seconds that the command's own flags may add to one measurement of a case."""
+    each = own_seconds(command) + _number(command, "--benchmark_min_warmup_time")
+    return _SEARCH_FACTOR * each * max(_number(command, "--benchmark_repetitions"), 1)
+
+
+def _number(command: Sequence[str], flag: str) -> float:
+    """Returns 0 if the flag is absent or invalid. The program itself reports an invalid value."""
+    values = dict(word.partition("=")[::2] for word in command)
+    with contextlib.suppress(KeyError, ValueError):
+        if 0 < (number := float(values[flag].removesuffix("s"))) < math.inf:
+            return number
+    return 0
 
 
 def _name_at_end(line: str, matches: Callable[[str], bool]) -> str | None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from streamgauge.child import Environment, capture
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure.benchmark import NO_LIMITS, Limits, Reply, compile_filter, environment_of
-from streamgauge.measure.command_line import NO_MATCH, list_cases, sample_command
+from streamgauge.measure.command_line import NO_MATCH, extra_timeout, list_cases, sample_command
 from streamgauge.measure.rows import Json, error_row, sample_row, skipped_row
 from streamgauge.results.grouping import identities
 from streamgauge.results.model import Case, Result
@@ -98,11 +98,12 @@ class OneShotBenchmark:
         run_names = list(dict.fromkeys(self._run_names[name] for name in names))
         padding = _PADDING_VARIABLE, "x" * random.randrange(_MAX_PADDING)
         environment = (*environment_of(self.cases[names[0]]), padding)
+        timeout = self._timeout + len(run_names) * extra_timeout(self._command)
         with tempfile.TemporaryDirectory() as folder:
             out = Path(folder, "result.json")
             command = sample_command(self._command, run_names, out, seconds, repetitions)
             try:
-                _, exited = capture(command, self._timeout, environment, discard_output=True)
+                _, exited = capture(command, timeout, environment, discard_output=True)
             except StreamgaugeError as error:
                 return {}, str(error)
             try:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from streamgauge.child import Child, Environment
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure.benchmark import START_TIMEOUT, Reply
+from streamgauge.measure.command_line import extra_timeout, own_seconds
 from streamgauge.measure.messages import find_message
 from streamgauge.measure.rows import Json
 
@@ -33,8 +34,10 @@ class Server:
         start_timeout: float = START_TIMEOUT,
         case_timeout: float = CASE_TIMEOUT,
     ) -> None:
-        self._case_timeout = case_timeout
+        self._case_timeout = case_timeout + extra_timeout(command)
         self._variables = dict(environment)
+        # Release 0.1 obeys only the request, and must measure for as long as a newer binary does.
+        self._own_seconds = own_seconds(command)
         self._child = Child([*command, "--serve"], environment)
         try:
             greeting = self._read_greeting(shlex.join(command), start_timeout)
@@ -56,6 +59,7 @@ class Server:
 
     def measure(self, case: str, seconds: float) -> Reply:
         """Measures for about `seconds`. Raises CaseLostError if the process crashes or hangs."""
+        seconds = self._own_seconds or seconds
         timeout = 2 * seconds + self._case_timeout
         self._child.send(f"{case} {seconds!r}")
         try:

@@ -1,6 +1,7 @@
 """Tests streamgauge-bench when it is run directly, as on a machine without Python."""
 
 import configparser
+import csv
 import json
 
 import pytest
@@ -79,7 +80,6 @@ def test_falling_back_to_the_cpu_prints_a_notice():
         ("--device=tpu", "no back end is named 'tpu'"),
         ("--filter=nothing", "no case matches"),
         ("--benchmark_filter=nothing", "no case is left"),
-        ("--benchmark_min_time=10x", "not a time"),
         ("--benchmark_out=/missing/result.json", "cannot write"),
         ("--benchmark_format=csv", "counters differ"),
         ("--benchmark_color=", "has no value"),
@@ -160,6 +160,21 @@ def test_cuda_error_fails_only_its_own_case():
     assert done.returncode == 2
     assert "cudaEventQuery failed" in first
     assert others == [None, None, None]
+
+
+@needs_cuda_build
+def test_csv_keeps_its_columns_if_the_first_case_fails(tmp_path):
+    file = tmp_path / "result.csv"
+    done = run(
+        "stand-in-bench", "--filter=^create/event/(un)?timed$", "--benchmark_format=csv",
+        SHORT_RUN, f"--benchmark_out={file}", "--benchmark_out_format=csv",
+        STAND_IN_FAIL="cudaEventCreateWithFlags 5 999",
+    )  # fmt: skip
+    assert done.returncode == 2
+    failed, measured = csv.DictReader(done.stdout.splitlines())
+    assert (failed["error_occurred"], failed["calls"]) == ("true", None)
+    assert int(measured["calls"]) > 0
+    assert file.read_text().endswith(done.stdout)
 
 
 @needs_cuda_build

@@ -25,8 +25,10 @@ def measured_cases(file):
     return {name for name, case in load(file).cases.items() if case.samples}
 
 
-def test_a_result_that_does_not_fit_on_the_disk_is_an_error():
-    done = run("streamgauge-bench", *SHORT_RUN, "--benchmark_out=/dev/full")
+@pytest.mark.parametrize("form", ["json", "csv", "console"])
+def test_a_result_that_does_not_fit_on_the_disk_is_an_error(form):
+    flags = ["--benchmark_out=/dev/full", f"--benchmark_out_format={form}"]
+    done = run("streamgauge-bench", *SHORT_RUN, *flags)
     assert done.returncode == 2
     assert "cannot write to '/dev/full'" in done.stderr.splitlines()[-1]
 

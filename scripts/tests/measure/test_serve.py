@@ -86,3 +86,12 @@ def test_the_median_repetition_is_the_sample():
     command = ["sh", "-c", script, "sh", json.dumps(greeting), json.dumps({"benchmarks": rows})]
     with Server(command) as server:
         assert server.measure("a", 0.001).real_ns == 5
+
+
+@pytest.mark.parametrize(("own", "requested"), [("0.25", 0.25), ("2s", 2), ("100x", 0.001)])
+def test_the_commands_own_time_is_requested(own, requested):
+    greeting = {"protocol": 1, "device": "x:0", "device_kind": "cpu", "cases": []}
+    script = """echo "$1"; read -r _ s; printf '{"benchmarks": [{"real_time": %s}]}\\n' "$s" """
+    flags = ["--benchmark_min_time=9", f"--benchmark_min_time={own}"]
+    with Server(["sh", "-c", script, "sh", json.dumps(greeting), *flags]) as server:
+        assert server.measure("a", 0.001).real_ns == requested
