@@ -5,7 +5,7 @@ add_custom_target(streamgauge_commit
   COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${PROJECT_SOURCE_DIR}" -DOUTPUT=build.cpp
           "-DVERSION=${PROJECT_VERSION}" "-DBUILD_TYPE=$<CONFIG>"
           "-DCOMPILER=${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}"
-          "-DBENCHMARK_VERSION=$<IF:$<BOOL:${benchmark_VERSION}>,${benchmark_VERSION},1.9.1>"
+          "-DBENCHMARK_VERSION=$<IF:$<BOOL:${benchmark_VERSION}>,${benchmark_VERSION},${pinned_benchmark}>"
           -P "${PROJECT_SOURCE_DIR}/cmake/commit.cmake"
   BYPRODUCTS build.cpp COMMENT "Reading the commit" VERBATIM)
 

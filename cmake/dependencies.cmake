@@ -17,16 +17,20 @@ set(BUILD_GMOCK OFF)
 set(INSTALL_GTEST OFF)
 set(FMT_INSTALL OFF)
 
+# .ci/run reads these two lines, and builds with the same versions under the newest clang.
+set(pinned_benchmark 1.9.5)
+set(pinned_fmt 12.1.0)
+
 if(STREAMGAUGE_BENCHMARKS)
   streamgauge_dependency(benchmark 1.7.1
-    https://github.com/google/benchmark/archive/refs/tags/v1.9.1.tar.gz
-    32131c08ee31eeff2c8968d7e874f3cb648034377dfc32a4c377fa8796d84981)
+    https://github.com/google/benchmark/archive/refs/tags/v${pinned_benchmark}.tar.gz
+    9631341c82bac4a288bef951f8b26b41f69021794184ece969f8473977eaa340)
   streamgauge_dependency(CLI11 2.1
     https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.4.2.tar.gz
     f2d893a65c3b1324c50d4e682c0cdc021dd0477ae2c048544f39eed6654b699a)
   streamgauge_dependency(fmt 9
-    https://github.com/fmtlib/fmt/archive/refs/tags/10.2.1.tar.gz
-    1250e4cc58bf06ee631567523f48848dc4596133e163f02615c97f78bab6c811)
+    https://github.com/fmtlib/fmt/archive/refs/tags/${pinned_fmt}.tar.gz
+    ea7de4299689e12b6dddd392f9896f08fb0777ac7168897a244a6d6085043fea)
   streamgauge_dependency(nlohmann_json 3.10
     https://github.com/nlohmann/json/releases/download/v3.11.3/json.tar.xz
     d6c65aca6b1ed68e7a182f4757257b107ae403032760ed6ef121c9d55e81757d)
