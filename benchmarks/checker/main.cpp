@@ -56,14 +56,14 @@ int run(int argc, char** argv) {
   app.footer("Example:\n  streamgauge-check --device cuda:0 --filter '^wait'");
   Options options;
   declare(app, options);
-  if (!bench::parse(app, argc, argv)) return bench::exit_fine;
+  if (!bench::parse(app, argc, argv)) return bench::exit_success;
   options.settings.patience =
       std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double>{options.patience});
 
   const auto rules = find_rules(options.filter);
   if (options.list) {
     std::cout << as_table(rules);
-    return bench::exit_fine;
+    return bench::exit_success;
   }
 
   // Loading a kernel lazily can deadlock behind a gate, and streams that share a hardware queue
@@ -73,7 +73,7 @@ int run(int argc, char** argv) {
 
   if (options.peer && rules.front().peer != nullptr) {
     rules.front().peer(bench::use_device(options.settings.device));
-    return bench::exit_fine;
+    return bench::exit_success;
   }
 
   const Findings findings = supervise(rules, options.settings);
@@ -82,7 +82,7 @@ int run(int argc, char** argv) {
   const bool failed = std::ranges::any_of(findings.rules, [](const Finding& finding) {
     return finding.outcome.status == Status::fail;
   });
-  return failed ? bench::exit_finding : bench::exit_fine;
+  return failed ? bench::exit_failure : bench::exit_success;
 }
 
 }  // namespace

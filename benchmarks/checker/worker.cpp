@@ -42,16 +42,16 @@ int work(std::span<const Rule> rules, const Settings& settings, int socket) {
     worker.emplace(WorkerState{device, settings, channel, why_no_gates(device, settings)});
   } catch (const std::exception& error) {
     channel.send({Message::Kind::broken, error.what()});
-    return bench::exit_trouble;
+    return bench::exit_error;
   }
   channel.send({Message::Kind::ready, worker->device.name()});
 
   for (const auto& rule : rules) {
     const Outcome outcome = Trial::run(rule, *worker);
     channel.send({Message::Kind::outcome, outcome.detail, outcome.status});
-    if (needs_restart(rule, outcome)) _exit(bench::exit_finding);  // Destructors might hang.
+    if (needs_restart(rule, outcome)) _exit(bench::exit_failure);  // Destructors might hang.
   }
-  return bench::exit_fine;
+  return bench::exit_success;
 }
 
 }  // namespace streamgauge::check

@@ -113,7 +113,7 @@ std::vector<CaseSpec> announce_skips(std::vector<CaseSpec> cases, Device device)
 
 // This prints no times, because a profiler distorts them.
 int profile(const std::vector<CaseSpec>& cases, Device device, const Plan& first, int repetitions) {
-  int status = exit_fine;
+  int status = exit_success;
   for (const auto& spec : announce_skips(cases, device)) {
     try {
       Plan plan = first;
@@ -123,7 +123,7 @@ int profile(const std::vector<CaseSpec>& cases, Device device, const Plan& first
       }
     } catch (const std::exception& failure) {
       fmt::print(stderr, "{}: {} failed: {}\n", program, spec.name, failure.what());
-      status = exit_trouble;
+      status = exit_error;
     }
   }
   return status;
@@ -154,14 +154,14 @@ int measure(const BenchmarkFlags& flags, const std::vector<CaseSpec>& cases, Dev
   if (has_file && !written) throw std::runtime_error{unwritable};
   if (!succeeded)
     throw std::runtime_error{"a case failed; see its row in the results for the reason"};
-  return exit_fine;
+  return exit_success;
 }
 
 int run(int argc, char** argv) {
   CLI::App app{"Measures what streams and events cost on one device.", program};
   Options options;
   declare(app, options);
-  if (!parse(app, argc, argv)) return exit_fine;
+  if (!parse(app, argc, argv)) return exit_success;
   BenchmarkFlags& flags = options.flags;
   Plan plan = flags.plan();
   const bool has_length = app.count("--benchmark_min_time") > 0 || flags.dry_run;
@@ -175,7 +175,7 @@ int run(int argc, char** argv) {
   load_plugins(options.plugins, options.device);
   if (options.list_devices) {
     std::cout << devices_json() << '\n';
-    return exit_fine;
+    return exit_success;
   }
   const auto cases = apply_benchmark_filter(find_cases(options.filter));
   if (cases.empty()) throw std::invalid_argument{no_runnable_case};
@@ -183,14 +183,14 @@ int run(int argc, char** argv) {
     // scripts/update-docs copies this table to docs/reference/cases.md.
     fmt::print("| Case | One operation |\n|---|---|\n");
     for (const auto& spec : cases) fmt::print("| `{}` | {} |\n", spec.name, spec.description);
-    return exit_fine;
+    return exit_success;
   }
 
   const Device device = use_device(options.device);
   trace::name_this_thread(program);
   if (flags.list_tests) {
     run_cases(announce_skips(cases, device), device, plan, nullptr);
-    return exit_fine;
+    return exit_success;
   }
   if (options.profile) {
     if (!has_length)
@@ -200,7 +200,7 @@ int run(int argc, char** argv) {
   add_context(device);
   if (!options.serve) return measure(flags, cases, device);
   serve(cases, device, plan, has_length, std::cin, std::cout);
-  return exit_fine;
+  return exit_success;
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ int run_program(const char* name, const std::function<int()>& body) {
     return status;
   } catch (const std::exception& error) {
     std::cerr << name << ": " << error.what() << '\n';
-    return exit_trouble;
+    return exit_error;
   }
 }
 

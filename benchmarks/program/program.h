@@ -12,12 +12,12 @@
 
 namespace streamgauge::bench {
 
-constexpr int exit_fine = 0;
-constexpr int exit_finding = 1;
-constexpr int exit_trouble = 2;
+constexpr int exit_success = 0;
+constexpr int exit_failure = 1;  // A rule failed.
+constexpr int exit_error = 2;    // The program could not do its work.
 
 // Runs `body` and returns its exit status. If it throws, or standard output cannot be written,
-// prints a one-line error and returns exit_trouble.
+// prints a one-line error and returns exit_error.
 int run_program(const char* name, const std::function<int()>& body);
 
 // Loads the plugins. If `device` is empty, sets it to the first plugin's device and makes that
