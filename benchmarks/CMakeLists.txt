@@ -5,7 +5,7 @@ add_custom_target(streamgauge_commit
   COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${PROJECT_SOURCE_DIR}" -DOUTPUT=build.cpp
           "-DVERSION=${PROJECT_VERSION}" "-DBUILD_TYPE=$<CONFIG>"
           "-DCOMPILER=${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}"
-          "-DBENCHMARK_VERSION=$<IF:$<BOOL:${benchmark_VERSION}>,${benchmark_VERSION},1.9.1>"
+          "-DBENCHMARK_VERSION=$<IF:$<BOOL:${benchmark_VERSION}>,${benchmark_VERSION},${pinned_benchmark}>"
           -P "${PROJECT_SOURCE_DIR}/cmake/commit.cmake"
   BYPRODUCTS build.cpp COMMENT "Reading the commit" VERBATIM)
 
@@ -49,7 +49,7 @@ else()
   target_sources(streamgauge_harness PRIVATE harness/trace_absent.cpp)
 endif()
 
-add_library(streamgauge_bench_main OBJECT harness/main.cpp)
+add_library(streamgauge_bench_main OBJECT harness/flags.cpp harness/main.cpp)
 target_link_libraries(streamgauge_bench_main
   PUBLIC streamgauge_harness benchmark::benchmark CLI11::CLI11 nlohmann_json::nlohmann_json)
 

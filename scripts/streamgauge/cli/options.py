@@ -28,9 +28,11 @@ Plugins = Annotated[
     typer.Option("--plugin", metavar="FILE", help="Load a back end plugin. Can be repeated."),
 ]
 Filter = Annotated[
-    str,
+    list[str] | None,
     typer.Option(
-        "--filter", metavar="RE", help="Measure only cases that match this regular expression."
+        "--filter",
+        metavar="RE",
+        help="Measure only cases that match this regular expression. Can be repeated.",
     ),
 ]
 Quick = Annotated[bool, typer.Option("--quick", help="Take fewer and shorter samples.")]
@@ -65,19 +67,24 @@ BuildTimeout = Annotated[
 # Duels.
 Budget = Annotated[
     float | None,
-    typer.Option(metavar="SECONDS", help="Time limit for a duel. It takes as many pairs as fit."),
+    typer.Option(
+        metavar="SECONDS", help="Time limit for a duel. Each case stops once it is decided."
+    ),
 ]
 Pairs = Annotated[
     int | None,
     typer.Option(
-        metavar="N", min=1, max=MAX_PAIRS, help="Number of pairs. A pair is one sample per side."
+        metavar="N",
+        min=1,
+        max=MAX_PAIRS,
+        help="Measure exactly this many pairs of every case. A pair is one sample per side.",
     ),
 ]
 DuelMode = Annotated[
     Mode | None,
     typer.Option(
         help="How the sides alternate. slices: both stay running (default on a CPU). "
-        "processes: one runs at a time (default on a GPU). "
+        "processes: one runs at a time (default on a GPU, or if processes start slowly). "
         "cases: one process per case (default for other binaries)."
     ),
 ]
@@ -92,3 +99,8 @@ def plugin_flags(files: Sequence[Path] | None) -> list[str]:
         if not file.is_file():
             raise StreamgaugeError(f"there is no plugin at {file}; give its shared library's path")
     return [f"--plugin={file.absolute()}" for file in files or ()]
+
+
+def any_of(patterns: Sequence[str] | None) -> str:
+    """Returns one regular expression for everything that the --filter options select."""
+    return "|".join(patterns or ())

@@ -1,13 +1,13 @@
 """One device's run: its rule checks and measurements, stored in one result file."""
 
 import contextlib
-import json
 from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
 
 from streamgauge.child import capture
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure import binaries
+from streamgauge.measure.messages import find_message
 from streamgauge.measure.result_file import ResultFile
 from streamgauge.measure.rounds import Rounds, Step
 from streamgauge.measure.rows import Json
@@ -56,7 +56,7 @@ class Run:
     def check(self, checker: Sequence[str]) -> None:
         """Checks the rules. If the checker itself fails, the result file records why."""
         try:
-            self.file.checks = _run_checker(checker, self.device)
+            self.file.checks = run_checker(checker, self.device)
         except StreamgaugeError as error:
             self.file.context["checks_error"] = str(error)
 
@@ -81,17 +81,17 @@ class Run:
                 raise
 
 
-def _run_checker(checker: Sequence[str], device: str) -> list[Json]:
+def run_checker(checker: Sequence[str], device: str) -> list[Json]:
     output, exited = capture([*checker, f"--device={device}", "--format=json"], _CHECKER_TIMEOUT)
     if exited.status not in (0, 1):  # Status 1 means that a rule failed, which is a valid result.
         raise exited.as_error(checker[0])
     try:
-        return list(json.loads(output)["checks"])
-    except (ValueError, KeyError, TypeError):
+        return list(find_message(output, "checks")["checks"])
+    except (KeyError, TypeError):
         raise exited.as_error(f"{checker[0]} printed no results and") from None
 
 
-def require_cases(runs: Sequence[Run], pattern: str) -> None:
+def require_cases(runs: Sequence[Run | ServedBenchmark], pattern: str) -> None:
     """Raises StreamgaugeError if the filter leaves no case that any of the devices can run."""
     found = [(run.device, case) for run in runs for case in run.cases.values()]
     if not found:

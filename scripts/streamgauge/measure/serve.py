@@ -1,6 +1,5 @@
 """The client of `streamgauge-bench --serve`, a process that measures one case per request."""
 
-import json
 import shlex
 import time
 from collections.abc import Sequence
@@ -8,6 +7,8 @@ from collections.abc import Sequence
 from streamgauge.child import Child, Environment
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure.benchmark import START_TIMEOUT, Reply
+from streamgauge.measure.command_line import extra_timeout, own_seconds
+from streamgauge.measure.messages import find_message
 from streamgauge.measure.rows import Json
 
 PROTOCOL = 1
@@ -33,8 +34,10 @@ class Server:
         start_timeout: float = START_TIMEOUT,
         case_timeout: float = CASE_TIMEOUT,
     ) -> None:
-        self._case_timeout = case_timeout
+        self._case_timeout = case_timeout + extra_timeout(command)
         self._variables = dict(environment)
+        # Release 0.1 obeys only the request, and must measure for as long as a newer binary does.
+        self._own_seconds = own_seconds(command)
         self._child = Child([*command, "--serve"], environment)
         try:
             greeting = self._read_greeting(shlex.join(command), start_timeout)
@@ -56,6 +59,7 @@ class Server:
 
     def measure(self, case: str, seconds: float) -> Reply:
         """Measures for about `seconds`. Raises CaseLostError if the process crashes or hangs."""
+        seconds = self._own_seconds or seconds
         timeout = 2 * seconds + self._case_timeout
         self._child.send(f"{case} {seconds!r}")
         try:
@@ -70,7 +74,7 @@ class Server:
             raise CaseLostError(case, "returned no measurement")
         # Variables that were set only for this process do not describe the machine.
         context = {k: v for k, v in document.get("context", {}).items() if k not in self._variables}
-        return Reply(context, (document["benchmarks"][0],))
+        return Reply(context, (_median_repetition(document["benchmarks"]),))
 
     def _read_greeting(self, program: str, timeout: float) -> Json:
         try:
@@ -90,10 +94,14 @@ class Server:
         """Returns the next JSON object with `key`. Skips lines that profilers and drivers print."""
         deadline = time.monotonic() + timeout
         while line := self._child.read_line(deadline):
-            try:
-                message = json.loads(line)
-            except ValueError:
-                continue
-            if isinstance(message, dict) and key in message:
+            if message := find_message(line, key):
                 return message
         return None
+
+
+def _median_repetition(rows: Sequence[Json]) -> Json:
+    """Returns the row of a failure if there is one. --benchmark_repetitions gives several rows."""
+    if failed := [row for row in rows if row.get("error_occurred")]:
+        return failed[0]
+    repetitions = [row for row in rows if row.get("run_type") != "aggregate"] or rows
+    return sorted(repetitions, key=lambda row: row.get("real_time", 0))[len(repetitions) // 2]

@@ -17,12 +17,14 @@ def test_each_plant_changes_one_line_of_the_current_source(script):
 
 def test_any_change_or_failure_between_identical_binaries_is_a_false_alarm(script):
     def trial(*verdicts):
-        return {"verdicts": dict(zip("ab", verdicts, strict=True)), "seconds": 7.0}
+        by_case = dict(zip("ab", verdicts, strict=True))
+        return {"verdicts": by_case, "ratios": dict.fromkeys("ab", 1.0), "seconds": 7.0}
 
     identical = [trial("same", "inconclusive"), trial("faster", "slower"), trial("error", "same")]
-    planted = {"a": [trial("slower", "same"), trial("faster", "slower")]}
-    row = script("duel_rates").table_row("slices", identical, planted)
-    assert row == "| slices | 2 of 3 | 3 of 30 | 1 of 2 | 7.0 (7.0) |"
+    planted = [(trial("slower", "same"), "a"), (trial("faster", "slower"), "a")]
+    rates = script("duel_rates")
+    assert rates.table_row("slices", identical, 2) == "| slices | 2 of 3 | 3 of 6 | 2 | 7.0 (7.0) |"
+    assert rates.caught(planted) == "1 of 2"
 
 
 def test_real_series_are_scored_one_to_one_and_small_labels_count_neither_way(script):
@@ -50,3 +52,19 @@ def test_a_step_counts_as_lost_if_only_the_first_half_of_the_series_has_it(scrip
     real = script("real_steps")
     monkeypatch.setattr(real, "detect", lambda *_: {"method": [[12, 40], [10, 20]]})
     assert next(real.rows([real.Labelled([100] * 60, [])], None)).endswith("| 1 of 2")
+
+
+def test_a_backfill_is_exact_only_if_it_names_one_commit_and_nothing_else(script):
+    busy = script("busy_backfill")
+    step = dict.fromkeys(("commit", "earliest_commit", "latest_commit"), "c")
+    step |= {"name": busy.CASE, "verdict": "slower"}
+
+    def is_exact(**found):
+        return busy.is_exact({kind: found.get(kind, []) for kind in busy.FINDINGS}, "c")
+
+    assert is_exact(steps=[step])
+    assert is_exact(provisional=[step])
+    assert not is_exact()
+    assert not is_exact(machine_steps=[step])
+    assert not is_exact(steps=[step | {"latest_commit": "d"}])
+    assert not is_exact(steps=[step], drifts=[step | {"name": "other"}])
