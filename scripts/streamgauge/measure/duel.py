@@ -233,12 +233,13 @@ class _Session:
 
     def _duel(self, *, sequential: bool, names: Sequence[str] | None = None) -> Duel:
         sampler = self._sampler
-        efforts = {name: sampler.effort(name) for name in names or sampler.active}
+        measured = names or {*sampler.active, *self._measured}
+        efforts = {name: sampler.effort(name) for name in measured}
         return Duel(
             sampler.result(0, names),
             sampler.result(1, names),
             sampler.mode,
-            max((sampler.effort(name).pairs for name in names or self._measured), default=0),
+            max((effort.pairs for effort in efforts.values()), default=0),
             self._clock(),
             efforts,
             sampler.start_up,

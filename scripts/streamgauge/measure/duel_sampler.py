@@ -124,6 +124,7 @@ class PairSampler:
 
         `more_rounds` takes a case and the number of rounds that it has had in this pair.
         """
+        kept = {name: len(self._samples.get((name, 0), ())) for name in names}
         for group in self.groups(names):
             began, busy = self._clock(), self._busy
             if self.mode == "processes":
@@ -136,7 +137,12 @@ class PairSampler:
                         self._measure_rounds(name, more_rounds)
             self._start_ups.append(max(self._clock() - began - (self._busy - busy), 0))
         for name in names:
-            self._pairs[name] = self._pairs.get(name, 0) + 1
+            skipping = [s for s in (0, 1) if name in self._cases[s] and self._cases[s][name].skip]
+            if not skipping:
+                self._pairs[name] = self._pairs.get(name, 0) + 1
+            # A skip ends the case and leaves its last pair incomplete. The earlier pairs count.
+            for side in (0, 1) if skipping and kept[name] else skipping:
+                del self._samples.setdefault((name, side), [])[kept[name] :]
 
     def _measure_rounds(self, name: str, more_rounds: Callable[[str, int], bool]) -> None:
         rounds = 0

@@ -43,10 +43,40 @@ def test_stopping_early_keeps_the_error_rate():
     assert sum(not row.low <= 1.02 <= row.high for row in rows) <= 4
 
 
+def test_many_identical_cases_share_the_error_rate(monkeypatch):
+    """Without a margin, every interval that misses 1 is a false alarm, and stops its case."""
+    monkeypatch.setattr("streamgauge.analysis.duel.decision.ALPHA", 0.2)
+    monkeypatch.setattr("streamgauge.measure.duel.ALPHA", 0.2)
+    settings = {"start_up": 0.005, "margin": 0, "budget": 1.5}
+    duels = [SimulatedDuel(many(10, NOISY), "processes", seed=n, **settings) for n in range(20)]
+    assert sum(set(duel.verdicts.values()) != {"inconclusive"} for duel in duels) <= 4
+
+
 def test_a_change_below_the_margin_is_not_reported_by_stopping_at_a_lucky_moment():
     case = Simulated(1.013, noise=0.01)
     found = [SimulatedDuel({"a": case}, "processes", budget=30, seed=n) for n in range(30)]
     assert {duel.verdicts["a"] for duel in found} == {"same"}
+
+
+def test_the_first_slow_sample_keeps_a_case_from_stopping_as_the_same():
+    case = Simulated(slow_share=0.2)
+    rows = [SimulatedDuel({"a": case}, "processes", seed=n).rows["a"] for n in range(40)]
+    missed = [row for row in rows if row.verdict != "slower"]
+    assert len(missed) <= 6  # 12 pairs have no slow sample 7% of the time.
+    assert all(row.pairs == 12 or row.pairs >= 64 for row in missed)
+
+
+@pytest.mark.parametrize("mode", ["slices", "processes"])
+@pytest.mark.parametrize("pairs", [None, 20])
+def test_a_case_that_begins_to_skip_is_judged_by_its_complete_pairs(mode, pairs):
+    cases = {f"after{count}": Simulated(1.1, skips_after=count) for count in (0, 1, 9)}
+    rows = SimulatedDuel(cases | {"quiet": QUIET}, mode, pairs=pairs).rows
+    assert [rows[name].reason for name in ("after0", "after1")] == ["skipped in new"] * 2
+    late = rows["after9"]
+    assert (late.verdict, late.detail) == ("inconclusive", "ended by a skip: busy")
+    assert late.pairs == {"slices": 1, "processes": 8}[mode]
+    assert late.ratio == pytest.approx(1.1, rel=0.01)
+    assert rows["quiet"].verdict == "same"
 
 
 @pytest.mark.parametrize("budget", [None, 20])

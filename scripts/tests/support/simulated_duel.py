@@ -3,6 +3,7 @@
 import contextlib
 import math
 import random
+from collections import Counter
 from dataclasses import dataclass, field
 
 from streamgauge.analysis.duel.decision import decide
@@ -19,6 +20,8 @@ class Simulated:
     iteration: float = 1e-6  # seconds
     setup: float = 0.0  # seconds in each repetition
     new_setup: float = 0.0  # further seconds on the new side
+    slow_share: float = 0.0  # of the new side's measurements, which take three times as long
+    skips_after: float = math.inf  # measurements on the new side
     core: bool = False
     environment: dict = field(default_factory=dict)
 
@@ -28,7 +31,7 @@ class SimulatedBenchmark:
 
     def __init__(self, duel, is_new):
         self.duel, self.is_new, self.stays_running = duel, is_new, not duel.one_shot
-        self.context, self.luck = {}, {}
+        self.context, self.luck, self.measurements = {}, {}, Counter()
         self.cases = {
             name: Case(name, core=case.core, environment=case.environment)
             for name, case in duel.cases.items()
@@ -56,7 +59,13 @@ class SimulatedBenchmark:
             if case.new_setup * self.is_new >= self.duel.limit:
                 measured[name] = Case(name, errors=("hung",))
                 continue
+            self.measurements[name] += self.is_new
+            if self.measurements[name] > case.skips_after:
+                measured[name] = Case(name, skip="busy")
+                continue
             luck = self.luck.setdefault(name, math.exp(random.gauss(0, case.noise)))
+            if self.is_new and case.slow_share and random.random() < case.slow_share:
+                luck *= 3
             sample = Sample(1e9 * case.iteration * luck * case.ratio**self.is_new)
             measured[name] = Case(name, (sample,) * repetitions)
         return measured

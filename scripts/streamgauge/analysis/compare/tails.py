@@ -13,6 +13,7 @@ from streamgauge.results.model import Result
 _SLOW = 2  # A sample is slow if it takes more than this many times the typical time.
 # The slow samples must grow by this share of all samples, and by this number.
 _MIN_SHARE, _MIN_SAMPLES = 0.1, 2
+_EARLY_SHARE = 0.03
 
 
 def check_stored(row: Row, base: Sequence[Result], new: Sequence[Result]) -> Row:
@@ -33,6 +34,16 @@ def check_paired(row: Row, base: Result, new: Result, alpha: float, sequential: 
     better, worse = int(np.sum(excess < 0)), int(np.sum(excess > 0))
     is_confirmed = better < sign_test.rank(better + worse, 2 * alpha, sequential=sequential)
     return replace(checked, verdict="slower") if is_confirmed else checked
+
+
+def check_early(row: Row, base: Result, new: Result) -> Row:
+    """Doubts a verdict at the first sign of a slow tail, so that a duel measures more pairs."""
+    if row.verdict not in ("same", "faster") or not row.base:
+        return row
+    excess = _slow_samples(row, [new]).mean() - _slow_samples(row, [base]).mean()
+    return (
+        replace(row, verdict="inconclusive", reason="slow tail") if excess > _EARLY_SHARE else row
+    )
 
 
 def _slow_samples(row: Row, runs: Sequence[Result]) -> Values:

@@ -15,6 +15,7 @@ from streamgauge.results.model import Result
 from streamgauge.results.revisions import with_revisions
 
 _TAIL_ALPHA = ALPHA / 10  # The probability that noise alone confirms a slow tail in any case.
+_PAIRS_FOR_TAILS = 64  # With fewer pairs, a few slow samples may be the start of a slow tail.
 
 
 def decide(
@@ -26,7 +27,7 @@ def decide(
     """
     base, new = map(selection.apply, with_revisions([duel.base, duel.new]))
     rows, counters = _judge(duel, base, new, margin, selection)
-    rows = tuple(work.check(row, [duel.base], [duel.new]) for row in rows)
+    rows = tuple(_with_skip(work.check(row, [duel.base], [duel.new]), duel) for row in rows)
     # Both sides ran under the same conditions, so the machine cannot explain a common shift.
     shift = common_shift({row.name: row.ratio for row in rows if row.ratio}, [], [], margin)
     comparison = Comparison(
@@ -50,14 +51,26 @@ def decide(
 
 
 def judge_case(duel: Duel, comparisons: int, margin: float, selection: Selection) -> Comparison:
-    """Judges a duel of one case as `decide` will, when `comparisons` rows share ALPHA."""
+    """Judges a running duel of one case, when `comparisons` rows share ALPHA.
+
+    The verdicts are those of `decide`, except that a possible slow tail leaves the case undecided.
+    """
     base, new = map(selection.apply, (duel.base, duel.new))
     # A counter that was selected may belong to another case.
     rows, counters = _judge(duel, base, new, margin, DEFAULT, comparisons)
+    if duel.pairs < _PAIRS_FOR_TAILS:
+        rows = tuple(tails.check_early(row, base, new) for row in rows)
     side = Side("", 1, duel.pairs, base.on_cpu)
     return Comparison(
         side, side, duel.mode, margin, rows, counters, required_counters=selection.required_counters
     )
+
+
+def _with_skip(row: Row, duel: Duel) -> Row:
+    if row.verdict != "inconclusive":
+        return row
+    skip = duel.new.cases[row.name].skip or duel.base.cases[row.name].skip
+    return replace(row, detail=row.detail or f"ended by a skip: {skip}") if skip else row
 
 
 def _judge(
