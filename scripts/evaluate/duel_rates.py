@@ -6,6 +6,7 @@ Each trial is stored as a file in --scratch. Run this script again to resume, or
 
 import argparse
 import json
+import math
 import re
 import shlex
 import statistics
@@ -35,7 +36,9 @@ CASES = (
     *("sync/round_trip", "launch/throughput"),
 )
 METHODS = ("slices", "processes", "cases", "compare.py")
-PADDINGS = (16, 32, 48, 64, 1040, 4096)  # bytes
+# The bytes by which the code is moved, without and with the compiler's alignment flags.
+PADDINGS = {False: (0, 16, 32, 48, 64, 1040, 4096), True: (32, 1040, 4096)}
+PLAIN_BUDGET = 4.5  # The rest of the second per case is for starting Python and for the output.
 SUITE_GROUPS = 5  # Each duel of the whole suite slows one such group of the core cases.
 
 Ratios = dict[str, float | None]
@@ -59,9 +62,9 @@ def duel(base: Sequence[str], new: Sequence[str], *flags: str) -> Outcome:
     return verdicts, {row["name"]: row["ratio"] for row in found["rows"]}
 
 
-def compare_py(base: Sequence[str], new: Sequence[str], tool: Path) -> Outcome:
+def compare_py(base: Sequence[str], new: Sequence[str], tool: Path, seconds: float) -> Outcome:
     """Runs Google Benchmark's compare.py with its default significance level and 10 repetitions."""
-    flags = [*base[1:], "--benchmark_repetitions=10", "--benchmark_min_time=0.005"]
+    flags = [*base[1:], "--benchmark_repetitions=10", f"--benchmark_min_time={seconds}"]
     with tempfile.NamedTemporaryFile("r") as out:
         command = [sys.executable, str(tool), "--dump_to_json", out.name, "benchmarks"]
         _output([*command, base[0], new[0], *flags])
@@ -112,14 +115,22 @@ class Experiments:
     count: int | None
     device: str
     tool: Path
+    deadline: float = math.inf  # After this time, a setting gets no trial beyond its first.
 
     def identical(self) -> Iterator[str]:
-        """Duels of ten cases between identical binaries."""
+        """Short duels between identical copies of streamgauge-bench, with ten cases."""
         yield _header("Method", *_ALARM_TITLES, "Seconds: median (longest)")
         for method in self.methods:
-            side, budget = self._ten_cases(), "--budget=4" if method == "cases" else "--budget=2"
+            side, budget = self._ten_cases(), "--budget=6" if method == "cases" else "--budget=2"
             run = self._method(method, side, side, f"--mode={method}", budget)
             yield table_row(method, self._trials(f"identical {method}", 100, run), len(CASES))
+
+    def identical_plain(self) -> Iterator[str]:
+        """Duels of 2 seconds between identical plain programs, with a margin of 0.5%."""
+        yield _header("Method", *_ALARM_TITLES, "Seconds: median (longest)")
+        for method in self._plain_methods():
+            trials = self._trials(f"identical plain {method}", 100, self._plain(method, budget=2))
+            yield table_row(method, trials, len(plain_benchmark.CASES))
 
     def planted(self) -> Iterator[str]:
         """Default duels of ten cases, three of which are 5% slower."""
@@ -142,9 +153,9 @@ class Experiments:
 
     def small(self) -> Iterator[str]:
         """A plain Google Benchmark program, in which each case in turn is 1% slower."""
-        yield _header("Method", "Detected", "False alarms in the other rows", "Seconds")
+        yield _header("Method", "Detected", "Missed", "False alarms in the other rows", "Seconds")
         names = plain_benchmark.CASES
-        for method in (method for method in self.methods if method in ("cases", "compare.py")):
+        for method in self._plain_methods():
             found = [
                 (each, name)
                 for name in names
@@ -152,18 +163,21 @@ class Experiments:
             ]
             others = [v for each, name in found for n, v in each["verdicts"].items() if n != name]
             alarms = f"{_alarms(others)} of {len(others)}"
-            yield _line(method, caught(found), alarms, _seconds([each for each, _ in found]))
+            yield _line(
+                method, caught(found), _missed(found), alarms, _seconds([t for t, _ in found])
+            )
 
     def layout(self) -> Iterator[str]:
-        """The same program against itself with its code moved, judged with a margin of 0.5%."""
-        yield _header("Bytes moved", *(f"`{name}`" for name in plain_benchmark.CASES))
-        for padding in (0, *PADDINGS):
-            for each in self._trials(f"layout {padding}", 1, self._plain("cases", "", padding)):
+        """The plain program against itself with its code moved, judged with a margin of 0.5%."""
+        yield _header("Bytes moved", "Aligned", *(f"`{name}`" for name in plain_benchmark.CASES))
+        for aligned, padding in ((a, p) for a, paddings in PADDINGS.items() for p in paddings):
+            run = self._plain("cases", padding=padding, aligned=aligned)
+            for each in self._trials(f"layout {padding} {aligned}", 1, run):
                 cells = (
                     f"{each['ratios'][name]:.3f} {each['verdicts'][name]}"
                     for name in plain_benchmark.CASES
                 )
-                yield _line(f"{padding:,}", *cells)
+                yield _line(f"{padding:,}", "Yes" if aligned else "No", *cells)
 
     def suite(self) -> Iterator[str]:
         """The whole suite in 60 seconds, with core cases that are 10% slower."""
@@ -180,8 +194,7 @@ class Experiments:
                 others.update(each["verdicts"][n] for n in unchanged if not listed[n].skip)
         yield _header("Slowdown", "Detected", "Missed")
         for title, found in (("Planted in the code", planted), ("Added to the samples", scaled)):
-            missed = sorted(n for each, n in found if each["verdicts"][n] != "slower")
-            yield _line(title, caught(found), ", ".join(missed))
+            yield _line(title, caught(found), _missed(found))
         yield f"\nOther rows: {', '.join(f'{n} {verdict}' for verdict, n in others.most_common())}"
 
     def _bench(self, percent: int = 0) -> list[str]:
@@ -191,17 +204,29 @@ class Experiments:
     def _ten_cases(self, percent: int = 0) -> list[str]:
         return [*self._bench(percent), f"--filter=^({'|'.join(CASES)})$"]
 
-    def _plain(self, method: str, slowed: str, padding: int = 0) -> Callable[[], Outcome]:
-        base = plain_benchmark.binary(self.scratch)
-        new = plain_benchmark.binary(self.scratch, slowed, padding)
-        # The rest of the second per case is for starting Python and printing the result.
-        return self._method(method, [str(base)], [str(new)], "--margin=0.5", "--budget=4.5")
+    def _plain_methods(self) -> list[str]:
+        return [method for method in self.methods if method in ("cases", "compare.py")]
+
+    def _plain(
+        self,
+        method: str,
+        slowed: str = "",
+        *,
+        padding: int = 0,
+        aligned: bool = False,
+        budget: float = PLAIN_BUDGET,
+    ) -> Callable[[], Outcome]:
+        base = [str(plain_benchmark.binary(self.scratch, aligned=aligned))]
+        new = [str(plain_benchmark.binary(self.scratch, slowed, padding, aligned))]
+        if method == "compare.py":  # Its 100 repetitions get about the same time as a duel.
+            return partial(compare_py, base, new, self.tool, budget / 150)
+        return partial(duel, base, new, "--margin=0.5", f"--budget={budget}")
 
     def _method(
         self, method: str, base: Sequence[str], new: Sequence[str], *flags: str
     ) -> Callable[[], Outcome]:
         if method == "compare.py":
-            return partial(compare_py, base, new, self.tool)
+            return partial(compare_py, base, new, self.tool, 0.005)
         return partial(duel, base, new, *flags)
 
     def _trials(self, name: str, usual_count: int, run: Callable[[], Outcome]) -> list[Trial]:
@@ -209,7 +234,8 @@ class Experiments:
         for index in range(self.count or usual_count):
             stem = re.sub(r"\W", "_", f"{self.device} {name} {index}")
             if not (path := self.scratch / "duels" / f"{stem}.json").exists():
-                began = time.monotonic()
+                if (began := time.monotonic()) > self.deadline and trials:
+                    break
                 verdicts, ratios = run()
                 trial = Trial(verdicts=verdicts, ratios=ratios, seconds=time.monotonic() - began)
                 path.parent.mkdir(exist_ok=True)
@@ -219,7 +245,7 @@ class Experiments:
         return trials
 
 
-TABLES = ("identical", "planted", "same", "small", "layout", "suite")
+TABLES = ("identical", "identical_plain", "planted", "same", "small", "layout", "suite")
 _ALARM_TITLES = ("Duels with a false alarm", "Rows with a false alarm", "Rows that are `same`")
 
 
@@ -244,6 +270,16 @@ def _alarms(verdicts: Sequence[str]) -> int:
 
 def caught(slowed: Sequence[tuple[Trial, str]]) -> str:
     return f"{sum(each['verdicts'][name] == 'slower' for each, name in slowed)} of {len(slowed)}"
+
+
+def _missed(slowed: Sequence[tuple[Trial, str]]) -> str:
+    """A miss is worse if its verdict is `same` than if it is `inconclusive`."""
+    found = Counter((name, each["verdicts"][name]) for each, name in slowed)
+    return ", ".join(
+        f"`{name}` ({count} {verdict})"
+        for (name, verdict), count in sorted(found.items())
+        if verdict != "slower"
+    )
 
 
 def _seconds(trials: Sequence[Trial]) -> str:
@@ -272,14 +308,18 @@ def main() -> None:
     parser.add_argument("--table", choices=TABLES, action="append", help="Default: all tables.")
     parser.add_argument("--method", choices=METHODS, action="append", help="Default: all methods.")
     parser.add_argument("--trials", type=int, help="Duels per setting. Default: by table.")
+    parser.add_argument(
+        "--seconds", type=float, default=math.inf, help="Stop adding trials after this time."
+    )
     parser.add_argument("--device", default="host:0")
     parser.add_argument("--compare-py", type=Path, default=Path("/usr/share/benchmark/compare.py"))
     options = parser.parse_args()
     methods = options.method or METHODS
     if "compare.py" in methods and not options.compare_py.exists():
         parser.error("compare.py was not found; pass --compare-py (Debian: libbenchmark-tools)")
+    deadline = time.monotonic() + options.seconds
     experiments = Experiments(
-        options.scratch, methods, options.trials, options.device, options.compare_py
+        options.scratch, methods, options.trials, options.device, options.compare_py, deadline
     )
     for table in options.table or TABLES:
         measure = getattr(experiments, table)

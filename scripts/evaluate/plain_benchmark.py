@@ -5,6 +5,7 @@ from pathlib import Path
 
 CASES = ("multiply", "hash", "search", "lookup", "format")
 OPERATIONS = 1000  # per iteration
+ALIGNMENT = ("-falign-functions=64", "-falign-loops=64")
 
 # The counts are data, so a planted slowdown moves no code.
 PROGRAM = """\
@@ -62,16 +63,17 @@ BENCHMARK_MAIN();
 """
 
 
-def binary(scratch: Path, slowed: str = "", padding: int = 0) -> Path:
+def binary(scratch: Path, slowed: str = "", padding: int = 0, aligned: bool = False) -> Path:
     """`slowed` does 1% more work. `padding` bytes that never run are linked before the code."""
-    target = scratch / "plain" / f"{slowed or 'base'}-{padding}"
+    name = (slowed or "base") + "-aligned" * aligned
+    target = scratch / "plain" / f"{name}-{padding}"
     if not target.exists():
         target.parent.mkdir(parents=True, exist_ok=True)
         counts = ",".join(str(OPERATIONS + OPERATIONS // 100 * (c == slowed)) for c in CASES)
-        code, unused = target.with_name(f"{slowed or 'base'}.o"), target.with_suffix(".s")
+        code, unused = target.with_name(f"{name}.o"), target.with_suffix(".s")
         if not code.exists():
-            flags = ["-std=c++20", "-O2", f"-DCOUNTS={counts}", "-c", "-xc++", "-"]
-            subprocess.run(["c++", *flags, "-o", code], input=PROGRAM, text=True, check=True)
+            flags = ["-std=c++20", "-O2", *ALIGNMENT * aligned, f"-DCOUNTS={counts}", "-c", "-xc++"]
+            subprocess.run(["c++", *flags, "-", "-o", code], input=PROGRAM, text=True, check=True)
         unused.write_text(f'.text\n.fill {padding}\n.section .note.GNU-stack,""\n')
         subprocess.run(["c++", unused, code, "-o", target, "-lbenchmark", "-lpthread"], check=True)
     return target
