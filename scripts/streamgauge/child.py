@@ -4,7 +4,7 @@ import contextlib
 import math
 import os
 import secrets
-import select
+import selectors
 import shlex
 import signal
 import subprocess
@@ -192,7 +192,10 @@ class Child:
             raise TimeoutError
 
     def _read_pipes(self, timeout: float) -> bool:
-        ready = select.select(self._pipes, [], [], timeout)[0]
+        with selectors.PollSelector() as selector:  # select() rejects descriptors above 1023.
+            for pipe in self._pipes:
+                selector.register(pipe, selectors.EVENT_READ, pipe)
+            ready = [key.data for key, _ in selector.select(timeout)]
         for pipe in ready:
             if not (chunk := pipe.read(1 << 16)):
                 self._pipes.remove(pipe)

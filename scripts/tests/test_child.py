@@ -1,6 +1,8 @@
 """Child processes: their output, their timeouts and their clean-up."""
 
+import contextlib
 import os
+import resource
 import subprocess
 import sys
 import time
@@ -17,6 +19,17 @@ from streamgauge.errors import StreamgaugeError
 def test_capture_returns_the_output_and_the_exit():
     output, exited = capture(["sh", "-c", "printf 'a\\nb'; echo why >&2; exit 3"], 60)
     assert (output, str(exited)) == ("a\nb", "exited with status 3: why")
+
+
+def test_a_child_can_be_read_while_many_files_are_open():
+    """A backfill with a large --window keeps several pipes open for each commit."""
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with contextlib.ExitStack() as stack:
+        stack.callback(resource.setrlimit, resource.RLIMIT_NOFILE, limits)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(limits[0], 2048), limits[1]))
+        for _ in range(1024):
+            stack.enter_context(Path(os.devnull).open())
+        assert capture(["echo", "a"], 60)[0] == "a\n"
 
 
 def test_capture_has_a_timeout():
