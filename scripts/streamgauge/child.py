@@ -65,7 +65,6 @@ class Child:
     def __init__(
         self, command: Sequence[str], environment: Environment = (), *, discard_output: bool = False
     ) -> None:
-        self._program = command[0]
         self._unread, self._stderr_tail = bytearray(), bytearray()
         self._exit: Exit | None = None
         self._started, self._ended = time.monotonic(), math.inf
@@ -122,14 +121,11 @@ class Child:
         return line
 
     def read_until_exit(self, deadline: float) -> str:
-        """Closes the child's input. Raises TimeoutError if it is still running at `deadline`."""
+        """Closes the child's input. Raises TimeoutError, or BufferError for too much output."""
         self._stdin.close()
         while self._read_output(deadline):
             if len(self._unread) > _MAX_OUTPUT:
-                raise StreamgaugeError(
-                    f"{self._program} printed more than {_MAX_OUTPUT >> 20} MiB; "
-                    "make it print less to standard output"
-                )
+                raise BufferError
         self._wait(deadline)
         return self._unread.decode(errors="replace")
 
@@ -227,17 +223,24 @@ def capture(
     environment: Environment = (),
     *,
     discard_output: bool = False,
+    label: str = "",
 ) -> tuple[str, Exit]:
     """Runs `command` for at most `timeout` seconds. Returns its standard output and its exit.
 
     With `discard_output`, the program may print any amount, and its helpers are not waited for.
+    An error message calls the program `label`, or else by the first word of the command.
     """
-    deadline = time.monotonic() + timeout
+    deadline, label = time.monotonic() + timeout, label or command[0]
     child = Child(command, environment, discard_output=discard_output)
     try:
         return child.read_until_exit(deadline), child.kill()
     except TimeoutError:
-        raise StreamgaugeError(f"{command[0]} hung: not finished after {timeout:.3g} s") from None
+        raise StreamgaugeError(f"{label} hung: not finished after {timeout:.3g} s") from None
+    except BufferError:
+        raise StreamgaugeError(
+            f"{label} printed more than {_MAX_OUTPUT >> 20} MiB; "
+            "make it print less to standard output"
+        ) from None
     finally:
         child.kill()
 

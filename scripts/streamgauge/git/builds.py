@@ -70,8 +70,9 @@ class Builds:
         except StreamgaugeError as error:
             message = str(error)
             for commit in commits:
-                prefix = shlex.join(checkout_prefix(self.folder(commit)))
-                message = message.replace(prefix, f"at {commit.sha[:10]},")
+                prefix = f"{shlex.join(checkout_prefix(self.folder(commit)))} "
+                if prefix in message:
+                    message = f"at {commit.sha[:10]}, {message.replace(prefix, '')}"
             raise StreamgaugeError(message) from None
 
     def _key(self, commit: Commit) -> str:
@@ -90,11 +91,10 @@ class Builds:
 
     def _build(self, folder: Path) -> str | None:
         """Returns the reason if the build fails."""
-        # Only the outer shell gets the output pipe. A daemon that the build starts would otherwise
-        # keep the pipe open, and the build would never seem to finish.
-        shell = ["sh", "-c", 'sh -c "$0" >&2; exit', self.recipe.build]
+        # Some build tools, such as Ninja, print the compiler's errors to standard output.
+        command = [*checkout_prefix(folder), "sh", "-c", 'sh -c "$0" >&2; exit', self.recipe.build]
         try:
-            _, exited = capture([*checkout_prefix(folder), *shell], self.recipe.timeout)
+            _, exited = capture(command, self.recipe.timeout, discard_output=True)
         except StreamgaugeError:
             return f"not finished after {self.recipe.timeout:g} s; raise --build-timeout"
         if not exited.status:

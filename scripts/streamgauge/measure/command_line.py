@@ -9,6 +9,7 @@ import math
 import re
 import shlex
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from streamgauge.child import Environment, capture
@@ -43,21 +44,23 @@ def list_cases(
 
     A line after them that differs on each start is returned too. Measuring it gives NO_MATCH.
     """
+    label = shlex.join(command)
     if _sets(command, "--benchmark_out"):
         raise StreamgaugeError(
-            f"remove --benchmark_out from {shlex.join(command)}; the program is started many "
-            "times, so use --output to keep the results"
+            f"remove --benchmark_out from {label}; the program is started many times, "
+            "so use --output to keep the results"
         )
     # Versions after 1.9.5 print the list in --benchmark_format.
     listing = [*_with_output(command, "console", Path("/dev/null")), "--benchmark_list_tests=true"]
+    run = partial(capture, timeout=timeout, environment=environment, label=label)
 
     def printed(pattern: str) -> str:
-        output, _ = capture([*listing, f"--benchmark_filter={pattern}"], timeout, environment)
+        output, _ = run([*listing, f"--benchmark_filter={pattern}"])
         return re.sub(f"{NO_MATCH}.*\n", "", output)  # A wrapper may redirect stderr.
 
-    output, exited = capture(listing, timeout, environment)
+    output, exited = run(listing)
     if exited.status:
-        raise exited.as_error(shlex.join(command))
+        raise exited.as_error(label)
     lines = [line for line in output.splitlines() if line]
     banner = printed("^$") if lines else ""
     if not banner or banner.count("\n") >= output.count("\n"):

@@ -103,7 +103,9 @@ class OneShotBenchmark:
             out = Path(folder, "result.json")
             command = sample_command(self._command, run_names, out, seconds, repetitions)
             try:
-                _, exited = capture(command, timeout, environment, discard_output=True)
+                _, exited = capture(
+                    command, timeout, environment, discard_output=True, label="the process"
+                )
             except StreamgaugeError as error:
                 return {}, str(error)
             try:

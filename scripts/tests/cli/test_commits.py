@@ -14,7 +14,7 @@ from staged_binaries import Stage
 from typer.testing import CliRunner
 
 from streamgauge.cli import app
-from streamgauge.measure import commits
+from streamgauge.measure import benchmark, commits
 from streamgauge.measure.one_shot import OneShotBenchmark
 from streamgauge.results.read import load
 
@@ -254,6 +254,21 @@ def test_bad_input_exits_with_2_and_names_the_cause(repo, arguments, cause):
     done = invoke(repo, *arguments.split())
     assert (done.exit_code, done.stdout) == (2, "")
     assert cause in done.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("bench", "problem"),
+    [
+        ("sh built --benchmark_out=x", "remove --benchmark_out from sh built --benchmark_out=x;"),
+        ("sh -c yes", "sh -c yes printed more than 32 MiB;"),
+        ("sh -c 'sleep 600'", "sh -c 'sleep 600' hung: not finished after"),
+    ],
+)
+def test_an_error_names_the_commit_and_the_users_command(repo, monkeypatch, bench, problem):
+    sha = repo.commit(1)
+    if "hung" in problem:
+        monkeypatch.setattr(benchmark, "START_TIMEOUT", 0.05)
+    assert f"skipped: at {sha[:10]}, {problem}" in backfill(repo, "main", f"--bench={bench}").stderr
 
 
 def test_another_project_needs_both_commands_and_is_warned_about_working_tree_paths(repo):
