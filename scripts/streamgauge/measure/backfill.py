@@ -70,7 +70,7 @@ def fill_history(
             measured = history_folder.MeasuredCommits(filter(None, (folder, options.history)))
             with contextlib.closing(_Window(builds, options, log)) as window:
                 window.add_commits(members)
-                window.add_references(line, measured)
+                window.add_references(line, measured, tag)
                 results, repeats = window.measure()
             # The references go first, so that no result is ever stored without them.
             files = [(history_folder.reference_path(folder, c, window.id), b) for c, b in repeats]
@@ -104,22 +104,22 @@ class _Window:
                 self._new[self._open(commit, check=self._options.build.check)] = commit
 
     def add_references(
-        self, line: Mapping[Commit, int], measured: history_folder.MeasuredCommits
+        self, line: Mapping[Commit, int], measured: history_folder.MeasuredCommits, tag: str
     ) -> None:
         if not self._new:
             return
         newest = max(self._new.values(), key=line.__getitem__)
         known = [commit for commit in line if commit in measured and commit not in self._tried]
         known.sort(key=lambda commit: abs(line[commit] - line[newest]))
-        is_paired = bool(known) and measured.is_paired(known[0])
-        wanted, candidates = references(
-            known, nearest_is_paired=is_paired, rng=random.Random(newest.sha)
-        )
-        for commit in candidates:
-            if len(self._references) < wanted:
-                with self._skipping("not used as a reference", commit):
-                    self._references[self._open(commit, check=False)] = commit
-        if candidates and not self._references:
+        if not known:
+            return
+        rng = random.Random(newest.sha)
+        self._add_references(known, measured.is_paired(known[0]), rng)
+        # The results nearby may be for another device or other cases, and then connect nothing.
+        if not measured.has_tag(known[0], tag):
+            alike = [c for c in known if measured.has_tag(c, tag) and c not in self._tried]
+            self._add_references(alike, True, rng)
+        if not self._references:
             self._log("warning: no measured commit could be run, so nothing is paired with them")
 
     def measure(self) -> tuple[list[tuple[Commit, bytes]], list[tuple[Commit, bytes]]]:
@@ -148,6 +148,14 @@ class _Window:
 
     def close(self) -> None:
         self._builds.release(*self._tried)
+
+    def _add_references(self, known: Sequence[Commit], is_paired: bool, rng: random.Random) -> None:
+        wanted, candidates = references(known, nearest_is_paired=is_paired, rng=rng)
+        wanted += len(self._references)
+        for commit in candidates:
+            if len(self._references) < wanted:
+                with self._skipping("not used as a reference", commit):
+                    self._references[self._open(commit, check=False)] = commit
 
     def _open(self, commit: Commit, *, check: bool) -> Recording:
         self._tried.append(commit)

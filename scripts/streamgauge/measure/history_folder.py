@@ -51,6 +51,10 @@ class MeasuredCommits:
     def __contains__(self, commit: Commit) -> bool:
         return commit.sha[:_DIGITS] in self._paths
 
+    def has_tag(self, commit: Commit, tag: str) -> bool:
+        stem = result_path(Path(), commit, tag).stem
+        return any(stem in path.name for path in self._paths[commit.sha[:_DIGITS]])
+
     def is_paired(self, commit: Commit) -> bool:
         return any(each.context.window for each in _readable(self._paths[commit.sha[:_DIGITS]]))
 

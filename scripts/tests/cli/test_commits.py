@@ -13,9 +13,14 @@ from scratch_repository import Scratch
 from staged_binaries import Stage
 from typer.testing import CliRunner
 
+from streamgauge.analysis.statistics.reduced import reduce_result
+from streamgauge.analysis.track.history import arrange
 from streamgauge.cli import app
+from streamgauge.git.ancestry import first_parents
 from streamgauge.measure import benchmark, commits
 from streamgauge.measure.one_shot import OneShotBenchmark
+from streamgauge.results import write
+from streamgauge.results.folder import load_folder
 from streamgauge.results.read import load
 
 BROKEN = "echo 'a.c:1: error: no such thing'; echo 'make: *** stopped'; false"
@@ -154,6 +159,41 @@ def test_a_later_commit_on_a_slower_machine_is_not_blamed(repo, tmp_path):
         return json.loads(CliRunner().invoke(app, arguments).stdout)["newest"]["outcome"]
 
     assert (newest(), newest("--unpaired")) == ("no regression", "regression")
+
+
+def test_a_commit_is_paired_with_its_own_series_if_its_neighbors_belong_to_another(repo, tmp_path):
+    for _ in range(8):
+        repo.commit({"a": 1, "b": 1}, kind="cpu")
+    backfill(repo, repo.commits[0], "--filter=a")
+    for commit in repo.commits[1:-1]:  # These stand for the results of `run` on another device.
+        (tmp_path / "history" / commit).mkdir()
+        (tmp_path / "history" / commit / "other.json").write_text('{"benchmarks": []}')
+    backfill(repo, "HEAD^..", "--filter=a")
+    assert list(tmp_path.glob(f"history/references/{repo.commits[0][:12]}-*.json"))
+
+
+@pytest.mark.parametrize("saved", range(1, 6))
+def test_a_backfill_that_stops_between_two_files_resumes_as_one_history(repo, monkeypatch, saved):
+    """The first window saves two results. The second saves two references and two results."""
+    for time in (1, 1, 2, 2):
+        repo.commit(time, kind="cpu")
+    create, remaining = write.create, iter(range(saved))
+
+    def create_until_stopped(*arguments):
+        if next(remaining, None) is None:
+            raise KeyboardInterrupt
+        return create(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(write, "create", create_until_stopped)
+        assert backfill(repo, "main", "--window=2").exit_code == 128 + signal.SIGINT
+    monkeypatch.setenv("SCALE", "3")  # The machine is slower when the backfill resumes.
+    assert backfill(repo, "main", "--window=2").exit_code == 0
+    assert [n for n, *_ in stored(repo)] == [0, 1, 2, 3]
+    runs = load_folder(repo.root.parent / "history", reduce_result).results
+    (series,), _ = arrange(runs, first_parents(repo.root), None)
+    times = [ns for point in series.points for ns in point.times.values()]
+    assert [ns / times[0] for ns in times] == pytest.approx([1, 1, 2, 2])
 
 
 def test_a_commit_in_which_every_case_fails_is_measured_again(repo):
