@@ -5,6 +5,7 @@ import math
 import os
 import re
 import shlex
+import string
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -52,11 +53,12 @@ def open_builds(
         )
     reject_empty_device([device])
     in_working_tree = re.compile(re.escape(str(repository.root)) + r"(?![\w.-])").search
-    for flag, command in (("--build", build), ("--bench", bench)):
-        if in_working_tree(command or ""):
+    expanded = _expand(build or "")
+    for flag, command in (("--build", expanded), ("--bench", bench or "")):
+        if in_working_tree(command):
             log(f"warning: {flag} refers to your working tree, which is the same for every commit")
     # The working tree may have been edited since an earlier build, so such a build is not kept.
-    cache = None if in_working_tree(build or "") else _persistent_cache(log)
+    cache = None if in_working_tree(expanded) else _persistent_cache(log)
     build = default_build(device, checker=options.check) if build is None else build
     recipe = Recipe(
         build,
@@ -74,6 +76,12 @@ def open_builds(
             cache = BuildCache(Path(stack.enter_context(folder)), limit_bytes=0)
         stack.callback(cache.close)
         yield Builds(repository, recipe, cache, log)
+
+
+def _expand(command: str) -> str:
+    """Expands ~ and variables. $PWD is the checkout during a build, and $PATH only finds tools."""
+    variables = {name: value for name, value in os.environ.items() if name not in ("PATH", "PWD")}
+    return string.Template(command.replace("~/", "$HOME/")).safe_substitute(variables)
 
 
 def _persistent_cache(log: Callable[[str], None]) -> BuildCache | None:

@@ -89,8 +89,18 @@ def test_commands_that_need_the_same_commit_at_once_build_it_once(project):
     assert project.counter.read_text() == "\n"
 
 
-def test_a_build_that_reads_the_working_tree_is_not_kept(project):
-    assert [project.builds(0, f"ls {project.scratch.root}") for _ in range(2)] == [True, True]
+@pytest.mark.parametrize("path", ["ROOT", "~/repo", "$HOME/repo", '"${WORKSPACE}"/build.sh'])
+def test_a_build_that_reads_the_working_tree_is_not_kept(project, monkeypatch, path):
+    root = project.scratch.root
+    monkeypatch.setenv("HOME", str(root.parent))
+    monkeypatch.setenv("WORKSPACE", str(root))
+    build = f"ls {path.replace('ROOT', str(root))}"
+    assert [project.builds(0, build) for _ in range(2)] == [True, True]
+
+
+def test_a_build_that_reads_its_own_folder_is_kept(project, monkeypatch):
+    monkeypatch.setenv("PWD", str(project.scratch.root))
+    assert [project.builds(0, "ls $PWD") for _ in range(2)] == [True, False]
 
 
 def test_builds_work_without_a_cache(project, monkeypatch):
