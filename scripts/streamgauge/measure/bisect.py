@@ -29,7 +29,7 @@ def find_slowdown(
     options = replace(options, margin=margin)
     judge = partial(decide, margin=margin, selection=options.selection)
     with open_builds(repository, path[-1], build, log) as builds:
-        ends = judge(duel_commits(builds, path[0], path[-1], options))
+        ends = judge(duel_commits(builds, path[0], path[-1], options, log))
         overall = search.select_case(ends.rows, options.pattern, command, ends.base.processes)
         log(f"following {overall.name} from GOOD to BAD: {describe(overall)}")
         one_case = replace(options, pattern=rf"^{re.escape(overall.name)}\Z")

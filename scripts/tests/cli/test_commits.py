@@ -91,6 +91,7 @@ def test_bisect_prints_every_ratio_and_interval_if_nothing_is_slower(repo):
         "  a: faster, 2.00 µs to 1.00 µs, ratio 0.500 (99% interval 0.500 to 0.500)",
         "  gone: missing, removed",
     ]
+    assert "measuring 2 cases in 9 pairs" in done.stderr
     done = invoke(repo, "bisect", good, bad, "--filter=a", *SHORT_DUEL)
     found = json.loads(done.stdout)
     assert (done.exit_code, found["outcome"], found["commit"]) == (2, "no regression", None)
