@@ -151,6 +151,7 @@ class Child:
             except subprocess.TimeoutExpired:  # It is stuck in a driver and cannot be killed.
                 status = -signal.SIGKILL
             self._read_pipes(0)
+            self._pipes.clear()
             self._exit = Exit(status, self._stderr_tail.decode(errors="replace"))
             for pipe in filter(None, (self._stdin, self._stdout, self._stderr)):
                 pipe.close()

@@ -76,6 +76,13 @@ def test_output_that_a_helper_forwards_after_the_exit_is_kept(monkeypatch):
     assert capture(["sh", "-c", f"({helper}) & echo early"], 60)[0] == "early\nlate\n"
 
 
+def test_a_child_that_was_killed_with_unread_output_can_be_finished(tmp_path):
+    os.mkfifo(gate := tmp_path / "gate")
+    hung = Child(["sh", "-c", 'echo unread; exec cat "$0"', str(gate)])
+    with gate.open("w"):
+        assert hung.kill() == hung.finish()
+
+
 def test_a_flood_of_output_is_an_error_unless_it_is_discarded():
     with pytest.raises(StreamgaugeError, match="yes printed more than 32 MiB"):
         capture(["yes"], 60)
