@@ -13,6 +13,7 @@ from scipy.ndimage import median_filter
 
 from streamgauge.analysis.fleet.verdict import Fleet, judge_fleet
 from streamgauge.analysis.statistics.reduced import MetricKey, Quartiles, ReducedResult
+from streamgauge.analysis.statistics.slow_samples import SLOW, SlowSamples
 from streamgauge.results.context import Context
 from streamgauge.results.read import load
 
@@ -99,8 +100,13 @@ def judge(logs: Logs, drivers: NDArray[np.bool_]) -> Fleet:
         times = dict(zip(keys, np.exp(kept.mean(axis=1)).tolist(), strict=True))
         values = zip(keys, np.exp(ordered).tolist(), strict=True) if several else ()
         quartiles = {key: Quartiles.of(each) for key, each in values}
+        counts = np.sum(ordered > kept.mean(axis=1, keepdims=True) + np.log(SLOW), axis=1)
+        slow = {str(case): SlowSamples(int(n), PROCESSES) for case, n in enumerate(counts) if n}
         context = Context({"driver_version": str(drivers[node])})
-        runs.append(ReducedResult(str(node), context, {}, times=times, quartiles=quartiles))
+        run = ReducedResult(
+            str(node), context, {}, times=times, quartiles=quartiles, slow_samples=slow
+        )
+        runs.append(run)
     return judge_fleet(runs)
 
 

@@ -277,6 +277,16 @@ def test_no_case_disappears_without_a_word(tmp_path):
     assert gates(tmp_path) == (0, 1)
 
 
+@pytest.mark.parametrize("affected", [0, 1, 4, 7, 8])
+def test_slow_repetitions_on_only_some_nodes_get_no_all_clear(tmp_path, affected):
+    for n, ns in enumerate(noisy([100] * 8)):
+        rows = [row("a", ns * (5 if i < 4 and n < affected else 1)) for i in range(10)]
+        store(tmp_path, 0, {}, more=rows, host_name=f"n{n}")
+    is_uneven = 0 < affected < 8
+    assert causes(reported("fleet", tmp_path)[1]) == ({"slow tail"} if is_uneven else set())
+    assert gates(tmp_path) == (0, is_uneven)
+
+
 def test_runs_from_before_and_after_an_upgrade_are_not_cleared(tmp_path):
     nodes(tmp_path, 8)
     node(tmp_path, 9, host_name="n0")

@@ -167,10 +167,28 @@ def test_a_speed_up_does_not_hide_the_regression_after_it(tmp_path, commits, hig
     assert (status, ratio) == (1, pytest.approx(1 / 1.5 if higher_is_better else 1.5, rel=0.05))
 
 
-@pytest.mark.parametrize("tail", [[10, 15], [50, 50, 100]])
+@pytest.mark.parametrize("tail", [[10, 15], [10, 100], [50, 50, 100]])
 def test_the_loss_of_an_unconfirmed_improvement_is_inconclusive(tmp_path, tail):
     history(tmp_path, [*FLAT, *tail])
     assert (outcomes(tmp_path), statuses(tmp_path)) == ({"a": "improvement undone"}, [0, 1, 0])
+
+
+def test_one_very_fast_commit_does_not_excuse_a_slowdown_beyond_the_old_level(tmp_path):
+    history(tmp_path, [*FLAT, 10, 150])
+    assert (outcomes(tmp_path), statuses(tmp_path)) == ({"a": "slower"}, [1, 1, 1])
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "outcome"),
+    [(0, 4, "slow tail"), (0, 1, "within noise"), (4, 4, "within noise"), (4, 0, "within noise")],
+)
+def test_new_slow_repetitions_get_no_all_clear(tmp_path, before, now, outcome):
+    for n, ns in enumerate(FLAT):
+        slow = now if n == len(FLAT) - 1 else before
+        store(tmp_path, n, {}, more=[row("a", ns * (5 if i < slow else 1)) for i in range(10)])
+    is_open = outcome == "slow tail"
+    assert (outcomes(tmp_path), statuses(tmp_path)) == ({"a": outcome}, [0, is_open, 0])
+    assert ("over 2 times the typical time: a." in newest(tmp_path)["summary"]) == is_open
 
 
 @pytest.mark.parametrize("old_version", [None, "v1.8.5"])

@@ -19,6 +19,7 @@ Cause = Literal[
     "failing cases",
     "mixed runs",
     "noise",
+    "slow tail",
     "faster device",
 ]
 

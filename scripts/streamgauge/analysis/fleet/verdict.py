@@ -17,11 +17,14 @@ from streamgauge.analysis.fleet.members import Member, by_model, setup_differenc
 from streamgauge.analysis.fleet.outliers import Finding, find_failures, find_outliers
 from streamgauge.analysis.fleet.splits import Split, find_splits
 from streamgauge.analysis.metrics import Selection
+from streamgauge.analysis.statistics import slow_samples
 from streamgauge.analysis.statistics.reduced import (
     MetricKey,
     ReducedResult,
     reduce_result,
     require_counters,
+    sample_count,
+    slow_share,
     without_copies,
 )
 from streamgauge.results.folder import Folder
@@ -179,6 +182,9 @@ def _group(name: str, members: Sequence[Member], margin: float) -> Group:
     ]
     if noisy:
         doubts.append(Doubt("noise", name, [each.key.title for each in noisy]))
+    undecided = (key for key in data.keys if key not in decided and not key.counter)
+    if tails := [key.title for key in undecided if _has_uneven_tail(members, key)]:
+        doubts.append(Doubt("slow tail", name, tails))
 
     findings, settings = failures + outliers, setup_differences(members)
     shifts = {
@@ -187,6 +193,14 @@ def _group(name: str, members: Sequence[Member], margin: float) -> Group:
         if (shift := _common_shift(member, members, distributions, margin))
     }
     return Group(name, members, distributions, splits, findings, settings, shared, doubts, shifts)
+
+
+def _has_uneven_tail(members: Sequence[Member], key: MetricKey) -> bool:
+    """Whether some device has a much larger or smaller share of slow samples than the others."""
+    measured = [member.runs for member in members if member.times.get(key)]
+    shares = np.array([slow_share(runs, key.name) for runs in measured])
+    excess = np.abs(shares - shares.mean()).max() * len(shares) / (len(shares) - 1)
+    return slow_samples.is_large(excess, max(sample_count(runs, key.name) for runs in measured))
 
 
 def _common_shift(

@@ -10,6 +10,7 @@ import numpy as np
 
 from streamgauge.analysis.metrics import DEFAULT, Selection
 from streamgauge.analysis.statistics.intervals import Values, typical
+from streamgauge.analysis.statistics.slow_samples import SLOW, SlowSamples
 from streamgauge.analysis.statistics.summary import counted
 from streamgauge.errors import StreamgaugeError
 from streamgauge.results.context import SETUP_KEYS
@@ -72,6 +73,8 @@ class ReducedResult(Result):
     times: Mapping[MetricKey, float] = field(default_factory=dict)
     # Only a metric that several processes measured has quartiles.
     quartiles: Mapping[MetricKey, Quartiles] = field(default_factory=dict)
+    # The cases in which some samples took much longer than the typical time.
+    slow_samples: Mapping[str, SlowSamples] = field(default_factory=dict)
     without_revision: frozenset[str] = frozenset()  # The cases for which the file records none.
     # For a paired run, one row for each entry of `times`, with its value in each round or NaN.
     rounds: Values = field(default_factory=lambda: np.empty((0, 0)), compare=False)
@@ -85,13 +88,15 @@ class ReducedResult(Result):
 def reduce_result(result: Result, selection: Selection = DEFAULT) -> ReducedResult:
     """The typical value of each metric is the same one that `compare` uses."""
     result = selection.apply(result)
-    times, quartiles = {}, {}
+    times, quartiles, slow_samples = {}, {}, {}
     for case in result.cases.values():
         for key, values in _metrics(case):
             several = result.sample_is_process and len(values) > 1
             times[key] = typical([np.array(values)]) if several else statistics.median(values)
             if several and values[0] > 0:
                 quartiles[key] = Quartiles.of(values)
+            if not key.counter and values[-1] > SLOW * times[key] > 0:
+                slow_samples[case.name] = SlowSamples.of(values, times[key])
     return ReducedResult(
         result.source,
         result.context,
@@ -100,6 +105,7 @@ def reduce_result(result: Result, selection: Selection = DEFAULT) -> ReducedResu
         processes=result.processes,
         times=times,
         quartiles=quartiles,
+        slow_samples=slow_samples,
         without_revision=frozenset(n for n, case in result.cases.items() if case.revision is None),
         rounds=_rounds(result, [*times] if result.context.window else []),
     )
@@ -173,6 +179,16 @@ def median_times(runs: Sequence[ReducedResult]) -> Mapping[MetricKey, float]:
         return runs[0].times
     keys = dict.fromkeys(key for run in runs for key in run.times)
     return {key: statistics.median(r.times[key] for r in runs if key in r.times) for key in keys}
+
+
+def slow_share(runs: Sequence[ReducedResult], name: str) -> float:
+    """Returns the mean share of a case's samples that were slow."""
+    return sum(run.slow_samples[name].share for run in runs if name in run.slow_samples) / len(runs)
+
+
+def sample_count(runs: Sequence[ReducedResult], name: str) -> int:
+    """Returns the number of a case's samples in the runs in which any of them was slow."""
+    return sum(run.slow_samples[name].total for run in runs if name in run.slow_samples)
 
 
 def setup(runs: Sequence[Result]) -> dict[str, str]:

@@ -14,6 +14,7 @@ _OPEN: tuple[Outcome, ...] = (
     "too noisy",
     "like earlier spikes",
     "improvement undone",
+    "slow tail",
     "machine changed",
     "too little history",
 )

@@ -25,6 +25,8 @@ Outcome = Literal[
 
 # A point is too noisy to judge if it could hide this slowdown, or twice the margin if that is more.
 _MAX_HIDDEN = math.log(1.25)
+# One point that is further below the level may be a real improvement, so its loss is not cleared.
+_MAX_LOW_SPIKE = math.log(2)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,8 +88,9 @@ def _after_improvement(
     plain: Judgement, gain: Departure, points: int, later: Judgement
 ) -> Judgement:
     """`plain` compares with the old level, and `later` with an improvement of `points` points."""
-    if points == 1 and plain.outcome != "faster":
-        return plain  # One low point is an ordinary spike.
+    is_spike = -gain.shift < _MAX_LOW_SPIKE and plain.outcome != "faster"
+    if points == 1 and (is_spike or plain.outcome == "slower"):
+        return plain
     if later.outcome in ("within noise", "faster"):
         return replace(later, outcome=plain.outcome, departures=plain.departures)
     if later.outcome != "slower":

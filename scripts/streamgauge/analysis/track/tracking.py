@@ -9,9 +9,15 @@ from typing import Literal
 import numpy as np
 
 from streamgauge.analysis.common_shift import CommonShift, common_shift
-from streamgauge.analysis.statistics import drift, steps
+from streamgauge.analysis.statistics import drift, slow_samples, steps
 from streamgauge.analysis.statistics.intervals import Values
-from streamgauge.analysis.statistics.reduced import MetricKey, ReducedResult, without_copies
+from streamgauge.analysis.statistics.reduced import (
+    MetricKey,
+    ReducedResult,
+    sample_count,
+    slow_share,
+    without_copies,
+)
 from streamgauge.analysis.track import gaps, newest, pairing
 from streamgauge.analysis.track.first_step import first_step
 from streamgauge.analysis.track.history import Point, Series, SetupChange, arrange, rank
@@ -24,7 +30,7 @@ ALPHA = 0.01  # The probability that noise alone is reported as a regression in 
 _MACHINE_POINTS = 20  # The number of earlier points that show the usual state of the machine.
 
 Kind = Literal["step", "provisional", "machine", "drift"]
-Outcome = newest.Outcome | Literal["machine changed", "not comparable", "missing"]
+Outcome = newest.Outcome | Literal["slow tail", "machine changed", "not comparable", "missing"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -246,6 +252,8 @@ def _timeline(
         runs = np.log([run.times[key] for run in points[-1].runs if run.times.get(key)])
         judgement = newest.judge(sign * logs, bounds, sign * runs, math.log1p(margin), alpha)
         outcome = judgement.outcome
+        if outcome in ("within noise", "faster") and _has_new_slow_tail(key, points):
+            outcome = "slow tail"
         for each in judgement.departures:
             at, before, shift = each.at, sign * each.before, sign * each.shift
             changes.append(change("provisional", steps.Edge(at, at, at, before, shift, math.inf)))
@@ -256,6 +264,14 @@ def _timeline(
     fit = steps.levels(logs, bounds)
     levels = [Level(points[a], points[b - 1], _exp(fit[a])) for a, b in pairwise(bounds)]
     return Timeline(series, key, points, levels, changes, outcome, judgement)
+
+
+def _has_new_slow_tail(key: MetricKey, points: Sequence[Point]) -> bool:
+    """Machine conditions can change the share of slow samples, so it is never a regression."""
+    runs = points[-1].runs
+    usual = [run for point in points[-1 - steps.MIN_LEVEL_POINTS : -1] for run in point.runs]
+    excess = slow_share(runs, key.name) - slow_share(usual, key.name)
+    return not key.counter and slow_samples.is_large(excess, sample_count(runs, key.name))
 
 
 def _common_shift(

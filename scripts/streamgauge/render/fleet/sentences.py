@@ -7,6 +7,7 @@ from streamgauge.analysis.fleet.measurements import MIN_DEVICES
 from streamgauge.analysis.fleet.members import Member
 from streamgauge.analysis.fleet.splits import Split
 from streamgauge.analysis.fleet.verdict import Fleet, Group
+from streamgauge.analysis.statistics.slow_samples import SLOW
 from streamgauge.render import numbers
 from streamgauge.render.labels import CPU_NOTE
 from streamgauge.render.numbers import count, short_list
@@ -24,6 +25,8 @@ _DOUBTS = {
     "failing cases": "every device ({subject}) has an error in {names}",
     "mixed runs": "the runs of {subject} differ in {names}, so keep only the current ones",
     "noise": "the devices ({subject}) vary too much to rule out a difference in {names}",
+    "slow tail": "the devices ({subject}) differ in how many samples take over "
+    f"{SLOW} times the typical time in {{names}}",
     "faster device": "only {subject} is faster in {names}, and no recorded fact explains it",
 }
 

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from streamgauge.analysis.statistics.slow_samples import SLOW
 from streamgauge.analysis.statistics.steps import MIN_LEVEL_POINTS
 from streamgauge.analysis.track.gate import Verdict
 from streamgauge.analysis.track.tracking import Outcome, Timeline, Tracking
@@ -18,6 +19,8 @@ CAVEATS: dict[Outcome, str] = {
     "too noisy": "These cases are too noisy to judge: {}.",
     "like earlier spikes": "These cases are worse, but no more than in earlier spikes: {}.",
     "improvement undone": "These cases lost an improvement that was too recent to confirm: {}.",
+    "slow tail": "These cases have more samples than before that take over "
+    f"{SLOW} times the typical time: {{}}.",
     "machine changed": "These cases changed together with the machine, so they have no verdict: "
     "{}.",
     "too little history": "Too little history to judge {}: "
