@@ -51,7 +51,9 @@ def test_a_history_that_is_too_noisy_gives_no_all_clear(tmp_path):
     found = newest(tmp_path)
     assert (found["outcome"], statuses(tmp_path)) == ("cannot tell", [0, 1, 0])
     assert all(c["outcome"] == "too noisy" and c["detectable"] > 1 for c in found["cases"])
-    assert suggested(found["summary"]) == ["duel", "--commits", sha(13)[:8], sha(14)[:8]]
+    cases = "|".join(f"case{i}" for i in range(8))
+    duel = ["duel", "--commits", sha(13)[:8], sha(14)[:8], "--filter", f"^({cases})$"]
+    assert suggested(found["summary"]) == duel
     text = invoke("track", tmp_path).stdout
     assert "no verdict on the newest commit" in text
     assert "no regression" not in text
@@ -61,7 +63,8 @@ def test_the_suggested_duel_starts_before_the_change_and_selects_the_case(tmp_pa
     for n, ns in enumerate(([100] * 8 + [150] * 2) * 3):
         store(tmp_path, n, {"fib(20)": ns, "other": 100})
     words = suggested(newest(tmp_path, "--metric", "cpu_time")["summary"])
-    assert words[2:] == [sha(27)[:8], sha(29)[:8], "--filter", r"^(fib\(20\))", "--metric=cpu_time"]
+    assert words[2:4] == [sha(27)[:8], sha(29)[:8]]
+    assert words[4:] == ["--metric=cpu_time", "--filter", r"^(fib\(20\))$"]
 
 
 def test_a_short_history_has_no_detectable_size(tmp_path):

@@ -1,18 +1,16 @@
 """States the verdict on the newest commit, and what would settle it if there is none."""
 
-import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from streamgauge.analysis.compare.conclusion import repeat
 from streamgauge.analysis.statistics.slow_samples import SLOW
 from streamgauge.analysis.statistics.steps import MIN_LEVEL_POINTS
 from streamgauge.analysis.track.gate import Verdict
 from streamgauge.analysis.track.tracking import Outcome, Timeline, Tracking
 from streamgauge.render.numbers import count, percent, short_list
 from streamgauge.render.track.sentences import label
-
-_MAX_FILTERED_CASES = 4
 
 # The sentence for each outcome that leaves the newest commit undecided. {} is a list of cases.
 CAVEATS: dict[Outcome, str] = {
@@ -106,13 +104,11 @@ def _advice(tracking: Tracking, verdict: Verdict, invocation: Invocation) -> Ite
     elif verdict.gaps:
         yield f"Delete what cannot be used, and measure the commit again: {_command('run', *store)}"
     if base := verdict.duel_base:
-        names = list(dict.fromkeys(each.key.name for each in verdict.open))
-        pattern = "|".join(re.sub(r"[][\\^$.|?*+(){}]", r"\\\g<0>", name) for name in names)
-        flags = ["--filter", f"^({pattern})"] if len(names) <= _MAX_FILTERED_CASES else []
+        names = [each.key.name for each in verdict.open]
         sides = ["OLD_PROGRAM", "NEW_PROGRAM"]
         if base.commit and newest.commit and not (base.dirty or newest.dirty):
             sides = ["--commits", label(base), label(newest), *invocation.repo_flags]
-        duel = _command("duel", *sides, *flags, *invocation.metric_flags)
+        duel = repeat(["streamgauge", "duel", *sides, *invocation.metric_flags], names)
         yield f"To settle it, measure both versions side by side: {duel}"
     elif any(each.newest in ("too little history", "not comparable") for each in verdict.undecided):
         yield f"To extend the history, measure the next commits: {_command('run', *store)}"
