@@ -121,8 +121,11 @@ def test_a_program_that_hangs_before_it_lists_its_cases_ends_with_the_budget():
     assert (done.exit_code, "hung: not finished after 2 s" in done.stderr) == (2, True)
 
 
-def test_each_process_of_another_binary_gets_a_different_stack_position(fake_side, tmp_path):
+def test_each_process_of_another_binary_gets_a_different_stack_position(
+    fake_side, tmp_path, monkeypatch
+):
     """Without address randomization, the size of the environment decides that position."""
+    monkeypatch.setattr("streamgauge.measure.one_shot.random", random.Random(0))
     sizes = tmp_path / "sizes"
     wrapper = ["sh", "-c", f'env | wc -c >>{shlex.quote(str(sizes))}; exec "$@"', "sh"]
     command = [*wrapper, *fake_side("A", {"a": 1})]
