@@ -176,6 +176,29 @@ def test_the_loss_of_an_unconfirmed_improvement_is_inconclusive(tmp_path, tail):
     assert (outcomes(tmp_path), statuses(tmp_path)) == ({"a": "improvement undone"}, [0, 1, 0])
 
 
+@pytest.mark.parametrize(
+    "tail",
+    [
+        [200, 200, 200, 100, 125],
+        [200, 200, 200, 100, 200],
+        [74, 74, 45, 45, 56],
+        [95, 90, 86, 82, 78, 74, 70, 67, 84],
+    ],
+    ids=["after a revert", "revert undone", "after two gains", "after steady gains"],
+)
+def test_a_slowdown_among_other_recent_changes_gets_no_all_clear(tmp_path, tail):
+    history(tmp_path, [*FLAT, *tail])
+    assert newest(tmp_path)["outcome"] != "no regression"
+
+
+def test_a_slowdown_that_was_reverted_is_no_step(tmp_path):
+    history(tmp_path, [*FLAT, 200, 200, 200, 100, 100])
+    assert (outcomes(tmp_path), reported("track", tmp_path)[1]["steps"]) == (
+        {"a": "within noise"},
+        [],
+    )
+
+
 def test_one_very_fast_commit_does_not_excuse_a_slowdown_beyond_the_old_level(tmp_path):
     history(tmp_path, [*FLAT, 10, 150])
     assert (outcomes(tmp_path), statuses(tmp_path)) == ({"a": "slower"}, [1, 1, 1])

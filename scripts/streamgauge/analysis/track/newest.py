@@ -53,6 +53,24 @@ def judge(logs: Values, bounds: list[int], runs: Values, margin: float, alpha: f
     if len(logs) <= MIN_LEVEL_POINTS:
         return Judgement("too little history")
     baseline = fit(logs, bounds)
+    found = _against_level(logs, baseline, runs, margin, alpha)
+
+    # While a case improves quickly, its level lags behind. The two previous points do not.
+    jump = float(logs[-1] - logs[-3:-1].max())
+    if found.outcome not in ("within noise", "faster") or jump <= found.upper_bound:
+        return found
+    if jump > min(baseline.noise_limit(1, alpha), _max_hidden(margin)):
+        return replace(found, outcome="improvement undone", points=1, upper_bound=jump)
+    return replace(found, upper_bound=jump)
+
+
+def _max_hidden(margin: float) -> float:
+    return max(_MAX_HIDDEN, 2 * margin)
+
+
+def _against_level(
+    logs: Values, baseline: Baseline, runs: Values, margin: float, alpha: float
+) -> Judgement:
     plain = _compare(logs, baseline, runs, margin, alpha)
 
     # An improvement that is not a level yet must not hide a regression that follows it.
@@ -107,7 +125,7 @@ def _compare(logs: Values, base: Baseline, runs: Values, margin: float, alpha: f
     limit = max(noise_limit, base.spike_limit(1, 1, len(runs) - 1, alpha))
     upper_bound = max(max(shift, 0) + base.downward_noise, margin)
     unchanged = Judgement(
-        "too noisy" if upper_bound > max(_MAX_HIDDEN, 2 * margin) else "within noise",
+        "too noisy" if upper_bound > _max_hidden(margin) else "within noise",
         shift=shift,
         detectable=limit + base.downward_noise,
         upper_bound=upper_bound,

@@ -216,6 +216,8 @@ def _timeline(
     """`alpha` is None if the series did not measure the newest commit."""
     logs = np.log([point.times[key] for point in points])
     edges = steps.edges(logs, math.log1p(margin))
+    if edges and _is_unconfirmed_loss(key, logs, edges[-1]):
+        edges.pop()
     first_level = logs[: edges[0].at] if edges else logs
     edges[:0] = first_step(
         points, key, first_level, math.log1p(margin), ALPHA / len(points[0].times)
@@ -264,6 +266,12 @@ def _timeline(
     fit = steps.levels(logs, bounds)
     levels = [Level(points[a], points[b - 1], _exp(fit[a])) for a, b in pairwise(bounds)]
     return Timeline(series, key, points, levels, changes, outcome, judgement)
+
+
+def _is_unconfirmed_loss(key: MetricKey, logs: Values, edge: steps.Edge) -> bool:
+    """A slowdown that was reverted after a few commits must not become the new level."""
+    points = np.sum((logs[edge.at :] - edge.before) * np.sign(edge.shift) > abs(edge.shift) / 2)
+    return key.is_worse(_exp(edge.shift)) and bool(points < steps.MIN_LEVEL_POINTS)
 
 
 def _has_new_slow_tail(key: MetricKey, points: Sequence[Point]) -> bool:
