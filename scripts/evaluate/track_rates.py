@@ -65,6 +65,7 @@ def print_scenarios(flat: list[History]) -> None:
         return [tracked(each.times * padded) for each in flat]
 
     same, ramp = changed([]), changed(np.linspace(1, 1.2, 200))
+    slowed = [decide(t) for t in changed([1.25])]
     doubled = changed([2] * 60 + [2.2] * 60)
     events: dict[str, Sequence[object]] = {
         "Nothing changed: drift is reported": [places(t, "drift") for t in same],
@@ -72,8 +73,9 @@ def print_scenarios(flat: list[History]) -> None:
         "The newest commit is 10% slower: the check fails": [
             decide(t).regressions for t in changed([1.1])
         ],
-        "The newest commit is 25% slower: the check fails": [
-            decide(t).regressions for t in changed([1.25])
+        "The newest commit is 25% slower: the check fails": [v.regressions for v in slowed],
+        "The newest commit is 25% slower: no regression is reported": [
+            v.outcome == "no regression" for v in slowed
         ],
         "The newest 3 are 10% slower: the check fails": [
             decide(t).regressions for t in changed([1.1] * 3)
