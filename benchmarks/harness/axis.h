@@ -13,11 +13,13 @@ namespace streamgauge::bench {
 // An integer, a duration or a named variant. The constructors are implicit, so that the values of
 // an axis can be written as a plain list.
 struct AxisValue {
+  // NOLINTBEGIN(misc-explicit-constructor)
   AxisValue(std::int64_t integer);
   AxisValue(std::chrono::nanoseconds duration);
   template <class Rep, class Period>
   AxisValue(std::chrono::duration<Rep, Period> duration)
       : AxisValue{std::chrono::nanoseconds{duration}} {}
+  // NOLINTEND(misc-explicit-constructor)
   // A variant. `object` is whatever the case needs to run it, such as a function or some options.
   AxisValue(std::string name, std::string phrase, std::any object);
 
