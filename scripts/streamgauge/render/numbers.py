@@ -36,6 +36,10 @@ def quantity(value: float | None, unit: str, *, signed: bool = False, trim: bool
     """Formats a value with its unit. A whole number is shown exactly, without decimals."""
     if unit == "ns":
         return duration(value, signed=signed, trim=trim)
+    if value and unit.endswith("/s") and 1e6 <= abs(_rounded(value)) < 1e15:
+        power = int(math.log10(abs(_rounded(value)))) // 3
+        scaled = number(value / 1000**power, signed=signed, trim=trim)
+        return f"{scaled}{'MGT'[power - 2]} {unit}"
     if value and 1e-4 < abs(value) < 1e9 and math.isclose(value, round(value)):
         return f"{value:{'+' * signed},.0f} {unit}".rstrip()
     return f"{number(value, signed=signed, trim=trim)} {unit}".rstrip()

@@ -96,7 +96,7 @@ def test_bisect_prints_every_ratio_and_interval_if_nothing_is_slower(repo):
     found = json.loads(done.stdout)
     assert (done.exit_code, found["outcome"], found["commit"]) == (2, "no regression", None)
     assert [found["cases"][0][key] for key in ("low", "ratio", "high")] == pytest.approx([0.5] * 3)
-    assert "no regression larger than 0% from GOOD to BAD in a" in done.stderr.splitlines()[-1]
+    assert "no regression from GOOD to BAD in a" in done.stderr.splitlines()[-1]
 
 
 def test_a_duel_of_commits_neither_uses_nor_changes_the_working_tree(repo, monkeypatch):

@@ -46,6 +46,16 @@ def test_an_outlier_is_reported_with_its_case_and_its_driver(tmp_path, peers):
     assert document["outliers"][0]["setup"] == "driver_version is 535, not 550"
 
 
+def test_an_outlier_with_one_run_should_be_measured_again(tmp_path):
+    nodes(tmp_path, 8)
+    node(tmp_path, 99, b=130)
+    assert "There is only one run of n99" in invoke("fleet", tmp_path).stdout
+    node(tmp_path, 100, b=130, host_name="n99")
+    output = invoke("fleet", tmp_path).stdout
+    assert "1 of 9 devices is an outlier" in output
+    assert "only one run" not in output
+
+
 def test_devices_are_compared_only_within_one_model(tmp_path):
     nodes(tmp_path, 8)
     nodes(tmp_path, 3, a=200, device_name="A100")

@@ -1,6 +1,7 @@
 """`streamgauge track`: the three verdicts on the newest commit, and the flags that fail a job."""
 
 import json
+import math
 import os
 import shlex
 
@@ -43,7 +44,8 @@ def test_an_all_clear_states_the_slowdown_that_it_excludes(tmp_path):
     (case,) = found["cases"]
     assert (found["outcome"], statuses(tmp_path)) == ("no regression", [0, 0, 0])
     assert 0.05 <= found["upper_bound"] < case["detectable"] < 0.2
-    assert f"no regression larger than {found['upper_bound']:.1%}" in found["summary"]
+    rounded_up = math.ceil(1000 * found["upper_bound"]) / 1000
+    assert f"no regression larger than {rounded_up:.1%}" in found["summary"]
 
 
 def test_a_history_that_is_too_noisy_gives_no_all_clear(tmp_path):

@@ -2,11 +2,13 @@
 
 import re
 import shlex
+from dataclasses import replace
 
 import pytest
 from simulated_duel import Simulated, SimulatedDuel
 
 from streamgauge.analysis.compare.conclusion import conclude
+from streamgauge.analysis.duel.decision import decide
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure.duel_schedule import Costs, plan
 from streamgauge.render.compare import sentences
@@ -141,6 +143,17 @@ class TestTheSuggestedBudget:
         assert (row.budget, sentences.note(row)) == (None, "needs a wider --margin")
         margin = float(words[words.index("--margin") + 1]) / 100
         assert SimulatedDuel({"a": HOPELESS}, margin=margin, seed=1).verdicts == {"a": "same"}
+
+    @pytest.mark.parametrize("noise", [0, 0.002, 0.3])
+    def test_is_not_inflated_by_one_outlier_among_few_pairs(self, noise):
+        measured = SimulatedDuel({"a": Simulated(noise=noise)}, "processes", pairs=9).measured
+        case = measured.new.cases["a"]
+        samples = (replace(case.samples[0], real_ns=1e6), *case.samples[1:])
+        new = replace(measured.new, cases={"a": replace(case, samples=samples)})
+        comparison = decide(replace(measured, new=new), command=["duel", "--pairs=9"])
+        words = shlex.split(conclude(comparison).command)
+        assert int(words[words.index("--margin" if noise == 0.3 else "--budget") + 1]) < 200
+        assert "--pairs=9" not in words
 
 
 @pytest.mark.parametrize("start_up", [1.0, 2.0])

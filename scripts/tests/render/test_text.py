@@ -46,6 +46,11 @@ def test_exact_durations_percentages_and_counts():
     assert [numbers.count(n, "process") for n in (1, 2)] == ["1 process", "2 processes"]
 
 
+def test_large_rates_get_a_prefix():
+    rates = [numbers.quantity(value, "bytes/s") for value in (5000, 2.5e6, 999.9e6, 1e10, 3e12)]
+    assert rates == [f"{text} bytes/s" for text in ("5,000", "2.50M", "1.00G", "10.0G", "3.00T")]
+
+
 def test_text_escapes_control_characters_and_ignores_markup():
     out = text.render_block(Table([Column("[red]")], [[Cell("\x1b[2J[/b]:x:\u202e\n.")]]))
     assert "[red]" in out

@@ -75,10 +75,10 @@ def select_case(rows: Sequence[Row], pattern: str, command: Sequence[str], pairs
     ]
     if not doubts and any(row.compared for row in rows):
         what = rows[0].name if len(rows) == 1 else f"any of the {len(rows)} cases"
+        percent = math.ceil(round(1000 * bound(rows), 6)) / 10
+        size = f" larger than {percent:g}%" if percent else ""
         raise NoSlowdownError(
-            f"no regression larger than {math.ceil(round(1000 * bound(rows), 6)) / 10:g}% "
-            f"from GOOD to BAD in {what}, so there is nothing to bisect",
-            rows,
+            f"no regression{size} from GOOD to BAD in {what}, so there is nothing to bisect", rows
         )
     doubts = doubts or list(rows)
     if noisy := [row.name for row in doubts if row.verdict == "inconclusive"]:

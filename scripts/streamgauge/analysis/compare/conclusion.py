@@ -101,11 +101,17 @@ def _longer_duel(comparison: Comparison, rows: Sequence[Row]) -> tuple[str, str]
         again = math.ceil(comparison.seconds or 0) if len(names) > _MAX_NAMES else 0
         advice = "A larger budget gives narrower intervals"
         return advice, repeat(command, names, budget=comparison.budget + again)
-    ends = [abs(math.log(end)) for row in rows for end in (row.low, row.high) if end]
+    # With few pairs, an end of the interval may be an outlier, which more pairs would exclude.
+    ends = [
+        min(abs(math.log(end)), abs(math.log(row.ratio)) + (row.spread or math.inf))
+        for row in rows
+        for end in (row.low, row.high)
+        if end and row.ratio
+    ]
     if not ends:
         advice = "More pairs give narrower intervals"
         return advice, repeat(command, [row.name for row in rows], comparison.base.processes)
-    words = [word for word in command if not word.startswith("--margin=")]
+    words = [word for word in command if not word.startswith(("--margin=", "--pairs="))]
     words += ["--margin", str(math.ceil(100 * math.expm1(max(ends))))]
     advice = "These cases are too noisy for this margin, but not for a wider one"
     return advice, repeat(words, [row.name for row in rows])

@@ -8,11 +8,9 @@ import numpy as np
 from streamgauge.analysis.compare.comparison import Row
 from streamgauge.analysis.statistics import sign_test
 from streamgauge.analysis.statistics.intervals import Values
+from streamgauge.analysis.statistics.slow_samples import SLOW, is_large
 from streamgauge.results.model import Result
 
-_SLOW = 2  # A sample is slow if it takes more than this many times the typical time.
-# The slow samples must grow by this share of all samples, and by this number.
-_MIN_SHARE, _MIN_SAMPLES = 0.1, 2
 _EARLY_SHARE = 0.03
 
 
@@ -50,15 +48,14 @@ def _slow_samples(row: Row, runs: Sequence[Result]) -> Values:
     """Returns 1 for each slow sample and 0 for the others. Every repetition is a sample here."""
     cases = (run.cases[row.name] for run in runs if row.name in run.cases)
     times = np.array([sample.real_ns for case in cases for sample in case.samples])
-    return (times > _SLOW * max(row.base or 0, row.new or 0)).astype(np.float64)
+    return (times > SLOW * max(row.base or 0, row.new or 0)).astype(np.float64)
 
 
 def _with_tail(row: Row, before: Values, after: Values) -> Row:
-    excess = after.sum() - before.mean() * len(after)
-    if excess + 1e-9 < max(_MIN_SHARE * len(after), _MIN_SAMPLES):
+    if not is_large(after.mean() - before.mean(), len(after)):
         return row
     detail = (
-        f"{after.mean():.0%} of the new samples take over {_SLOW} times the typical time, "
+        f"{after.mean():.0%} of the new samples take over {SLOW} times the typical time, "
         f"against {before.mean():.0%} of the base samples"
     )
     return replace(row, verdict="inconclusive", reason="slow tail", detail=detail)

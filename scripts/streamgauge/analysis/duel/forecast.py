@@ -53,7 +53,7 @@ def _pairs(row: Row, margin: float) -> int:
     if not (room := room or shift):
         return MAX_PAIRS + 1
     half_width = math.log(row.high / row.low) / 2
-    if done < _MANY_PAIRS and row.spread:  # The bounds are still outliers, which will drop out.
+    if done < _MANY_PAIRS and row.spread is not None:  # The bounds may be outliers that drop out.
         half_width = min(half_width, _WIDTH_PER_SPREAD * row.spread / math.sqrt(done))
     return math.ceil(done * max((_SAFETY * half_width / room) ** 2, _MIN_GROWTH))
 

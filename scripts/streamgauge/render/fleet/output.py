@@ -51,6 +51,7 @@ def _notes(fleet: Fleet) -> list[Block]:
         title = [f"{sentences.split(split)}."] if fleet.splits[1:] or not split.slower[1:] else []
         notes.append(Paragraph.of(" ".join(title + sentences.split_details(split))))
     notes += map(Paragraph.of, sentences.common_shifts(fleet)[:_MAX_NOTES])
+    notes += map(Paragraph.of, sentences.unconfirmed_outliers(fleet))
     # Without a problem, the headline gives the first doubt.
     doubts = fleet.doubts[fleet.outcome == "cannot tell" :]
     lines = [f"Open question: {sentences.doubt(each)}." for each in doubts[:_MAX_NOTES]]

@@ -36,7 +36,7 @@ def headline(fleet: Fleet) -> str:
     if not total:
         return f"Nothing to compare: {_REQUIREMENT}"
     if fleet.outcome == "no regression":
-        bound = numbers.percent(fleet.bound)
+        bound = numbers.upper_bound(fleet.bound or 0)
         return f"No device or group among {total:,} differs from the rest by more than {bound}"
     outliers = sum(len(each.outliers) for each in fleet.groups)
     if fleet.outcome == "cannot tell":
@@ -87,6 +87,20 @@ def common_shifts(fleet: Fleet) -> list[str]:
         for each in fleet.groups
         for member, shift in each.common_shifts.items()
     ]
+
+
+def unconfirmed_outliers(fleet: Fleet) -> list[str]:
+    names = [
+        member.name
+        for each in fleet.groups
+        for member, findings in each.outliers.items()
+        if len(member.runs) == 1 and any(finding.key and finding.is_bad for finding in findings)
+    ]
+    note = (
+        f"There is only one run of {short_list(names)}. A temporary disturbance can look like a "
+        "slow device, so measure again before you act."
+    )
+    return [note] if names else []
 
 
 def explanation(which: Split) -> str:

@@ -9,7 +9,7 @@ from streamgauge.analysis.statistics.slow_samples import SLOW
 from streamgauge.analysis.statistics.steps import MIN_LEVEL_POINTS
 from streamgauge.analysis.track.gate import Verdict
 from streamgauge.analysis.track.tracking import Outcome, Timeline, Tracking
-from streamgauge.render.numbers import count, percent, short_list
+from streamgauge.render.numbers import count, percent, short_list, upper_bound
 from streamgauge.render.track.sentences import label
 
 # The sentence for each outcome that leaves the newest commit undecided. {} is a list of cases.
@@ -74,7 +74,7 @@ def _summary(tracking: Tracking, verdict: Verdict) -> str:
         return f"The {newest} regresses: {short_list(verdict.regressions)}."
     if verdict.gaps:
         return f"Cannot tell whether the newest commit regresses: {short_list(verdict.gaps)}."
-    bound = f"no regression larger than {percent(verdict.upper_bound)}"
+    bound = f"no regression larger than {upper_bound(verdict.upper_bound or 0)}"
     cleared = count(len({(each.series, each.key.name) for each in verdict.cleared}), "case")
     if verdict.outcome == "cannot tell":
         rest = f" Apart from those below, there is {bound} in {cleared}." if verdict.cleared else ""
