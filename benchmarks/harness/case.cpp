@@ -82,7 +82,7 @@ void Case::warm_up(int operations, int min_samples, const std::function<void()>&
   }
   if (plan_.samples) return;
   if (plan_.operations) {
-    plan_.samples = std::max<std::int64_t>((*plan_.operations - 1) / operations + 1, min_samples);
+    plan_.samples = std::max<std::int64_t>(((*plan_.operations - 1) / operations) + 1, min_samples);
     return;
   }
   const double affordable = taken * plan_.budget * (1 - warm_up_share) / spent;
@@ -175,8 +175,8 @@ DrainAtExit::~DrainAtExit() {
   if (std::uncaught_exceptions() == 0) return;  // A successful case leaves no pending work.
   try {
     synchronize(device_);
-  } catch (
-      const Error&) {  // NOLINT(bugprone-empty-catch): another exception is already propagating
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+    // Another exception is already propagating.
   }
 }
 
