@@ -110,6 +110,6 @@ def _prepare_runs(
 
 def default_folder() -> Path:
     """Creates a dated folder: in reports/local of a checkout, or else in ./streamgauge-results."""
-    in_checkout = (binaries.ROOT / "CMakeLists.txt").is_file()
+    in_checkout = (binaries.ROOT / "pyproject.toml").is_file()  # A bundle has no such file.
     parent = binaries.ROOT / "reports" / "local" if in_checkout else Path("streamgauge-results")
     return write.create_folder(parent / f"{datetime.datetime.now():%Y-%m-%d-%H%M%S}")

@@ -194,7 +194,7 @@ def test_the_default_folder_depends_on_the_checkout(tmp_path, monkeypatch):
     monkeypatch.setattr(binaries, "ROOT", tmp_path)
     monkeypatch.chdir(tmp_path)
     assert default_folder().resolve().parent == tmp_path / "streamgauge-results"
-    (tmp_path / "CMakeLists.txt").touch()
+    (tmp_path / "pyproject.toml").touch()
     assert default_folder().parent == tmp_path / "reports/local"
 
 

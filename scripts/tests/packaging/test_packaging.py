@@ -96,5 +96,7 @@ def test_gpu_check_without_a_gpu_fails_and_still_leaves_its_log(bundle, tmp_path
     )
     assert done.returncode == 2
     with tarfile.open(done.stdout.splitlines()[-1]) as archive:
-        (log,) = (member for member in archive if member.isfile())
-        assert b"--device host" in archive.extractfile(log).read()
+        assert b"--device host" in archive.extractfile("no-device/log.txt").read()
+        summary = archive.extractfile("no-device/README.md").read()
+    assert b"| `run` | not run: the device cannot be used |" in summary
+    assert b"passed" not in summary

@@ -53,7 +53,7 @@ class Bundle:
         usual = {"PYTHON": self.root / "bin/python", "PATH": f"{self.root}/bin:{os.defpath}"}
         usual |= {"PLANTED": "slower", "IDENTICAL": "same", "ABSENT": "torch", "START_MS": "2000"}
         return subprocess.Popen(
-            [self.root / "scripts/gpu-check", *flags, self.out],
+            ["env", "--default-signal", self.root / "scripts/gpu-check", *flags, self.out],
             env=usual | settings,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -17,7 +17,8 @@ def index(tmp_path_factory):
 
 
 def test_a_step_links_to_its_commit_and_its_timeline(page):  # noqa: F811
-    assert page.locator("#step td[data-value]").all_inner_texts() == ["+100%", "+20%"]
+    sortable = page.locator("#step td[data-value]").all_inner_texts()
+    assert sortable == ["+100%", "100 ns to 200 ns", "+20%", "100 ns to 120 ns"]
     to_timeline, to_commit = page.locator("#step tbody tr").first.locator("a").all()
     assert to_commit.get_attribute("href") == f"https://example.com/{sha(20)}"
 
