@@ -32,6 +32,10 @@ if(STREAMGAUGE_TESTS)
   endfunction()
 endif()
 
+# Without this, a change anywhere shifts unrelated functions within their cache lines. That changes
+# the time of a call that takes a few nanoseconds by up to a factor of two.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-falign-functions=64>)
+
 add_subdirectory(runtime)
 if(STREAMGAUGE_BENCHMARKS)
   add_subdirectory(benchmarks)
