@@ -105,6 +105,24 @@ py::dict describe(Device device) {
   return facts;
 }
 
+// Makes pybind11's classes in a module raise TypeError where they would crash the process.
+void harden_classes(const py::module_& module) {
+  for (const auto [name, value] : py::dict{module.attr("__dict__")}) {
+    if (!PyType_Check(value.ptr())) continue;
+    auto* const info = py::detail::get_type_info(reinterpret_cast<PyTypeObject*>(value.ptr()));
+    if (info == nullptr) continue;
+    // pybind11 calls this only for an object whose __init__ has not run, and would then use the
+    // uninitialized memory.
+    info->operator_new = [](std::size_t) -> void* {
+      throw py::type_error{"this object is not initialized; call super().__init__() first"};
+    };
+    // With pickle protocols 0 and 1, the default would throw a C++ exception through Python.
+    const auto refuse = [message = "cannot pickle or copy a " + name.cast<std::string>()](
+                            const py::handle& /*self*/) { throw py::type_error{message}; };
+    value.attr("__reduce__") = py::cpp_function{refuse, py::is_method{value}};
+  }
+}
+
 void bind_devices(py::module_& module) {
   py::class_<Device>(module, "Device", "A device that exists, such as 'cuda:1' or 'host:0'.")
       .def(py::init([](const DeviceLike& name) { return to_device(name); }), "name"_a,
@@ -207,5 +225,7 @@ PYBIND11_MODULE(_runtime, module) {
   for (const auto& [name, bind] : submodules()) {
     auto submodule = module.def_submodule(name.c_str());
     bind(submodule);
+    harden_classes(submodule);
   }
+  harden_classes(module);
 }

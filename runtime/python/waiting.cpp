@@ -17,6 +17,7 @@
 #include <tuple>
 #include <utility>
 
+#include "../src/core/yield.h"
 #include "interpreter.h"
 
 namespace streamgauge::python {
@@ -117,9 +118,7 @@ void wait_until(const std::function<bool()>& done, Waiting waiting) {
     for (const auto limit = Clock::now() + signal_check_interval; !done();) {
       const auto now = Clock::now();
       if (now > limit) return false;
-      if (waiting == Waiting::spin && now - start < spin_limit) {
-        std::this_thread::yield();
-      } else {
+      if (waiting == Waiting::block || now - start > spin_limit || !try_yield()) {
         std::this_thread::sleep_for(std::min<Clock::duration>((now - start) / 64, longest_pause));
       }
     }

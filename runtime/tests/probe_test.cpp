@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <chrono>
+#include <cstdint>
 #include <list>
 #include <span>
 #include <vector>
@@ -25,6 +26,14 @@ TEST_P(ProbeTest, FillsAndCopiesExactlyTheGivenBytes) {
   const std::span bytes{on_host.data(), on_host.size()};
   EXPECT_EQ(std::ranges::count(bytes.first(30), std::byte{7}), 30);
   EXPECT_EQ(std::ranges::count(bytes.last(70), std::byte{1}), 70);
+}
+
+TEST_P(ProbeTest, AnImpossibleBufferIsAnError) {
+  for (const std::size_t bytes : {SIZE_MAX, SIZE_MAX - 255, std::size_t{1} << 62}) {
+    for (const Memory memory : {Memory::device, Memory::host}) {
+      EXPECT_THROW((Buffer{device(), bytes, memory}), Error) << bytes;
+    }
+  }
 }
 
 TEST_P(ProbeTest, AFullLogRejectsMarksAndKeepsItsEntries) {

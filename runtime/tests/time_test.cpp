@@ -38,6 +38,11 @@ TEST_P(Time, QueuesAWholeBatchBeforeAnyOfItRuns) {
   EXPECT_TRUE(stream.query());
 }
 
+TEST_P(Time, AHugeBatchIsReducedToFitInMemory) {
+  const auto report = time([] {}, Stream{device()}, {.samples = 1, .batch = 1'000'000'000});
+  EXPECT_EQ(report.batch, 65'536);
+}
+
 TEST_P(Time, WaitsThroughTheHookWhichMayThrow) {
   const Stream stream{device()};
   int calls = 0;

@@ -10,7 +10,7 @@ namespace streamgauge {
 
 // Uninitialized memory for probe work. It must outlive the work that uses it. On CUDA, creating or
 // destroying a buffer may synchronize the device, so do neither while a gate is closed. If there is
-// no memory, the constructor throws Error, or std::bad_alloc on a CPU back end.
+// no memory, the constructor throws Error.
 class Buffer {
  public:
   Buffer(Device device, std::size_t bytes, Memory memory = Memory::device)

@@ -16,7 +16,7 @@ enum class Cause {
   wrong_device,   // the objects must belong to the same device, and do not
   task_failed,    // a host function threw; its exception is nested in this one
   gate_timeout,   // a gate timed out before the host opened it
-  out_of_memory,  // the allocator found no memory, even after releasing its cache
+  out_of_memory,  // there is no memory; the allocator has already released its cache
   native,         // any other failure of the underlying API
 };
 

@@ -15,7 +15,7 @@ struct TimeOptions {
   int warm_up = 3;   // calls before gating; at least 1, which loads the kernels
   int samples = 21;  // the number of timed batches
   // The number of calls between two timestamps. 0 chooses enough calls for about 1 ms, and at most
-  // 32. The number is reduced if the launch queue cannot hold that many.
+  // 32. The number is reduced to 65,536, or further if the launch queue cannot hold that many.
   int batch = 0;
   // A batch counts as blocked if queuing it takes this much longer than the warm-up predicts.
   std::chrono::nanoseconds patience = std::chrono::milliseconds{200};

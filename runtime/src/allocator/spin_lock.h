@@ -4,6 +4,8 @@
 #include <chrono>
 #include <thread>
 
+#include "../core/yield.h"
+
 namespace streamgauge::caching {
 
 // A lock for critical sections of a few nanoseconds. It unlocks with a plain store, whereas a
@@ -20,10 +22,8 @@ class SpinLock {
   // Eventually sleeps, in case the holder has a lower priority and shares this core.
   [[gnu::cold]] void wait() const noexcept {
     for (int polls = 0; held_; ++polls) {
-      if (polls > 200) {
+      if (polls > 200 || (polls > 100 && !try_yield())) {
         std::this_thread::sleep_for(std::chrono::microseconds{50});
-      } else if (polls > 100) {
-        std::this_thread::yield();
       }
     }
   }

@@ -1,6 +1,8 @@
 #include <streamgauge/backend/cpu.h>
+#include <streamgauge/error.h>
 
 #include <atomic>
+#include <cstdlib>
 #include <fstream>
 #include <map>
 
@@ -20,6 +22,16 @@ std::string cpu_model() {
     return "Arm implementer " + first_core["CPU implementer"] + " part " + first_core["CPU part"];
   }
   return "unknown CPU";
+}
+
+void* allocate_on_cpu(std::size_t bytes) {
+  void* address = nullptr;
+  if (const int code = posix_memalign(&address, 256, bytes); code != 0) {
+    throw Error{Cause::out_of_memory,
+                "cannot allocate " + std::to_string(bytes) + " bytes of host memory; ask for less",
+                code};
+  }
+  return address;
 }
 
 std::uint64_t next_stream_id() noexcept {

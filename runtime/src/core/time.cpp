@@ -17,6 +17,9 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+// A whole batch is queued at once, so on a device with unbounded queues it must fit in memory.
+constexpr int largest_batch = 1 << 16;
+
 // Measures the device time of a batch of calls between two timestamps.
 class Stopwatch {
  public:
@@ -183,7 +186,8 @@ TimeReport time(const std::function<void()>& work, const Stream& stream,
   for (int i = 0; i < options.warm_up; ++i) one_call = std::min(one_call, stopwatch.ungated(1));
 
   TimeReport report;
-  report.batch = options.batch > 0 ? options.batch : choose_batch(one_call);
+  report.batch =
+      options.batch > 0 ? std::min(options.batch, largest_batch) : choose_batch(one_call);
   report.samples = options.samples;
   report.gated = !device.lacks(Capability::gates);
   const auto readings = read_batches(stopwatch, report);

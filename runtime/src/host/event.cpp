@@ -1,7 +1,7 @@
 #include <streamgauge/host/event.h>
 #include <streamgauge/host/hooks.h>
 
-#include <utility>
+#include <memory>
 
 namespace streamgauge::host {
 
@@ -13,11 +13,13 @@ Event::Event(int device, Timing timing, Waiting waiting)
 void Event::record_slow(const Stream& stream) {
   if (stream.device() != device_) throw_foreign_record(device_, stream.device());
   if (timing_ == Timing::on) {
-    auto time = std::make_shared<std::chrono::steady_clock::time_point>();
-    stream.enqueue([time] { *time = std::chrono::steady_clock::now(); });
-    time_ = std::move(time);
+    // The timestamp is reused unless a pending record or a copy of this event still refers to it.
+    if (time_.use_count() != 1 || !query()) {
+      time_ = std::make_shared<std::chrono::steady_clock::time_point>();
+    }
+    stream.enqueue([time = time_] { *time = std::chrono::steady_clock::now(); });
   }
-  timeline_ = stream.timeline_;
+  if (timeline_ != stream.timeline_) timeline_ = stream.timeline_;
   count_ = timeline_->submitted();
 }
 

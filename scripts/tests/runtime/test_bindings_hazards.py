@@ -380,3 +380,42 @@ def test_threads_can_race_on_one_event_without_crashing():
         print(event.query())
     """
     assert on_device("host", program) == ["True"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "use"),
+    [
+        ("Stream", "self.query()"),
+        ("Stream", "stream.wait_stream(self)"),
+        ("Event", "self.record(stream)"),
+        ("Device", "self.name"),
+        ("Gate", "self.open()"),
+        ("Log", "self.entries()"),
+        ("Buffer", "self.nbytes"),
+    ],
+)
+def test_using_an_object_before_its_init_is_an_error(kind, use):
+    program = f"""
+        class Early(sg.{kind}):
+            def __init__(self):
+                {use}
+        try:
+            Early()
+        except TypeError as error:
+            print("super().__init__()" in str(error))
+    """
+    assert on_device("host", program) == ["True"]
+
+
+def test_no_pickle_protocol_ends_the_process():
+    program = """
+        import pickle
+        objects = [stream, sg.Event(), stream.device, sg.Buffer(1), sg.Log(), sg.allocate(1)]
+        for each in objects:
+            for protocol in range(pickle.HIGHEST_PROTOCOL + 1):
+                try:
+                    pickle.dumps(each, protocol)
+                except TypeError as error:
+                    print("cannot pickle" in str(error))
+    """
+    assert on_device("host", program) == ["True"] * 36

@@ -4,7 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <new>
+#include <cstdlib>
 #include <string>
 
 namespace streamgauge {
@@ -15,6 +15,9 @@ std::string cpu_model();
 // Returns an id that is unique within the process. Thread-safe.
 std::uint64_t next_stream_id() noexcept;
 
+// Returns memory that is aligned like cudaMalloc's, for std::free. Throws Error (out_of_memory).
+void* allocate_on_cpu(std::size_t bytes);
+
 // The hooks shared by all back ends that run on the CPU. The template parameter only serves to give
 // each back end its own current device.
 template <class Hooks>
@@ -23,17 +26,16 @@ struct CpuHooks {
   static void set_current_index(int index) { current = index; }
 
   static void* allocate(int /*index*/, std::size_t bytes, Memory /*memory*/) {
-    return ::operator new(bytes, alignment);
+    return allocate_on_cpu(bytes);
   }
   static void release(int /*index*/, void* pointer, Memory /*memory*/) noexcept {
-    ::operator delete(pointer, alignment);
+    std::free(pointer);
   }
 
  private:
   friend Hooks;
   CpuHooks() = default;
 
-  static constexpr std::align_val_t alignment{256};  // the same as cudaMalloc
   static inline thread_local int current = 0;
 };
 
