@@ -25,12 +25,13 @@ if(OpenCL_FOUND)
   streamgauge_plugin(opencl
     opencl/context.cpp
     opencl/device.cpp
+    opencl/drivers.cpp
     opencl/gates.cpp
     opencl/host_functions.cpp
     opencl/plugin.cpp
     opencl/stream.cpp
     opencl/user_event.cpp)
-  target_link_libraries(streamgauge_plugin_opencl PRIVATE OpenCL::OpenCL)
+  target_link_libraries(streamgauge_plugin_opencl PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
 else()
   message(STATUS "No OpenCL headers and loader, so no opencl plugin")
 endif()

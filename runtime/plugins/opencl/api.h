@@ -14,7 +14,7 @@ namespace opencl {
 // plugin.cpp catches this, so it never leaves the plugin.
 struct Failure {
   cl_int code;
-  const char* what;  // a string literal that names the failed call or the reason
+  const char* what;  // names the failed call or the reason, and stays valid
 };
 
 inline void check(cl_int code, const char* what) {

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "drivers.h"
+
 namespace opencl {
 namespace {
 
@@ -46,8 +48,7 @@ bool is_of_type(cl_device_id device, cl_device_type type) {
 
 std::deque<Device> find_devices() {
   const auto platforms = get_list<cl_platform_id>(clGetPlatformIDs);
-  check(platforms.empty() ? CL_PLATFORM_NOT_FOUND_KHR : CL_SUCCESS,
-        "no OpenCL platform found; install the GPU's OpenCL driver, or PoCL for the CPU");
+  if (platforms.empty()) check(CL_PLATFORM_NOT_FOUND_KHR, why_no_platform());
   std::deque<Device> devices;
   for (const bool gpus : {true, false}) {
     for (auto* platform : platforms) {

@@ -31,7 +31,16 @@ class GateTracker {
 
   void add(sg_gate* gate, UserEvent release, std::chrono::nanoseconds limit) {
     const std::scoped_lock lock{mutex_};
-    gates_.try_emplace(gate, std::move(release), limit);
+    ActiveGate& active = gates_.try_emplace(gate, std::move(release), limit).first->second;
+    // A short gate must not time out only because this thread is preempted during the flush.
+    start_timer(active, std::max<std::chrono::nanoseconds>(active.limit, std::chrono::seconds{1}));
+  }
+
+  // Until now, the deadline has applied to the flush of the gate. Some drivers run the whole queue
+  // in that call.
+  void flushed(sg_gate* gate) {
+    const std::scoped_lock lock{mutex_};
+    gates_.at(gate).deadline = never;
   }
 
   void forget(sg_gate* gate) {
@@ -44,12 +53,9 @@ class GateTracker {
     const std::scoped_lock lock{mutex_};
     const auto entry = gates_.find(gate);
     ActiveGate& active = entry->second;
-    active.deadline = Clock::now() + active.limit;
+    active.entered = true;
     set(gate->entered);
-    if (active.release.get() == nullptr) return leave(entry);
-    // Wake the thread only if necessary, so that its wake-up does not disturb what the gate
-    // measures.
-    if (active.deadline < alarm_) earlier_deadline_.notify_one();
+    active.release.get() == nullptr ? leave(entry) : start_timer(active, active.limit);
   }
 
   void open(sg_gate* gate) noexcept {
@@ -64,13 +70,21 @@ class GateTracker {
           limit{std::min<std::chrono::nanoseconds>(length, std::chrono::years{1})} {}
 
     UserEvent release;
-    std::chrono::nanoseconds limit;      // capped, so that adding it to now cannot overflow
-    Clock::time_point deadline = never;  // `never` until the gate is entered
+    std::chrono::nanoseconds limit;  // capped, so that adding it to now cannot overflow
+    Clock::time_point deadline = never;
+    bool entered = false;
   };
   using Entry = std::map<sg_gate*, ActiveGate>::iterator;
 
   GateTracker() {
     std::thread{[this] { enforce_deadlines(); }}.detach();
+  }
+
+  // Wakes the thread only if necessary, so that its wake-up does not disturb what the gate
+  // measures.
+  void start_timer(ActiveGate& active, std::chrono::nanoseconds limit) {
+    active.deadline = Clock::now() + limit;
+    if (active.deadline < alarm_) earlier_deadline_.notify_one();
   }
 
   void leave(Entry entry) {
@@ -81,7 +95,8 @@ class GateTracker {
   // Unlocks first, because releasing the stream may run the callback of its next gate.
   void release(Entry entry, std::unique_lock<std::mutex>& lock) {
     const UserEvent event = std::move(entry->second.release);
-    if (entry->second.deadline != never) leave(entry);
+    entry->second.deadline = never;
+    if (entry->second.entered) leave(entry);
     lock.unlock();
   }
 
@@ -118,6 +133,8 @@ void close_gate(cl_context context, Stream& stream, sg_gate* gate, std::chrono::
   UserEvent release{context};
   const Event entry = stream.mark_and_wait(release);
   GateTracker::instance().add(gate, std::move(release), limit);
+  stream.try_flush();
+  GateTracker::instance().flushed(gate);
   const cl_int code = clSetEventCallback(entry.get(), CL_COMPLETE, on_entry, gate);
   if (code != CL_SUCCESS) GateTracker::instance().forget(gate);
   check(code, "clSetEventCallback");

@@ -80,6 +80,7 @@ void stream_enqueue(sg_stream* stream, sg_host_function function, void* data) {
   }
   UserEvent done{stream->context.get()};
   const Event turn = stream->mark_and_wait(done);
+  stream->try_flush();
   call_after(turn.get(), function, data, std::move(done));
 }
 

@@ -31,7 +31,6 @@ Event Stream::mark_and_wait(const UserEvent& release) {
   Event marker = share(last_.get());
   cl_event event = release.get();
   add("clEnqueueBarrierWithWaitList", clEnqueueBarrierWithWaitList, 1, &event);
-  try_flush();
   return marker;
 }
 

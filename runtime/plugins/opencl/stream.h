@@ -36,9 +36,10 @@ class Stream {
   void wait(cl_event event);
   const std::shared_ptr<Flusher>& flusher() const noexcept { return flusher_; }
 
-  // The methods in this group flush.
   // Enqueues a marker directly followed by a wait, so the marker completes when the wait begins.
   Event mark_and_wait(const UserEvent& release);
+
+  // The methods in this group flush.
   bool query();
   void synchronize();
   // Returns the event of the last command, or null if there was none. OpenCL cannot query a queue,

@@ -2,6 +2,7 @@
 // and no fine-grained memory. It aborts if a queue is released while a user event is unset, which
 // is undefined behavior that PoCL tolerates.
 // With DISGUISE_UNTIMED_MARKERS, markers have no timestamps.
+// With DISGUISE_BLOCKING_FLUSH, it imitates Oclgrind instead: a flush waits for the queue's work.
 // With DISGUISE_FLUSHES, it aborts if a command is polled, or waited for by another queue, before
 // its own queue was flushed. It also prints the numbers of flushes and kernels at exit.
 #define CL_TARGET_OPENCL_VERSION 200
@@ -18,6 +19,7 @@
 
 namespace {
 
+const bool flush_blocks = std::getenv("DISGUISE_BLOCKING_FLUSH") != nullptr;
 std::atomic<int> unset_user_events = 0;
 
 void* find(const char* name) {
@@ -72,6 +74,7 @@ class Unflushed {
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void* value,
                        size_t* needed) {
   const cl_int code = REAL(clGetDeviceInfo)(device, name, size, value, needed);
+  if (flush_blocks) return code;
   auto* const bits = static_cast<cl_bitfield*>(value);
   if (name == CL_DEVICE_TYPE) *bits = CL_DEVICE_TYPE_GPU;
   if (name == CL_DEVICE_EXECUTION_CAPABILITIES) *bits = CL_EXEC_KERNEL;
@@ -122,6 +125,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
 cl_int clFlush(cl_command_queue queue) {
   ++Unflushed::instance().flushes;
   Unflushed::instance().flush(queue);
+  if (flush_blocks) return REAL(clFinish)(queue);
   return REAL(clFlush)(queue);
 }
 

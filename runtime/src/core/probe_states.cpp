@@ -92,8 +92,10 @@ struct Pools {
       stream.launch(probe::Fill{scratch->data(), 0, 1});
       stream.launch(probe::Copy{scratch->data() + 1, scratch->data(), 1});
     }
-    stream.launch(probe::Hold{gate, 0});
-    open(device, *gate);
+    if (!device.lacks(Capability::gates)) {
+      stream.launch(probe::Hold{gate, 0});
+      open(device, *gate);
+    }
     stream.launch(probe::Mark{log, 0});
     stream.synchronize();
   }
