@@ -1,78 +1,15 @@
-#include <streamgauge/audit.h>
-
-#include <atomic>
 #include <chrono>
 #include <stdexcept>
 #include <thread>
 
-#include "on_device.h"
+#include "audit_fixture.h"
 
 namespace streamgauge {
 namespace {
 
 using namespace std::chrono_literals;
 
-using Hazards = std::vector<Hazard>;
-
-// Operations that turn x into y, in two steps. The values are atomic because the faulty ones race.
-class Audit : public OnDevice {
- protected:
-  static Stream current() { return current_stream(device()); }
-  void first(const Stream& on) {
-    on.enqueue([this] { between = x + 1; });
-  }
-  void second(const Stream& on) {
-    on.enqueue([this] { y = between * 2; });
-  }
-  void both(const Stream& on) {
-    first(on);
-    second(on);
-  }
-  void fork_and_join(const Stream& side) {
-    side.wait(current());
-    both(side);
-    current().wait(side);
-  }
-
-  AuditReport run(std::function<void()> operation) {
-    subject.operation = std::move(operation);
-    return report = audit(device(), subject, options);
-  }
-  Hazards hazards(std::function<void()> operation) {
-    Hazards found;
-    for (const auto& finding : run(std::move(operation)).findings) found.push_back(finding.hazard);
-    return found;
-  }
-  void expect_safe(std::function<void()> operation) {
-    EXPECT_TRUE(run(std::move(operation)).safe()) << report.text();
-  }
-  void expect_only(Hazard hazard, std::string_view words, std::function<void()> operation) {
-    EXPECT_EQ(hazards(std::move(operation)), Hazards{hazard}) << report.text();
-    EXPECT_NE(report.text().find(words), std::string::npos) << report.text();
-  }
-  void expect_inconclusive(std::string_view words, std::function<void()> operation) {
-    EXPECT_EQ(run(std::move(operation)).verdict(), AuditVerdict::inconclusive) << report.text();
-    EXPECT_NE(report.text().find(words), std::string::npos) << report.text();
-  }
-
-  std::atomic<int> x{0};
-  std::atomic<int> between{0};
-  std::atomic<int> y{0};
-  int copy_of_y = 0;
-  AuditSubject subject{
-      .operation = {},
-      .write =
-          [this](Inputs inputs) {
-            current().enqueue([=, this] { x = inputs == Inputs::real ? 20 : -1000; });
-          },
-      .read =
-          [this] {
-            current().enqueue([this] { copy_of_y = y; });
-            return std::as_bytes(std::span{&copy_of_y, 1});
-          }};
-  AuditOptions options;
-  AuditReport report;
-};
+class Audit : public AuditFixture {};
 ON_BACKENDS(Audit, "cuda", "host");
 
 TEST_P(Audit, WorkOnTheCurrentStreamIsSafeAndStaysOnTheCallersThread) {
@@ -89,7 +26,10 @@ TEST_P(Audit, WorkOnTheCurrentStreamIsSafeAndStaysOnTheCallersThread) {
 TEST_P(Audit, JoinedForksAreSafe) {
   const Stream side{device()};
   expect_safe([&] { fork_and_join(side); });
-  EXPECT_NE(report.text().find("overlook a missing join"), std::string::npos) << report.text();
+  for (const char* line : {"\ntested: Slowing down each side stream (a call uses 1).",
+                           "\nnot tested: Slowing down streams that are hidden"}) {
+    EXPECT_NE(report.text().find(line), std::string::npos) << report.text();
+  }
   expect_safe([&] { fork_and_join(Stream{device()}); });
 }
 
@@ -133,11 +73,6 @@ TEST_P(Audit, FindsASideStreamThatReadsAnIntermediateEarly) {
   const Stream side{device()};
   expect_only(Hazard::early_work, "before its inputs were ready", [&] {
     first(current());
-    // Without a gate the first step wins the race, which is why ordinary tests miss this bug.
-    const auto limit = std::chrono::steady_clock::now() + 1ms;
-    while (!current().query() && std::chrono::steady_clock::now() < limit) {
-      std::this_thread::sleep_for(50us);
-    }
     second(side);
     current().wait(side);
   });
@@ -194,7 +129,6 @@ TEST_P(Audit, FindsBlockingWhenThePoisonIsRejected) {
 }
 
 TEST_P(Audit, FindsAMissingJoin) {
-  options.patience = 25ms;
   const Stream side{device()};
   expect_only(Hazard::unjoined_work, "wait for every side stream", [&] {
     side.wait(current());
@@ -206,8 +140,6 @@ TEST_P(Audit, FindsAMissingJoinOfANewStream) {
   expect_only(Hazard::unjoined_work, "wait for every side stream", [&] {
     const Stream side{device()};
     side.wait(current());
-    // Without a trace, only work that outlasts the current stream's can be caught.
-    if (device().lacks(Capability::settle)) side.enqueue([] { std::this_thread::sleep_for(8ms); });
     both(side);
   });
 }
@@ -219,17 +151,12 @@ TEST_P(Audit, FindsAForgottenStreamBesideAJoinedOne) {
     joined.wait(current());
     forgotten.wait(current());
     joined.launch();
-    // The audit's earlier call holds both streams, so only the race can reveal the fault.
-    if (device().lacks(Capability::settle)) {
-      forgotten.enqueue([] { std::this_thread::sleep_for(8ms); });
-    }
     both(forgotten);
     current().wait(joined);
   });
 }
 
 TEST_P(Audit, FindsWorkAfterTheJoin) {
-  if (device().lacks(Capability::settle)) GTEST_SKIP() << "it would be a race";
   const Stream side{device()};
   expect_only(Hazard::unjoined_work, "never waits", [&] {
     side.wait(current());
@@ -240,7 +167,6 @@ TEST_P(Audit, FindsWorkAfterTheJoin) {
 }
 
 TEST_P(Audit, AMissingJoinIsNotEarlyWorkWhenTheCurrentStreamUsesTheResult) {
-  options.patience = 25ms;
   const Stream side{device()};
   expect_only(Hazard::unjoined_work, "wait for every side stream", [&] {
     side.wait(current());
@@ -333,6 +259,8 @@ TEST_P(Audit, RefusesMisuse) {
   EXPECT_TRUE(refuses("patience"));
   options = {.streams = {Stream{device()}, default_stream(device())}};
   EXPECT_TRUE(refuses("two different streams"));
+  options = {.calls = 0};
+  EXPECT_TRUE(refuses("number of calls"));
   options = {};
   subject.read = [read = subject.read] {
     const auto outputs = read();

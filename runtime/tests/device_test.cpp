@@ -66,7 +66,6 @@ TEST(Backends, OptionalMethodsHaveDefaults) {
   Backend& backend = device.backend();
   EXPECT_FALSE(backend.streams_are_threads());
   EXPECT_FALSE(backend.has_unbounded_queues());
-  EXPECT_FALSE(backend.reports_waits());
   EXPECT_FALSE(backend.has_cuda_streams());
   EXPECT_EQ(backend.gate_limit(0), std::nullopt);
   EXPECT_EQ(backend.borrow_stream(device, nullptr), nullptr);

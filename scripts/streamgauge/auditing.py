@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 class Finding:
     """One stream safety hazard that the audit detected."""
 
-    hazard: str  # early_work, blocks_host, unjoined_work or default_stream
+    # early_work, blocks_host, unjoined_work, default_stream, host_overwrite or stream_race
+    hazard: str
     seen: str  # what the audit observed
     fix: str  # the usual way to correct it
 
@@ -32,6 +33,8 @@ class AuditReport:
     findings: tuple[Finding, ...]
     doubts: tuple[str, ...]  # what the audit could not decide, and why
     text: str = field(repr=False)
+    tested: tuple[str, ...] = ()  # the experiments that ran
+    untested: tuple[str, ...] = ()  # the experiments that did not, and the audit's limits
 
     @property
     def hazards(self) -> tuple[str, ...]:
@@ -57,13 +60,17 @@ def audit(
     same: Callable[[bytes, bytes], object] | None = None,
     patience: float = 0.01,
     streams: Sequence[Stream] = (),
+    side_streams: Sequence[Stream] = (),
+    calls: int = 128,
+    inputs_on_host: bool = False,
 ) -> AuditReport:
     """Tests `operation` for stream safety. Nothing else should use the device during the audit.
 
     Args:
         operation: Called many times on this thread, while gates hold back different streams.
         write: `write(poisoned)` queues a write of every input on the current stream. If `poisoned`
-            is true, it must write values that change the outputs. It must not block.
+            is true, it must write values that change the outputs. It must not block. An input that
+            the operation reads on the host during the call is set directly instead.
         read: Queues a copy of the outputs to the host, and returns the contiguous buffer that will
             receive them. It must not block.
         device: The device to use. Defaults to the current device.
@@ -71,6 +78,10 @@ def audit(
             default they must be equal byte for byte.
         patience: A call is suspected of blocking if it takes this many seconds longer than usual.
         streams: Two streams to use instead of new ones.
+        side_streams: Streams that the operation uses only through their native handles. The audit
+            discovers all other side streams by itself.
+        calls: How many calls are checked for a synchronization that happens only in some of them.
+        inputs_on_host: Declares that the operation reads all its inputs on the host.
     """
 
     def read_bytes() -> memoryview:
@@ -83,7 +94,17 @@ def audit(
                 f"bytearray or a NumPy array; it returned a {type(outputs).__name__}"
             ) from error
 
-    verdict, findings, doubts, text = native.run(
-        operation, write, read_bytes, device, same, patience, streams
+    verdict, findings, doubts, text, tested, untested = native.run(
+        operation,
+        write,
+        read_bytes,
+        device,
+        same,
+        patience,
+        streams,
+        side_streams,
+        calls,
+        inputs_on_host,
     )
-    return AuditReport(verdict, tuple(Finding(*each) for each in findings), tuple(doubts), text)
+    found = tuple(Finding(*each) for each in findings)
+    return AuditReport(verdict, found, tuple(doubts), text, tuple(tested), tuple(untested))

@@ -86,6 +86,37 @@ def poison_if_unused(stream: Stream, storage: Any, dtype: Any) -> None:
         run_in_stream_order(stream, storage.device, lambda: whole.copy_(poison(whole)))
 
 
+def is_pinned(tensor: Tensor) -> bool:
+    return bool(tensor.is_cpu and tensor.is_pinned())
+
+
+class PinnedInput:
+    """A pinned tensor that is poisoned by exchanging its memory, and never by writing to it.
+
+    The operation may read the tensor on the host during the call, or with an asynchronous copy
+    later. Both see the values that it had at the time of the call.
+    """
+
+    def __init__(self, tensor: Tensor, poison: Callable[[Tensor], Tensor]) -> None:
+        self._tensor = tensor
+        self._real = tensor.data
+        self._saved = writable(tensor).clone()
+        self._poisoned = torch.empty_like(self._real, pin_memory=tensor.is_pinned())
+        self._poisoned.copy_(poison(self._real.clone()))
+        self._initial = bits(self._real), bits(self._poisoned)
+
+    def was_modified(self) -> bool:
+        return not all(map(torch.equal, (bits(self._real), bits(self._poisoned)), self._initial))
+
+    def select(self, poisoned: bool) -> None:
+        self._tensor.data = self._poisoned if poisoned else self._real
+
+    def restore(self) -> None:
+        self.select(poisoned=False)
+        with torch.inference_mode():
+            writable(self._tensor).copy_(self._saved)
+
+
 class Snapshots:
     """Copies values into one block of host memory, and compares two such blocks.
 

@@ -10,7 +10,16 @@ import torch
 from torch import Tensor
 
 from streamgauge import auditing, tensors
-from streamgauge._runtime import Device, Stream, current_stream, default_stream, synchronize
+from streamgauge._runtime import (
+    Device,
+    ExternalStream,
+    Stream,
+    current_stream,
+    default_stream,
+    synchronize,
+)
+from streamgauge._runtime import audit as native
+from streamgauge.torch_dispatch import ReportWork
 
 __all__ = ["assert_stream_safe", "audit", "to_torch"]
 
@@ -48,19 +57,25 @@ def audit(
     rtol: float | None = None,
     atol: float | None = None,
     patience: float = 0.01,
+    side_streams: Sequence[Any] = (),
+    calls: int = 128,
 ) -> auditing.AuditReport:
     """Tests `fn(*args)` for stream safety, with the audit's stream as PyTorch's current stream.
 
-    The inputs are the CUDA tensors in `args`, which may be nested. For some calls, the audit
-    overwrites them with `poison(tensor)`. At the end it restores:
+    The inputs are the CUDA tensors and the pinned tensors in `args`, which may be nested. For some
+    calls, the audit replaces their values with `poison(tensor)`. At the end it restores:
 
     - the inputs and the random generators;
     - a module that is `fn`, has `fn` as a method, or is in `args`;
     - the modules and tensors in `state`. List there everything else that `fn` modifies, or it
       will keep values that were computed from poisoned inputs.
 
-    The outputs are the return value of `fn`, any of these tensors that it modifies, and their
-    gradients. They are compared by `torch.testing.assert_close`, with NaN equal to NaN.
+    The outputs are the return value of `fn`, any of these CUDA tensors that it modifies, and
+    their gradients. They are compared by `torch.testing.assert_close`, with NaN equal to NaN.
+
+    The audit discovers the streams on which PyTorch's operations run. List in `side_streams` any
+    stream that only an extension uses. `calls` is the number of calls that are checked for a
+    synchronization that happens only in some of them.
     """
     if (rtol is None) != (atol is None):
         raise ValueError("pass both rtol and atol, or neither")
@@ -78,6 +93,9 @@ def audit(
             same=snapshots.same,
             patience=patience,
             streams=target.streams,
+            side_streams=[s if isinstance(s, Stream) else ExternalStream(s) for s in side_streams],
+            calls=calls,
+            inputs_on_host=not audited.has_device_inputs,
         )
         report = run()
         if "blocks_host" not in report.hazards or not audited.used_random_numbers():
@@ -118,6 +136,13 @@ class _AuditDevice:
         with torch.cuda.stream(to_torch(stream)):
             yield stream
 
+    def streams_of_operation(self, args: object) -> list[Stream]:
+        """Returns PyTorch's current stream on this device and on every GPU that holds an argument."""
+        if not self.is_gpu:
+            return [current_stream(self.device)]
+        used = {x.device for x in tensors.leaves(args) if isinstance(x, Tensor) and x.is_cuda}
+        return [ExternalStream(torch.cuda.current_stream(d)) for d in {self.torch_device, *used}]
+
 
 # The streams are reused because PyTorch keeps memory and workspaces for every stream it has seen.
 @functools.cache
@@ -127,6 +152,8 @@ def _gpu(index: int) -> _AuditDevice:
 
 def _device_of(inputs: Sequence[Tensor]) -> _AuditDevice:
     indices = {tensor.device.index for tensor in inputs if tensor.device.type == "cuda"}
+    if not indices and any(map(tensors.is_pinned, inputs)):
+        indices = {torch.cuda.current_device()}
     if not indices:
         raise ValueError(
             "no argument is a CUDA tensor, and PyTorch uses no streams for other tensors; "
@@ -153,10 +180,12 @@ class _AuditedFunction:
         self._cleanup = cleanup
         self._seeds = [(generator, generator.get_state()) for generator in target.generators]
         self._writes: dict[bool, list[tuple[Tensor, Tensor]]] = {False: [], True: []}
+        self._pinned: list[tensors.PinnedInput] = []
         self._changed: list[Tensor] = []
         self._trainable: list[Tensor] = []
         self._results: object = None
         self._poisoned = False
+        self.has_device_inputs = bool(self._device_tensors(args))
         self.reseeds = True  # whether to reset the random generators before each call
 
     def prepare(self, state: object, poison: Callable[[Tensor], Tensor]) -> None:
@@ -177,12 +206,14 @@ class _AuditedFunction:
         self._trainable = [tensor for tensor in watched if tensor.requires_grad and tensor.is_leaf]
         for tensor in self._trainable:
             self._cleanup.callback(setattr, tensor, "grad", tensor.grad)
+        arguments = {id(x): x for x in tensors.leaves(self._args) if isinstance(x, Tensor)}.values()
+        pinned = [tensors.PinnedInput(x, poison) for x in arguments if tensors.is_pinned(x)]
+        for each in pinned:
+            self._cleanup.callback(each.restore)
         self._cleanup.callback(self._restore, memory, saved)
 
         synchronize(self._target.device)
-        with self._target.streams[0]:
-            self.call()
-        synchronize(self._target.device)
+        self._call_and_wait()
         for i, (view, before) in enumerate(zip(memory, saved, strict=True)):
             changed = not torch.equal(tensors.bits(view.cpu()), tensors.bits(before))
             if changed:
@@ -191,13 +222,38 @@ class _AuditedFunction:
                 real = before.to(view.device)
                 self._writes[False].append((view, real))
                 self._writes[True].append((view, poisons[i] if i < len(inputs) else real))
+        self._pinned = [each for each in pinned if self._only_reads(each)]
+
+    def _call_and_wait(self) -> None:
+        with self._target.streams[0]:
+            self.call()
+        synchronize(self._target.device)
+
+    def _only_reads(self, pinned: tensors.PinnedInput) -> bool:
+        """Whether the tensor is an input, and not a staging buffer or an output.
+
+        A staging buffer may already hold the values that the function writes, so it is poisoned.
+        """
+        pinned.select(poisoned=True)
+        with contextlib.suppress(Exception):  # The audit reports it if the poison is rejected.
+            self._call_and_wait()
+        synchronize(self._target.device)
+        pinned.select(poisoned=False)
+        return not pinned.was_modified()
 
     def call(self) -> None:
         with self._target.shared_stream():
             self._clear_results()
             if self.reseeds:
                 self._reseed()
-            self._results = (self._fn(*self._args), [tensor.grad for tensor in self._trainable])
+            # A dispatch mode changes how some operations run, which could hide that they block.
+            with (
+                ReportWork(self._target.streams_of_operation)
+                if native.is_observing()
+                else contextlib.nullcontext()
+            ):
+                results = self._fn(*self._args)
+            self._results = (results, [tensor.grad for tensor in self._trainable])
 
     def write(self, poisoned: bool) -> None:
         with self._target.shared_stream() as stream:
@@ -205,6 +261,8 @@ class _AuditedFunction:
             if not self._poisoned and all(each.query() for each in self._target.streams):
                 self._poison_results(stream)
             self._poisoned = poisoned
+            for each in self._pinned:
+                each.select(poisoned)
             for destination, source in self._writes[poisoned]:
                 tensors.copy(stream, destination, source)
 
@@ -219,7 +277,11 @@ class _AuditedFunction:
         found = {id(x): x for x in tensors.leaves(values) if isinstance(x, Tensor)}
         for tensor in found.values():
             tensors.require_dense(tensor)
-        return [tensor for tensor in found.values() if tensor.device == self._target.torch_device]
+        return [
+            tensor
+            for tensor in found.values()
+            if tensor.device == self._target.torch_device and not tensors.is_pinned(tensor)
+        ]
 
     def _clear_results(self) -> None:
         self._results = None

@@ -107,8 +107,6 @@ TEST_P(LstmLayer, TheAuditCatchesASynchronize) {
 }
 
 TEST_P(LstmLayer, TheAuditCatchesAMissingJoin) {
-  if (device().lacks(Capability::settle))
-    GTEST_SKIP() << "the wait for the workspace makes this a race";
   expect_findings(Fault::never_joins, {Hazard::unjoined_work});
 }
 

@@ -3,6 +3,7 @@
 #include <streamgauge/audit.h>
 #include <streamgauge/streamgauge.h>
 
+#include <array>
 #include <cstdlib>
 
 #include "on_device.h"
@@ -79,6 +80,23 @@ TEST(StandInAudit, DistinguishesSharingTheDefaultStreamsQueueFromUsingThatStream
   expect_inconclusive(detour_through(on_its_queue), "share a hardware queue");
   const auto text = detour_through(default_stream(device));
   EXPECT_TRUE(text.starts_with("unsafe\ndefault_stream")) << text;
+  stand_in::share_queues(0);
+}
+
+TEST(StandInAudit, SideStreamsThatShareAQueueCannotBeTested) {
+  const Device device{"cuda"};
+  stand_in::share_queues(4);
+  const std::array<Stream, 6> streams{Stream{device}, Stream{device}, Stream{device},
+                                      Stream{device}, Stream{device}, Stream{device}};
+  const auto use_both = [&] {
+    for (const Stream& side : {streams[1], streams[5]}) {
+      side.wait(current_stream(device));
+      side.launch();
+      current_stream(device).wait(side);
+    }
+  };
+  expect_inconclusive(audit_a_copy(use_both, {.streams = {streams[2], streams[3]}}),
+                      "could not test side stream 1");
   stand_in::share_queues(0);
 }
 

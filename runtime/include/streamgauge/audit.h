@@ -20,6 +20,8 @@ enum class Hazard {
   blocks_host,     // the call waits for the device
   unjoined_work,   // it forks work that the current stream never waits for
   default_stream,  // it depends on the default stream
+  host_overwrite,  // the host rewrites memory that a queued copy has yet to read
+  stream_race,     // another stream uses memory without waiting for a side stream
 };
 
 enum class AuditVerdict { safe, unsafe, inconclusive };
@@ -35,13 +37,15 @@ struct AuditFinding {
 };
 
 struct AuditReport {
-  std::vector<AuditFinding> findings;  // at most one for each hazard, in the order of Hazard
-  std::vector<std::string> doubts;     // what the audit could not decide, and why
+  std::vector<AuditFinding> findings;   // at most one for each hazard, in the order of Hazard
+  std::vector<std::string> doubts;      // what the audit could not decide, and why
+  std::vector<std::string> tested{};    // the experiments that ran
+  std::vector<std::string> untested{};  // the experiments that did not, and the audit's limits
 
   // Returns unsafe if there is a finding, or else inconclusive if there is a doubt, or else safe.
   AuditVerdict verdict() const noexcept;
   bool safe() const noexcept { return verdict() == AuditVerdict::safe; }
-  // Returns the verdict, followed by a paragraph for each finding and each doubt.
+  // Returns the verdict, followed by the findings, the doubts, and what was and was not tested.
   std::string text() const;
 };
 
@@ -54,7 +58,8 @@ struct AuditSubject {
 
   std::function<void()> operation;
   // Queues a write of every input on the current stream, and must not block. Poisoned inputs are
-  // any values that the operation accepts and that change its outputs.
+  // any values that the operation accepts and that change its outputs. An input that the operation
+  // reads on the host during the call is set directly instead.
   std::function<void(Inputs)> write;
   // Queues a copy of the outputs to the host on the current stream, and must not block. Returns the
   // destination, which must stay valid until the next read.
@@ -71,6 +76,13 @@ struct AuditOptions {
   // Two non-blocking streams for the audit to use. Set this if the library under test keeps stream
   // handles that must stay valid. By default the audit creates its own streams.
   std::vector<Stream> streams{};
+  // Streams that the operation uses only through their native handles. The audit discovers all
+  // other side streams by itself.
+  std::vector<Stream> side_streams{};
+  // How many calls are checked for a synchronization that happens only in some of them.
+  int calls = 128;
+  // Declares that the operation reads all its inputs on the host, so `write` queues no work.
+  bool inputs_on_host = false;
 };
 
 // Blocks until the audit is done. It gates the default stream at times, so nothing else should use

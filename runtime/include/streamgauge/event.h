@@ -22,6 +22,7 @@ class Event {
   void record(const Stream& stream) const {
     require_same_backend(device(), stream.device());
     event_->record(stream.interface());
+    SubmissionHook::report(Submission::Kind::after_record, stream, this);
   }
   // Whether the captured work is done; true if nothing was ever recorded. Never blocks.
   bool query() const { return event_->query(); }
@@ -47,6 +48,7 @@ inline Duration elapsed(const Event& start, const Event& stop) {
 
 inline void Stream::wait(const Event& event) const {
   require_same_backend(device(), event.device());
+  SubmissionHook::report(Submission::Kind::before_wait, *this, &event);
   stream_->wait(event.interface());
 }
 

@@ -4,6 +4,7 @@
 #include <streamgauge/device.h>
 #include <streamgauge/options.h>
 #include <streamgauge/probe.h>
+#include <streamgauge/submission_hook.h>
 #include <streamgauge/task.h>
 
 #include <cstdint>
@@ -36,7 +37,7 @@ class Stream {
   // Makes later work wait for all work submitted to `other` so far. Does not block the host.
   void wait(const Stream& other) const {
     require_same_backend(device(), other.device());
-    stream_->wait(*other.stream_);
+    SubmissionHook::any() ? wait_through_event(other) : stream_->wait(*other.stream_);
   }
 
   // Runs a host function in stream order. The function must not call the runtime, and the
@@ -44,9 +45,11 @@ class Stream {
   // synchronize of this stream or its device reports the exception once. Later work still runs.
   void enqueue(Task function) const {
     if (!function) throw_empty_task();
-    stream_->enqueue(std::move(function));
+    submit([&] { stream_->enqueue(std::move(function)); });
   }
-  void launch(const probe::Work& work = probe::Empty{}) const { stream_->launch(work); }
+  void launch(const probe::Work& work = probe::Empty{}) const {
+    submit([&] { stream_->launch(work); });
+  }
 
   Device device() const noexcept { return stream_->device; }
   int priority() const { return stream_->priority(); }
@@ -62,6 +65,17 @@ class Stream {
 
  private:
   [[noreturn]] static void throw_empty_task();
+  void wait_through_event(const Stream& other) const;
+
+  template <class Call>
+  void submit(Call call) const {
+    if (!SubmissionHook::any()) [[likely]] {
+      return call();
+    }
+    SubmissionHook::report(Submission::Kind::before_work, *this);
+    call();
+    SubmissionHook::report(Submission::Kind::after_work, *this);
+  }
 
   std::shared_ptr<StreamInterface> stream_;
 };

@@ -8,35 +8,17 @@
 #include <exception>
 #include <utility>
 
+#include "evidence.h"
 #include "experiments.h"
-#include "forks.h"
+#include "races.h"
 #include "subject_runner.h"
 
 namespace streamgauge::auditing {
 namespace {
 
-const char* usual_fix(Hazard hazard) {
-  switch (hazard) {
-    case Hazard::early_work:
-      return "Point every library handle at the current stream on each use, and make each side "
-             "stream wait for the current stream before you submit work to it.";
-    case Hazard::blocks_host:
-      return "Remove the synchronization. Look for a value that is read on the host, a copy to or "
-             "from pageable memory, and memory that is allocated or freed without a cache.";
-    case Hazard::unjoined_work:
-      return "Before returning, make the current stream wait for every side stream.";
-    case Hazard::default_stream: break;
-  }
-  return "Pass the current stream to every launch, copy, fill and library handle, and create side "
-         "streams as non-blocking.";
-}
-
 constexpr const char* no_overlap =
     "An independent stream did not run while another was held, so the audit could miss faults. On "
     "CUDA, set CUDA_DEVICE_MAX_CONNECTIONS=32 and run nothing else on the GPU.";
-constexpr const char* not_deterministic =
-    "The operation is not deterministic: equal inputs gave different outputs without any gate. "
-    "Fix its seed, restore its state with the inputs, or compare with a tolerance.";
 constexpr const char* queue_full =
     "The call stalled behind the gate, and so did a launch from another thread. Either the call "
     "waits while it holds a lock of the driver, as a pageable copy or a free can, or it only "
@@ -51,73 +33,118 @@ class Audit {
   Audit(const AuditSubject& subject, const AuditOptions& options,
         const std::array<Stream, 2>& streams, AuditReport& report)
       : device_{streams[0].device()},
-        report_{report},
+        calls_{options.calls},
+        inputs_on_host_{options.inputs_on_host},
         runner_{subject, options, streams},
         // The experiments run once on each stream. A library handle may keep the first stream that
         // it saw, and on a GPU a stray stream may share a hardware queue with one of the two.
         experiments_{Experiments{runner_, streams[0], streams[1], options.patience},
-                     Experiments{runner_, streams[1], streams[0], options.patience}} {}
+                     Experiments{runner_, streams[1], streams[0], options.patience}},
+        evidence_{runner_, report} {}
 
   void run() {
-    for (const auto step : {&Audit::calibrate, &Audit::control, &Audit::look_for_blocking,
-                            &Audit::look_for_unjoined_work, &Audit::look_for_early_work,
-                            &Audit::look_for_default_stream, &Audit::report_blind_spots}) {
-      for (const Experiments& experiments : experiments_) {
-        const StreamGuard guard{experiments.own()};
-        (this->*step)(experiments);
-      }
-    }
     const StreamGuard guard{experiments_[0].own()};
+    on_both_streams(&Audit::calibrate);
+    on_both_streams(&Audit::check_write_and_read);
+    look_for_periodic_blocking();
+    on_both_streams(&Audit::look_for_blocking);
+    if (!stalls_) {
+      races_.look_for_overwrite_within_a_call();
+      races_.check_writes();
+    }
+    on_both_streams(&Audit::control);
+    // A race on a side stream would corrupt the later experiments at random, so it is sought first.
+    const bool calls_are_independent = previous_ == PreviousInputs::poisoned;
+    if (!stalls_) races_.look_for_unjoined_forks();
+    if (!stalls_ && calls_are_independent) races_.slow_down_side_streams();
+    on_both_streams(&Audit::look_for_unjoined_work);
+    on_both_streams(&Audit::look_for_early_work);
+    if (!stalls_ && calls_are_independent) races_.slow_down_current_stream();
+    on_both_streams(&Audit::look_for_default_stream);
+    races_.report_coverage();
+    on_both_streams(&Audit::report_blind_spots);
     runner_.saturate(Inputs::real);
     runner_.write_now(Inputs::real);
   }
 
  private:
+  void on_both_streams(void (Audit::*step)(const Experiments&)) {
+    for (const Experiments& experiments : experiments_) {
+      const StreamGuard guard{experiments.own()};
+      (this->*step)(experiments);
+    }
+  }
+
   void calibrate(const Experiments& /*experiments*/) {
-    if (!runner_.is_repeatable()) return distrust_outputs(not_deterministic);
-    if (!outputs_reliable_) return;
+    if (!evidence_.check_repeatable() || !evidence_.outputs_reliable()) return;
     try {
       runner_.saturate(Inputs::poisoned);
     } catch (const std::exception& error) {
       synchronize(device_);
-      return distrust_outputs(std::string{"The operation rejects the poisoned inputs ("} +
-                              error.what() + "). Choose different poisoned inputs.");
+      return evidence_.distrust_outputs(std::string{"The operation rejects the poisoned inputs ("} +
+                                        error.what() + "). Choose different poisoned inputs.");
     }
     if (runner_.reads_correct_outputs()) {
-      return distrust_outputs(
+      return evidence_.distrust_outputs(
           "Poisoned inputs give the same outputs as real ones, so work that ran too early would go "
           "unnoticed. Choose different poisoned inputs, and read every output.");
     }
     if (previous_ == PreviousInputs::real || runner_.recovers_from_poison()) return;
     previous_ = PreviousInputs::real;
-    add_doubt(
+    evidence_.add_doubt(
         "The outputs depend on the previous call: the operation keeps state, or its streams race. "
         "Restore any state with the inputs.");
   }
 
-  void control(const Experiments& experiments) {
+  void check_write_and_read(const Experiments& experiments) {
     const Stall stall = experiments.call_held([&] {
       runner_.write(Inputs::real);
       runner_.read();
     });
-    if (stall != Stall::none) {
-      throw Error{Cause::misuse,
-                  "the audit's write or read blocked behind a gate; both must only queue work on "
-                  "the current stream, and must not fill its launch queue; on CUDA, use a few "
-                  "copies to and from pinned memory"};
-    }
-    if (!outputs_reliable_) return;
+    if (stall == Stall::none) return;
+    throw Error{Cause::misuse,
+                "the audit's write or read blocked behind a gate; both must only queue work on "
+                "the current stream, and must not fill its launch queue; on CUDA, use a few "
+                "copies to and from pinned memory"};
+  }
+
+  void control(const Experiments& experiments) {
+    if (!evidence_.outputs_reliable()) return;
     const Observation seen = experiments.late_inputs_on_wrong_stream();
-    if (!seen.overlapped) return distrust_outputs(no_overlap);
-    if (seen.final_read_correct && seen.stall == Stall::none) {
-      add_doubt(
-          "The audit missed a deliberate fault: the operation gave correct outputs even on the "
-          "wrong stream. Check that the inputs are written by work on the current stream.");
+    if (!seen.overlapped) return evidence_.distrust_outputs(no_overlap);
+    if (!seen.final_read_correct || seen.stall != Stall::none) return;
+    // If all inputs are read on the host during the call, the wrong stream rightly does no harm.
+    // But a write that only selects device memory looks the same, and would hide an early read.
+    const bool has_side_streams = runner_.side_streams_per_call().most > 0;
+    if (races_.writes_are_ordered() && (inputs_on_host_ || !has_side_streams)) {
+      return evidence_.add_limit("Late inputs, because no input is written on the current stream.");
     }
+    evidence_.add_doubt(
+        "The audit missed a deliberate fault: the operation gave correct outputs even on the "
+        "wrong stream. Check that the inputs are written by work on the current stream. If the "
+        "operation reads all of them on the host, set inputs_on_host.");
+  }
+
+  void expect_stalls() {
+    stalls_ = true;
+    for (Experiments& each : experiments_) each.expect_stalls();
+  }
+
+  void look_for_periodic_blocking() {
+    const auto [stall, period] = experiments_[0].stall_period(calls_);
+    evidence_.add_coverage(
+        "Holding the current stream during each of " + std::to_string(calls_) + " calls", true);
+    if (period <= 1) return;
+    expect_stalls();
+    stalls_behind_any_stream_ = true;  // it may, and the other experiments could not tell
+    if (stall == Stall::queue_full) return evidence_.add_doubt(queue_full);
+    evidence_.add_finding(Hazard::blocks_host,
+                          "One call in " + std::to_string(period) +
+                              " did not return while the current stream was held.");
   }
 
   void look_for_blocking(const Experiments& experiments) {
-    const auto call = [&] { runner_.call(); };
+    const auto call = [&] { runner_.call_unobserved(); };
     const auto call_twice = [&] {
       call();
       runner_.write(Inputs::real);
@@ -127,79 +154,80 @@ class Audit {
     const Stall first = experiments.call_held(call);
     const Stall stall = first != Stall::none ? first : experiments.call_held(call_twice);
     if (stall == Stall::none) return;
-    stalls_ = true;
-    for (Experiments& each : experiments_) each.expect_stalls();
-    if (stall == Stall::queue_full) return add_doubt(queue_full);
+    expect_stalls();
+    if (stall == Stall::queue_full) return evidence_.add_doubt(queue_full);
 
     std::string seen = first != Stall::none ? "The call" : "A second call";
     seen += " did not return while the current stream was held.";
     if (experiments.call_while_holding(experiments.other(), PreviousInputs::real).stall !=
         Stall::none) {
-      waits_for_device_ = true;
+      stalls_behind_any_stream_ = true;
       seen += " Holding an unrelated stream also blocks it, so it waits for the whole device.";
-    } else if (!ForkTrace::covers(device_)) {
+    } else if (!device_.backend().has_unbounded_queues()) {
       seen += " That stream's launch queue was not full, though a side stream's could have been.";
     }
-    add_finding(Hazard::blocks_host, seen);
+    evidence_.add_finding(Hazard::blocks_host, seen);
   }
 
+  // These experiments also reach side streams that the audit has not discovered.
   void look_for_unjoined_work(const Experiments& experiments) {
-    if (stalls_ || found(Hazard::unjoined_work)) return;
+    if (stalls_ || evidence_.found(Hazard::unjoined_work)) return;
     const auto finishes_before_its_work = [&] {
       const Observation seen = experiments.late_inputs(previous_);
       return !seen.first_read_correct && seen.final_read_correct;
     };
-    if (ForkTrace::covers(device_)) {
-      if (!experiments.traces_unjoined_work()) return;
-      add_finding(Hazard::unjoined_work,
-                  "A side stream waited for the current stream and then received work, but the "
-                  "current stream never waits for that work.");
-    } else if (confirmed(
-                   [&] { return !experiments.call_with_side_streams_held().first_read_correct; })) {
-      add_finding(
+    if (evidence_.confirmed(
+            [&] { return !experiments.call_with_side_streams_held().first_read_correct; })) {
+      evidence_.add_finding(
           Hazard::unjoined_work,
           "The current stream finished, with wrong outputs, while a side stream of the operation "
           "was held.");
-    } else if (confirmed(finishes_before_its_work, /*attempts=*/3)) {
-      add_finding(Hazard::unjoined_work,
-                  "The outputs were wrong when the current stream had finished, and correct once "
-                  "the whole device had finished.");
+    } else if (evidence_.confirmed(finishes_before_its_work, /*attempts=*/3)) {
+      evidence_.add_finding(
+          Hazard::unjoined_work,
+          "The outputs were wrong when the current stream had finished, and correct once "
+          "the whole device had finished.");
     }
   }
 
   void look_for_early_work(const Experiments& experiments) {
-    if (found(Hazard::early_work)) return;
+    evidence_.add_coverage("Writing the inputs behind a gate", evidence_.outputs_reliable());
+    if (evidence_.found(Hazard::early_work)) return;
     const auto goes_wrong = [&](PreviousInputs previous, bool after_a_call) {
       return !experiments.late_inputs(previous, after_a_call).final_read_correct;
     };
     // Without a join, the current stream itself may read stale data. That is not a second fault.
-    const auto previous = found(Hazard::unjoined_work) ? PreviousInputs::real : previous_;
-    if (confirmed([&] { return goes_wrong(previous, false); })) {
-      add_finding(
+    const auto previous = evidence_.found(Hazard::unjoined_work) ? PreviousInputs::real : previous_;
+    if (evidence_.confirmed([&] { return goes_wrong(previous, false); })) {
+      evidence_.add_finding(
           Hazard::early_work,
           "The outputs were wrong when the inputs were written behind a gate on the current "
           "stream, so some work ran before its inputs were ready.");
     } else if (previous == PreviousInputs::poisoned && !stalls_ &&
-               confirmed([&] { return goes_wrong(previous, true); })) {
-      add_finding(Hazard::early_work,
-                  "The outputs were wrong when the previous call was still queued, so some work "
-                  "overtook that call and accessed memory that it still needed.");
+               evidence_.confirmed([&] { return goes_wrong(previous, true); })) {
+      evidence_.add_finding(
+          Hazard::early_work,
+          "The outputs were wrong when the previous call was still queued, so some work "
+          "overtook that call and accessed memory that it still needed.");
     }
   }
 
   void look_for_default_stream(const Experiments& experiments) {
-    if (waits_for_device_ || found(Hazard::default_stream)) return;
+    evidence_.add_coverage("Holding the default stream", !stalls_behind_any_stream_);
+    if (stalls_behind_any_stream_ || evidence_.found(Hazard::default_stream)) return;
     const Stream held = default_stream(device_);
-    const auto previous = outputs_reliable_ ? previous_ : PreviousInputs::real;
+    const auto previous = evidence_.outputs_reliable() ? previous_ : PreviousInputs::real;
     // A race that was already found may corrupt the outputs, whichever stream is held.
-    const bool races = found(Hazard::early_work) || found(Hazard::unjoined_work);
+    const bool races =
+        evidence_.found(Hazard::early_work) || evidence_.found(Hazard::unjoined_work);
     Observation seen;
     const auto goes_wrong = [&] {
       seen = experiments.call_while_holding(held, previous);
       return !seen.first_read_correct && (seen.final_read_correct || !races);
     };
     const char* symptom = "The outputs were wrong";
-    const bool corrupted = outputs_reliable_ ? confirmed(goes_wrong) : goes_wrong();
+    const bool corrupted =
+        evidence_.outputs_reliable() ? evidence_.confirmed(goes_wrong) : goes_wrong();
     if (!corrupted) {
       if (seen.stall == Stall::none && seen.finished) return;
       // Try again, in case the stream was only starved for a moment.
@@ -211,70 +239,42 @@ class Audit {
     const Observation control = experiments.call_while_holding(
         experiments.other(), races ? PreviousInputs::real : previous);
     if (!control.is_clean()) {
-      return add_doubt(
+      return evidence_.add_doubt(
           std::string{symptom} +
           " while the default stream was held, but holding another stream also disturbed the "
           "operation. The audit cannot tell whether it depends on the default stream.");
     }
     const std::string description = std::string{symptom} + " while the default stream was held.";
     if (!corrupted && experiments.may_only_share_a_queue()) {
-      return add_doubt(description + shared_queue);
+      return evidence_.add_doubt(description + shared_queue);
     }
-    add_finding(Hazard::default_stream, description);
+    evidence_.add_finding(Hazard::default_stream, description);
   }
 
   void report_blind_spots(const Experiments& experiments) {
-    if (experiments.ever_lacked_overlap()) add_doubt(no_overlap);
-    if (experiments.ever_stalled() && !stalls_ && !found(Hazard::default_stream)) {
-      add_doubt(
+    evidence_.add_limit(
+        "Slowing down streams that are hidden inside a library. If you have a handle to such a "
+        "stream, name it in side_streams.");
+    evidence_.add_limit(
+        "Inputs that are not poisoned, outputs that are not read, and the first call.");
+    if (experiments.ever_lacked_overlap()) evidence_.add_doubt(no_overlap);
+    if (experiments.ever_stalled() && !stalls_ && !evidence_.found(Hazard::default_stream)) {
+      evidence_.add_doubt(
           "The call stalled in some experiments only. It blocks intermittently, or it nearly fills "
           "the launch queue.");
     }
   }
 
-  // Whether the outputs are wrong repeatedly, while calls without a gate keep giving correct ones.
-  bool confirmed(const std::function<bool()>& goes_wrong, int attempts = 1) {
-    if (!outputs_reliable_) return false;
-    while (!goes_wrong()) {
-      if (--attempts == 0) return false;
-    }
-    for (int tries = 0, occurrences = 1; tries < 10; ++tries) {
-      if (!runner_.is_repeatable()) {
-        distrust_outputs(not_deterministic);
-        return false;
-      }
-      if (goes_wrong() && ++occurrences == 3) return true;
-    }
-    add_doubt(
-        "The outputs were wrong behind a gate, but too rarely to distinguish a race from an "
-        "operation that is not deterministic.");
-    return false;
-  }
-
-  bool found(Hazard hazard) const {
-    return std::ranges::count(report_.findings, hazard, &AuditFinding::hazard) != 0;
-  }
-  void add_finding(Hazard hazard, std::string seen) {
-    const auto place =
-        std::ranges::lower_bound(report_.findings, hazard, {}, &AuditFinding::hazard);
-    report_.findings.insert(place, {hazard, std::move(seen), usual_fix(hazard)});
-  }
-  void add_doubt(const std::string& why) {
-    if (std::ranges::count(report_.doubts, why) == 0) report_.doubts.push_back(why);
-  }
-  void distrust_outputs(const std::string& why) {
-    outputs_reliable_ = false;
-    add_doubt(why);
-  }
-
   Device device_;
-  AuditReport& report_;
+  int calls_;
+  bool inputs_on_host_;
   SubjectRunner runner_;
   std::array<Experiments, 2> experiments_;
-  bool outputs_reliable_ = true;  // the outputs are wrong if and only if there is a fault
+  Evidence evidence_;
+  RaceSearch races_{runner_, experiments_, evidence_};
   PreviousInputs previous_ = PreviousInputs::poisoned;
   bool stalls_ = false;
-  bool waits_for_device_ = false;
+  bool stalls_behind_any_stream_ = false;
 };
 
 std::array<Stream, 2> choose_streams(Device device, const std::vector<Stream>& given) {
@@ -312,8 +312,11 @@ AuditReport audit(Device device, const AuditSubject& subject, const AuditOptions
   if (!(options.patience >= 1ms && options.patience <= 60s)) {
     throw Error{Cause::misuse, "an audit's patience must lie between a millisecond and a minute"};
   }
+  if (options.calls < 1) throw Error{Cause::misuse, "an audit's number of calls must be positive"};
   if (const auto reason = device.lacks(Capability::gates)) {
-    return {{}, {"No stream of " + device.name() + " can be held: " + *reason + "."}};
+    return {.findings = {},
+            .doubts = {"No stream of " + device.name() + " can be held: " + *reason + "."},
+            .untested = {"Every experiment, because each needs a gate."}};
   }
   const auto streams = auditing::choose_streams(device, options.streams);
   AuditReport report;
@@ -323,6 +326,7 @@ AuditReport audit(Device device, const AuditSubject& subject, const AuditOptions
     auditing::drain(device);
     if (error.cause() != Cause::gate_timeout) throw;
     report.doubts.push_back(std::string{"The audit ended early: "} + error.what() + ".");
+    report.untested.emplace_back("The remaining experiments, because the audit ended early.");
   } catch (...) {
     auditing::drain(device);
     throw;

@@ -5,11 +5,10 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
-#include <thread>
 #include <utility>
 #include <vector>
 
-#include "forks.h"
+#include "waiting.h"
 
 namespace streamgauge::auditing {
 
@@ -41,22 +40,12 @@ Duration Experiments::short_timeout() const {
 // How long to wait for work before concluding that a gate holds it.
 Duration Experiments::long_timeout() const { return 300ms + 4 * short_timeout(); }
 
-// Whether the condition becomes true in time. A device that can settle needs no timeout.
-bool Experiments::becomes_true(Duration limit, const Condition& condition) const {
-  if (!device_.lacks(Capability::settle)) {
-    settle(device_);
-    return condition();
-  }
-  for (const auto end = std::chrono::steady_clock::now() + limit;;) {
-    const bool expired = std::chrono::steady_clock::now() > end;
-    if (condition()) return true;
-    if (expired) return false;
-    std::this_thread::sleep_for(200us);
-  }
+Duration Experiments::gate_deadline(Duration patience) const {
+  return Gate::default_deadline + 8 * (patience + long_timeout());
 }
 
 bool Experiments::drains(const Stream& stream, Duration limit) const {
-  return becomes_true(limit, [&] { return stream.query(); });
+  return becomes_true(device_, limit, [&] { return stream.query(); });
 }
 
 // Whether a stream that is not behind a gate can run a launch now.
@@ -69,7 +58,7 @@ bool Experiments::can_run(const Stream& stream) const {
 
 // Reads repeatedly until the outputs are correct, because stray work may still be running.
 bool Experiments::outputs_become_correct() const {
-  return becomes_true(4 * short_timeout(), [&] {
+  return becomes_true(device_, 4 * short_timeout(), [&] {
     const auto outputs = runner_.read();
     return drains(own_, long_timeout()) && runner_.is_correct(outputs);
   });
@@ -88,7 +77,7 @@ Stall Experiments::gated(const Stream& held, const std::function<void()>& prepar
                          const std::function<void(WatchedGate&)>& during) const {
   const auto attempt = [&](Duration patience) {
     prepare();
-    WatchedGate gate{held, patience, Gate::default_deadline + 8 * (patience + long_timeout())};
+    WatchedGate gate{held, patience, gate_deadline(patience)};
     during(gate);
     gate.open();
     synchronize(device_);
@@ -116,8 +105,7 @@ Observation Experiments::late_inputs(PreviousInputs previous, bool after_a_call)
     if (after_a_call) runner_.call();
     runner_.write(Inputs::real);
     runner_.call();
-    // Where a ForkTrace is available, it already finds everything that this race could show.
-    if (!ForkTrace::covers(device_)) first = runner_.read();
+    first = runner_.read();
   };
   const auto during = [&](WatchedGate& gate) {
     if (!gate.call(calls)) return;
@@ -125,7 +113,7 @@ Observation Experiments::late_inputs(PreviousInputs previous, bool after_a_call)
     drains(own_, short_timeout());  // this cannot succeed, but it gives stray work time to run
   };
   seen.stall = gated(own_, [&] { poison(previous); }, during);
-  seen.first_read_correct = ForkTrace::covers(device_) || runner_.is_correct(first);
+  seen.first_read_correct = runner_.is_correct(first);
   seen.final_read_correct = runner_.reads_correct_outputs();
   return seen;
 }
@@ -209,16 +197,84 @@ bool Experiments::may_only_share_a_queue() const {
          some_new_stream(hardware_queues(), {.blocking = true}, /*blocks_call=*/false);
 }
 
-bool Experiments::traces_unjoined_work() const {
-  bool unjoined = false;
-  const auto during = [&](WatchedGate& gate) {
-    const ForkTrace trace;
-    if (!gate.call([&] { runner_.call(); })) return;
-    settle(device_);
-    unjoined |= trace.leaves_work_unjoined(own_);
+PeriodicStall Experiments::next_stall(int calls, Duration patience) const {
+  for (int call = 1; call <= calls; ++call) {
+    runner_.write_now(Inputs::real);
+    WatchedGate gate{own_, patience, gate_deadline(patience)};
+    gate.call([&] { runner_.call_unobserved(); });
+    gate.open();
+    synchronize(device_);
+    if (gate.stall() != Stall::none) return {gate.stall(), call};
+  }
+  return {};
+}
+
+// Among so many calls, even two stalls may be garbage collections. So a third, long stall confirms
+// a period, unless every call stalls.
+PeriodicStall Experiments::stall_period(int calls) const {
+  if (next_stall(calls, call_timeout()).stall == Stall::none) return {};
+  const PeriodicStall second = next_stall(calls, 4 * call_timeout());
+  return second.calls > 1 ? next_stall(calls, 4 * call_timeout() + long_timeout()) : second;
+}
+
+PacedObservation Experiments::paced(const PacedPlan& plan) const {
+  const StreamGuard guard{own_};
+  const Inputs initial = plan.earlier_call ? Inputs::poisoned : Inputs::real;
+  runner_.saturate(initial);
+  runner_.write_now(initial);
+
+  const Duration first_stall = 4 * call_timeout() + long_timeout();
+  Pacer pacer{own_,
+              plan.pacing,
+              {.first_stall = first_stall,
+               .hidden_work = base_patience_ + runner_.total_time(),
+               .work = long_timeout(),
+               .gate = gate_deadline(first_stall)}};
+  const auto call = [&] {
+    runner_.call([&](const Submission& submission) { pacer.observe(submission); });
+    pacer.end_call();
   };
-  gated(own_, [&] { runner_.write_now(Inputs::real); }, during);
-  return unjoined;
+
+  PacedObservation seen;
+  AuditSubject::Outputs first;
+  if (plan.earlier_call) pacer.watch(call);
+  pacer.watch([&] {
+    if (plan.earlier_call) runner_.write(Inputs::real);
+    call();
+    pacer.stop_slowing();
+    first = runner_.read();
+    if (plan.later_write) runner_.write(Inputs::poisoned);
+  });
+  while (seen.calls_ahead < plan.later_calls && !pacer.stalled()) {
+    pacer.watch([&] {
+      runner_.write(Inputs::poisoned);
+      call();
+    });
+    if (!pacer.stalled()) ++seen.calls_ahead;
+  }
+  pacer.finish();
+  synchronize(device_);
+
+  seen.first_read_correct = runner_.is_correct(first);
+  seen.final_read_correct = runner_.reads_correct_outputs();
+  seen.outran = pacer.outran();
+  seen.outran_a_fork = pacer.outran_a_fork();
+  seen.side_streams = pacer.side_streams();
+  return seen;
+}
+
+bool Experiments::others_overtake(std::vector<Stream> streams, std::size_t index) const {
+  if (!device_.lacks(Capability::overlap)) return true;
+  const Stream held = std::exchange(streams[index], own_);
+  WatchedGate gate{held, call_timeout(), gate_deadline(call_timeout())};
+  held.launch();  // a shared hardware queue is blocked by work that waits, not by work that runs
+  const bool all_ran = std::ranges::all_of(streams, [&](const Stream& stream) {
+    stream.launch();
+    return drains(stream, long_timeout());
+  });
+  gate.open();
+  synchronize(device_);
+  return all_ran;
 }
 
 }  // namespace streamgauge::auditing

@@ -2,8 +2,11 @@
 
 #include <streamgauge/audit.h>
 
+#include <cstddef>
 #include <functional>
+#include <vector>
 
+#include "pacer.h"
 #include "subject_runner.h"
 #include "watched_gate.h"
 
@@ -21,6 +24,29 @@ struct Observation {
     return stall == Stall::none && overlapped && finished && first_read_correct &&
            final_read_correct;
   }
+};
+
+// An experiment in which a Pacer slows a stream down. One call gets the real inputs, and its
+// outputs are read. Any other calls get the poisoned inputs.
+struct PacedPlan {
+  Pacer::Options pacing{};
+  bool earlier_call = false;
+  int later_calls = 0;
+  bool later_write = false;  // writes the poisoned inputs after the read, without a call
+};
+
+struct PacedObservation {
+  bool first_read_correct = true;
+  bool final_read_correct = true;  // only meaningful if nothing follows the first read
+  bool outran = false;             // see Pacer
+  bool outran_a_fork = false;
+  int calls_ahead = 0;  // the later calls that returned without waiting for a gate
+  std::vector<Stream> side_streams{};
+};
+
+struct PeriodicStall {
+  Stall stall = Stall::none;
+  int calls = 0;  // the number of calls from one stall to the next
 };
 
 // The inputs whose results are in the outputs and in scratch memory when an experiment starts.
@@ -51,8 +77,12 @@ class Experiments {
   // For a call that is blocked by holding the default stream: whether a shared hardware queue could
   // explain that.
   bool may_only_share_a_queue() const;
-  // Whether the waits of a call show a fork without a join. Needs ForkTrace.
-  bool traces_unjoined_work() const;
+  // Makes up to `calls` calls, each with `own` held, and finds out how often one stalls.
+  PeriodicStall stall_period(int calls) const;
+  // This makes `own` current by itself.
+  PacedObservation paced(const PacedPlan& plan) const;
+  // Whether `own` and the other streams can run while the stream with this index is held.
+  bool others_overtake(std::vector<Stream> streams, std::size_t index) const;
   // Declares that the call is known to block, so a stall needs no confirmation.
   void expect_stalls() noexcept { stalls_expected_ = true; }
 
@@ -61,19 +91,18 @@ class Experiments {
   bool ever_lacked_overlap() const noexcept { return ever_lacked_overlap_; }
 
  private:
-  using Condition = std::function<bool()>;
-
   Stall gated(const Stream& held, const std::function<void()>& prepare,
               const std::function<void(WatchedGate&)>& during) const;
   void poison(PreviousInputs previous) const;
   bool can_run(const Stream& stream) const;
   bool outputs_become_correct() const;
   bool drains(const Stream& stream, Duration limit) const;
-  bool becomes_true(Duration limit, const Condition& condition) const;
+  PeriodicStall next_stall(int calls, Duration patience) const;
 
   Duration call_timeout() const;
   Duration short_timeout() const;
   Duration long_timeout() const;
+  Duration gate_deadline(Duration patience) const;
 
   const SubjectRunner& runner_;
   Stream own_;

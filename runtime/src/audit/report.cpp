@@ -7,6 +7,8 @@ std::string_view name(Hazard hazard) {
     case Hazard::early_work: return "early_work";
     case Hazard::blocks_host: return "blocks_host";
     case Hazard::unjoined_work: return "unjoined_work";
+    case Hazard::host_overwrite: return "host_overwrite";
+    case Hazard::stream_race: return "stream_race";
     case Hazard::default_stream: break;
   }
   return "default_stream";
@@ -33,13 +35,8 @@ std::string AuditReport::text() const {
     text.append("\n  Fix: ").append(fix);
   }
   for (const auto& doubt : doubts) text.append("\nnot judged: ").append(doubt);
-  if (safe()) {
-    text.append(
-        "\nnot covered: On back ends other than host, the audit can overlook a missing join if the "
-        "operation joins a side stream that it reuses, creates new side streams, or orders its "
-        "calls with an event. A forgotten stream, or work after the join, is then found only if it "
-        "loses a race.");
-  }
+  for (const auto& each : tested) text.append("\ntested: ").append(each);
+  for (const auto& each : untested) text.append("\nnot tested: ").append(each);
   return text;
 }
 

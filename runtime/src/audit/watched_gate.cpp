@@ -1,60 +1,15 @@
 #include "watched_gate.h"
 
-#include <pthread.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <chrono>
-#include <ctime>
-#include <fstream>
 #include <future>
-#include <string>
 #include <thread>
+
+#include "waiting.h"
 
 namespace streamgauge::auditing {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
-
-// Lets another thread watch the one that creates it.
-class ThreadMonitor {
- public:
-  ThreadMonitor() { pthread_getcpuclockid(pthread_self(), &cpu_clock_); }
-
-  // Whether the thread sleeps or spins for longer than `patience`. Time spent waiting for a core
-  // does not count, because on a busy machine every call would seem to block. But a thread that
-  // polls and yields gets almost no CPU time on such a machine, so there is also a wall-clock
-  // limit.
-  bool stalls(const std::future<void>& returned, Duration patience) const {
-    constexpr auto tick = 1ms;
-    const auto limit = Clock::now() + patience + 1s;
-    const Duration cpu_before = cpu_time();
-    Duration asleep{};
-    while (returned.wait_for(tick) != std::future_status::ready) {
-      if (asleep + (cpu_time() - cpu_before) > patience || Clock::now() > limit) return true;
-      if (is_asleep()) asleep += tick;
-    }
-    return false;
-  }
-
- private:
-  // Also returns true if the state cannot be read, so that `stalls` falls back to wall-clock time.
-  bool is_asleep() const {
-    std::string line;
-    std::getline(std::ifstream{stat_path_}, line);
-    const auto end_of_name = line.rfind(") ");
-    return end_of_name == std::string::npos || line[end_of_name + 2] == 'S';
-  }
-  Duration cpu_time() const {
-    timespec used{};
-    clock_gettime(cpu_clock_, &used);
-    return used.tv_sec * 1s + used.tv_nsec * 1ns;
-  }
-
-  std::string stat_path_ = "/proc/self/task/" + std::to_string(syscall(SYS_gettid)) + "/stat";
-  clockid_t cpu_clock_{};
-};
 
 // If the call is waiting for the stream, the launch queue still has room. So if a launch from
 // another thread returns, the cause is a wait and not a full queue.

@@ -9,6 +9,7 @@ target_sources(streamgauge_runtime PRIVATE
   log.cpp
   probe.cpp
   probe_states.cpp
+  submission_hook.cpp
   task_runner.cpp
   time.cpp
   yield.cpp)

@@ -109,3 +109,35 @@ def test_side_streams(hazard):
 
     report = sgt.audit(fn, torch.ones(1024, device="cuda"))
     assert report.hazards == (hazard,), report
+
+
+@pytest.mark.parametrize("correct", [False, True])
+def test_record_stream(correct):
+    side = torch.cuda.Stream()
+
+    def fn(x):
+        temporary = x + 1
+        side.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(side):
+            y = temporary * 2
+        if correct:
+            temporary.record_stream(side)
+        del temporary
+        other = x - 1
+        torch.cuda.current_stream().wait_stream(side)
+        return y + other
+
+    report = sgt.audit(fn, torch.ones(1024, device="cuda"))
+    assert (report.hazards, report.safe) == (() if correct else ("stream_race",), correct), report
+
+
+@pytest.mark.parametrize("correct", [False, True])
+def test_staging_buffer(correct):
+    staging = torch.zeros(1024).pin_memory()
+
+    def fn(x, tokens):
+        return x + (tokens if correct else staging.copy_(tokens)).to("cuda", non_blocking=True)
+
+    report = sgt.audit(fn, torch.ones(1024, device="cuda"), torch.ones(1024).pin_memory())
+    expected = () if correct else ("host_overwrite",)
+    assert (report.hazards, report.safe) == (expected, correct), report

@@ -71,7 +71,22 @@ def test_each_fault_gets_its_own_finding(doubler, hazard):
     report = doubler.audit(operation)
     assert (report.verdict, report.hazards, bool(report)) == ("unsafe", (hazard,), False)
     (finding,) = report.findings
-    assert str(report) == f"unsafe\n{hazard}: {finding.seen}\n  Fix: {finding.fix}"
+    assert str(report).splitlines() == [
+        "unsafe",
+        f"{hazard}: {finding.seen}",
+        f"  Fix: {finding.fix}",
+        *(f"tested: {each}" for each in report.tested),
+        *(f"not tested: {each}" for each in report.untested),
+    ]
+    skipped = "Slowing down the current stream, because a finding" in str(report)
+    assert skipped == (hazard != "default_stream")
+
+
+def test_side_streams_and_the_number_of_calls_can_be_given(doubler):
+    report = doubler.audit(lambda: doubler.double(current()), side_streams=[doubler.side], calls=5)
+    assert report.safe
+    assert "Holding the current stream during each of 5 calls." in report.tested
+    assert "Slowing down each side stream (a call uses 1)." in report.tested
 
 
 def test_noisy_outputs_are_inconclusive_unless_same_tolerates_them(doubler):

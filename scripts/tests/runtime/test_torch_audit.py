@@ -67,7 +67,9 @@ class TestOnHost:
             return y
 
         sgt.assert_stream_safe(lambda x: queued(lambda: x, x), x)
-        with pytest.raises(AssertionError, match=r"early is unsafe\nearly_work: [^\n]*\n  Fix.*$"):
+        with pytest.raises(
+            AssertionError, match=r"early is unsafe\nearly_work: [^\n]*\n  Fix.*\ntested"
+        ):
             sgt.assert_stream_safe(early, x)
         assert torch.equal(tensors.bits(x), before)
 
@@ -214,6 +216,35 @@ class TestOnHost:
         with pytest.raises(LookupError):
             sgt.audit(fn, x)
         assert x.tolist() == [1, 1, 1]
+
+    @pytest.mark.parametrize("as_argument", [False, True])
+    @pytest.mark.parametrize("reused", [False, True])
+    def test_a_pinned_input_exposes_a_reused_staging_buffer(self, monkeypatch, reused, as_argument):
+        x, tokens, staging = torch.ones(3), torch.tensor([4, 5, 6]), torch.tensor([4, 5, 6])
+        monkeypatch.setattr(tensors, "is_pinned", lambda t: t is tokens or t is staging)
+        address = tokens.data_ptr()
+
+        def fn(x, tokens, _):
+            source = staging if reused else torch.empty_like(tokens)
+            source.numpy()[:] = tokens.numpy()  # PyTorch does not see this write.
+            return queued(lambda: x + source, x)
+
+        report = sgt.audit(fn, x, tokens, staging if as_argument else None)
+        assert (report.hazards, report.doubts) == (("host_overwrite",) * reused, ())
+        assert (tokens.tolist(), tokens.data_ptr()) == ([4, 5, 6], address)
+
+    def test_the_streams_of_pytorchs_operations_are_discovered(self):
+        side, modes = sg.Stream("host"), set()
+
+        def fn(x):
+            modes.add(torch._C._len_torch_dispatch_stack())
+            with side:
+                torch.zeros(1)  # On a GPU, this would be work that only PyTorch knows about.
+            return queued(lambda: x, x)
+
+        report = sgt.audit(fn, torch.ones(3))
+        assert "Slowing down each side stream (a call uses 1)." in report.tested
+        assert modes == {0, 1}  # The calls that are checked for blocking run without the mode.
 
     def test_values_that_cannot_be_compared_are_rejected(self):
         with pytest.raises(TypeError, match="cannot inspect the SimpleNamespace"):

@@ -99,10 +99,6 @@ class BackendAdapter final : public Backend {
     if constexpr (requires { Hooks::has_unbounded_queues; }) return Hooks::has_unbounded_queues;
     return false;
   }
-  bool reports_waits() override {
-    if constexpr (requires { Hooks::reports_waits; }) return Hooks::reports_waits;
-    return false;
-  }
   bool has_cuda_streams() override {
     if constexpr (requires { Hooks::has_cuda_streams; }) return Hooks::has_cuda_streams;
     return false;

@@ -101,9 +101,6 @@ class Backend {
   virtual bool streams_are_threads() { return false; }
   // Whether a stream can queue any amount of work, so that a launch never blocks behind a gate.
   virtual bool has_unbounded_queues() { return false; }
-  // Whether each stream is a host::Timeline with the same id, and so reports its waits to
-  // Timeline::wait_observer. The audit uses those reports to find missing joins.
-  virtual bool reports_waits() { return false; }
 
   // Whether the native handle of each stream is a cudaStream_t.
   virtual bool has_cuda_streams() { return false; }

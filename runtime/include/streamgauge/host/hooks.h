@@ -21,7 +21,6 @@ struct Hooks : CpuHooks<Hooks> {
   static constexpr int gate_depth = 3072;  // this many tasks fit in the cache
   static constexpr bool streams_are_threads = true;
   static constexpr bool has_unbounded_queues = true;
-  static constexpr bool reports_waits = true;
 
   static constexpr int device_count() { return 2; }
   static DeviceInfo info(int index);

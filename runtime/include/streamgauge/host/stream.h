@@ -63,7 +63,6 @@ class Stream {
 
   void wait(const std::shared_ptr<Timeline>& other, std::uint64_t count) const {
     if (other == timeline_ || other->reached(count)) return;
-    if (auto* const observe = Timeline::wait_observer.load()) observe(*timeline_, *other, count);
     enqueue([self = timeline_.get(), other = other, count] { self->await(*other, count); });
   }
 

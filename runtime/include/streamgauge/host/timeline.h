@@ -63,11 +63,6 @@ class Timeline {
 
   TaskRunner& runner() const noexcept { return *runner_; }
 
-  // If set, this is called for each wait on pending work, just before the wait is submitted to
-  // `waiter` as one task.
-  using WaitObserver = void(const Timeline& waiter, const Timeline& other, std::uint64_t count);
-  static inline std::atomic<WaitObserver*> wait_observer{nullptr};
-
   const int device;
   const int priority;
   const std::uint64_t id;
