@@ -64,7 +64,9 @@ add_library(streamgauge_checker STATIC
   checker/blocked_call.cpp
   checker/channel.cpp
   checker/child.cpp
+  checker/follow.cpp
   checker/handles.cpp
+  checker/progress.cpp
   checker/report.cpp
   checker/rule.cpp
   checker/supervisor.cpp

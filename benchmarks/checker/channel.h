@@ -14,8 +14,13 @@ struct Message {
   enum class Kind : char {
     ready = 'r',    // The device is open. The text is its name.
     broken = 'b',   // The device cannot be used. The text is the reason.
-    step = 's',     // The text is the next step of the rule.
+    step = 's',     // The text is the next step. Before `ready`, it is the device's name.
     forget = 'f',   // Discard the steps so far.
+    alive = 'a',    // The current step is long, but it is making progress.
+    program = 'p',  // The text is the seed and the length of the random program that runs next.
+    error = '!',    // The last step threw this error. An empty text means that it was expected.
+    finding = '?',  // The rule has failed with this detail, and is about to clean up.
+    cleanup = 'c',  // The text is what a destructor does next.
     outcome = 'o',  // The rule has finished. The text is the detail of its outcome.
     timeout = 'x',  // Only returned by receive(): no message arrived in time.
     end = 'e',      // Only returned by receive(): the other process has exited.
@@ -41,5 +46,8 @@ class Channel {
   std::mutex mutex_;
   std::string received_;
 };
+
+// In a worker process, this is the channel to the supervisor.
+inline Channel* supervisor = nullptr;
 
 }  // namespace streamgauge::check

@@ -6,16 +6,40 @@
 
 namespace streamgauge::check {
 
+namespace {
+
+// The supervisor gets an error at once, because unwinding it may hang.
+template <class Call>
+auto perform(const Trial& trial, const std::string& step, Call call) {
+  trial.step(step);
+  try {
+    return call();
+  } catch (const Error& error) {
+    supervisor->send({Message::Kind::error, mismatch("no error", error.what())});
+    throw;
+  }
+}
+
+}  // namespace
+
+template <class Handle>
+Named<Handle>::Named(Trial& trial, std::string name, Handle handle)
+    : trial_{&trial},
+      name_{std::move(name)},
+      handle_{new Handle{std::move(handle)}, [step = "destroy " + name_](const Handle* last) {
+                Trial::cleanup(step);
+                delete last;
+              }} {}
+
 template <class Handle>
 bool Named<Handle>::query() const {
-  trial().step("query " + name());
-  return raw().query();
+  return perform(trial(), "query " + name(), [&] { return raw().query(); });
 }
 
 template <class Handle>
 void Named<Handle>::synchronize() const {
-  trial().step("synchronize " + name());
-  raw().synchronize();
+  perform(trial(), "synchronize " + name(),
+          [&] { trial().wait_for_work([&] { raw().synchronize(); }); });
 }
 
 template <class Handle>
@@ -28,8 +52,8 @@ template class Named<streamgauge::Stream>;
 template class Named<streamgauge::Event>;
 
 void Stream::mark(int value) const {
-  trial().step(fmt::format("launch mark {} on {}", value, name()));
-  trial().log().mark(raw(), value);
+  perform(trial(), fmt::format("launch mark {} on {}", value, name()),
+          [&] { trial().log().mark(raw(), value); });
 }
 
 void Stream::spin(std::chrono::microseconds length) const {
@@ -38,33 +62,34 @@ void Stream::spin(std::chrono::microseconds length) const {
 }
 
 void Stream::launch(const std::string& what, const probe::Work& work) const {
-  trial().step(fmt::format("launch {} on {}", what, name()));
-  raw().launch(work);
+  perform(trial(), fmt::format("launch {} on {}", what, name()), [&] { raw().launch(work); });
 }
 
 void Stream::enqueue(const std::string& what, Task function) const {
-  trial().step(fmt::format("enqueue on {} a host function that {}", name(), what));
-  raw().enqueue(std::move(function));
+  perform(trial(), fmt::format("enqueue on {} a host function that {}", name(), what),
+          [&] { raw().enqueue(std::move(function)); });
 }
 
 void Stream::wait(const Event& event) const {
-  trial().step(fmt::format("make {} wait on {}", name(), event.name()));
-  raw().wait(event.raw());
+  perform(trial(), fmt::format("make {} wait on {}", name(), event.name()),
+          [&] { raw().wait(event.raw()); });
 }
 
 void Stream::wait(const Stream& other) const {
-  trial().step(fmt::format("make {} wait on {}", name(), other.name()));
-  raw().wait(other.raw());
+  perform(trial(),
+          fmt::format("make {} wait on a temporary event recorded on {}", name(), other.name()),
+          [&] { raw().wait(other.raw()); });
 }
 
 void Event::record(const Stream& stream) const {
-  trial().step(fmt::format("record {} on {}", name(), stream.name()));
-  raw().record(stream.raw());
+  perform(trial(), fmt::format("record {} on {}", name(), stream.name()),
+          [&] { raw().record(stream.raw()); });
 }
 
 Duration elapsed(const Event& start, const Event& stop) {
-  start.trial().step(fmt::format("ask for the time from {} to {}", start.name(), stop.name()));
-  return streamgauge::elapsed(start.raw(), stop.raw());
+  return perform(start.trial(),
+                 fmt::format("ask for the time from {} to {}", start.name(), stop.name()),
+                 [&] { return streamgauge::elapsed(start.raw(), stop.raw()); });
 }
 
 Gate::Gate(const Stream& stream)
@@ -74,6 +99,7 @@ Gate::Gate(const Stream& stream)
       gate_{stream.raw(), trial_.settings().patience} {}
 
 Gate::~Gate() {
+  Trial::cleanup("open " + name_);
   if (gate_.timed_out()) trial_.note_gate_timeout();
 }
 

@@ -5,9 +5,8 @@
 #include <streamgauge/streamgauge.h>
 
 #include <chrono>
-#include <optional>
+#include <memory>
 #include <string>
-#include <utility>
 
 namespace streamgauge::check {
 
@@ -17,12 +16,11 @@ class Event;
 template <class Handle>
 class Named {
  public:
-  Named(Trial& trial, std::string name, Handle handle)
-      : trial_{&trial}, name_{std::move(name)}, handle_{std::move(handle)} {}
+  Named(Trial& trial, std::string name, Handle handle);
 
   const std::string& name() const noexcept { return name_; }
   // Returns the wrapped handle, for calls that should not be logged.
-  const Handle& raw() const { return handle_.value(); }
+  const Handle& raw() const { return *handle_; }
   Trial& trial() const noexcept { return *trial_; }
 
   bool query() const;
@@ -32,7 +30,7 @@ class Named {
  private:
   Trial* trial_;
   std::string name_;
-  std::optional<Handle> handle_;
+  std::shared_ptr<const Handle> handle_;  // null after `destroy`
 };
 
 class Stream : public Named<streamgauge::Stream> {

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "checker/progress.h"
 #include "checker/report.h"
 #include "checker/rule.h"
 #include "checker/supervisor.h"
@@ -18,12 +19,15 @@ namespace streamgauge::check {
 namespace {
 
 constexpr const char* program = "streamgauge-check";
+constexpr int thorough_effort = 50;
 
 struct Options {
   Settings settings;
   std::string filter;
   std::string format = "text";
   double patience = std::chrono::duration<double>{settings.patience}.count();
+  bool thorough = false;
+  bool verbose = false;
   bool list = false;
   bool peer = false;
 };
@@ -37,6 +41,10 @@ void declare(CLI::App& app, Options& options) {
   app.add_flag("--list", options.list, "List the rules and exit");
   app.add_flag("--allow-faults", settings.allow_faults,
                "Also check the rules that cause a GPU fault");
+  auto* const thorough =
+      app.add_flag("--thorough", options.thorough,
+                   "Repeat the rules under load and the random programs for several minutes");
+  app.add_flag("--verbose", options.verbose, "Print every rule, and not only the failures");
   app.option_defaults()->always_capture_default();
   app.add_option("--format", options.format, "Output format")
       ->check(CLI::IsMember({"text", "json"}));
@@ -45,6 +53,9 @@ void declare(CLI::App& app, Options& options) {
   app.add_option("--operations", settings.operations,
                  "Total number of operations in the random programs")
       ->check(CLI::PositiveNumber);
+  app.add_option("--effort", settings.effort, "Factor for the repetitions of the rules under load")
+      ->check(CLI::Range(0.001, 10'000.0))
+      ->excludes(thorough);
   app.add_option("--patience", options.patience,
                  "Timeout of a gate in seconds. A step that takes 3 times as long is a hang")
       ->check(CLI::Range(0.01, 3600.0));
@@ -59,6 +70,11 @@ int run(int argc, char** argv) {
   if (!bench::parse(app, argc, argv)) return bench::exit_success;
   options.settings.patience =
       std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double>{options.patience});
+
+  if (options.thorough) {
+    options.settings.effort = thorough_effort;
+    if (app.count("--operations") == 0) options.settings.operations *= thorough_effort;
+  }
 
   const auto rules = find_rules(options.filter);
   if (options.list) {
@@ -76,8 +92,17 @@ int run(int argc, char** argv) {
     return bench::exit_success;
   }
 
-  const Findings findings = supervise(rules, options.settings);
-  std::cout << (options.format == "json" ? as_json(findings) : as_text(findings));
+  const bool as_lines = options.format == "text";
+  Progress progress{rules.size(), /*in_logs=*/as_lines};
+  const auto print = [&](const Finding& finding) {
+    progress.erase();
+    if (as_lines && (options.verbose || needs_attention(finding.outcome.status))) {
+      std::cout << as_text(finding) << std::flush;
+    }
+  };
+  const Findings findings =
+      supervise(rules, options.settings, {[&](const Rule& rule) { progress.show(rule); }, print});
+  std::cout << (as_lines ? summary(findings) : as_json(findings));
   if (findings.error) throw std::runtime_error{*findings.error};
   const bool failed = std::ranges::any_of(findings.rules, [](const Finding& finding) {
     return finding.outcome.status == Status::fail;

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,10 @@ enum class Status {
   skip,
 };
 
+constexpr bool needs_attention(Status status) {
+  return status == Status::fail || status == Status::inconclusive;
+}
+
 struct Outcome {
   Status status = Status::pass;
   std::string detail;
@@ -24,6 +29,9 @@ inline std::string mismatch(const std::string& expected, const std::string& happ
   return "expected: " + expected + "\nhappened: " + happened;
 }
 
+// Ends the detail of a rule that passed, but did not have time for all its rounds.
+constexpr const char* reached_time_limit = ", until the time limit";
+
 struct Settings {
   std::string device;
   std::vector<std::string> plugins;
@@ -31,7 +39,11 @@ struct Settings {
   std::chrono::nanoseconds patience = std::chrono::seconds{4};
   std::uint64_t seed = 1;
   std::int64_t operations = 10'000;
+  // Scales how often and for how long the rules under load repeat their operations.
+  double effort = 1;
   bool allow_faults = false;
+  // If set, only these operations of the random program of `seed` are run.
+  std::optional<std::vector<int>> replay{};
 };
 
 }  // namespace streamgauge::check

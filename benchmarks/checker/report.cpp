@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <sstream>
 #include <vector>
@@ -22,18 +23,6 @@ const char* name(Status status) {
 
 const char* name(Subject subject) { return subject == Subject::device ? "device" : "runtime"; }
 
-std::string line(const Finding& finding) {
-  const auto& [rule, outcome] = finding;
-  const auto head = fmt::format("{:<13}{:<28}", name(outcome.status), rule.id);
-  if (outcome.status != Status::fail && outcome.status != Status::inconclusive) {
-    return head + (outcome.detail.empty() ? rule.description : outcome.detail) + '\n';
-  }
-  auto text = head + rule.description + '\n';
-  std::istringstream detail{outcome.detail};
-  for (std::string each; std::getline(detail, each);) text += fmt::format("{:13}{}\n", "", each);
-  return text;
-}
-
 std::string tally(const Findings& findings, Subject subject) {
   std::vector<std::string> counts;
   for (const Status status : statuses) {
@@ -48,12 +37,33 @@ std::string tally(const Findings& findings, Subject subject) {
 
 }  // namespace
 
-std::string as_text(const Findings& findings) {
-  std::string text;
-  for (const auto& finding : findings.rules) text += line(finding);
-  return text + fmt::format("\nRules about {}: {}\nRules about streamgauge's own runtime: {}\n",
-                            findings.device, tally(findings, Subject::device),
-                            tally(findings, Subject::runtime));
+std::string as_text(const Finding& finding) {
+  const auto& [rule, outcome] = finding;
+  const auto head = fmt::format("{:<13}{:<28}", name(outcome.status), rule.id);
+  if (!needs_attention(outcome.status)) {
+    return head + (outcome.detail.empty() ? rule.description : outcome.detail) + '\n';
+  }
+  auto text = head + rule.description + '\n';
+  std::istringstream detail{outcome.detail};
+  for (std::string each; std::getline(detail, each);) text += fmt::format("{:13}{}\n", "", each);
+  return text + '\n';
+}
+
+std::string summary(const Findings& findings) {
+  auto text = fmt::format("Rules about {}: {}\nRules about streamgauge's own runtime: {}\n",
+                          findings.device, tally(findings, Subject::device),
+                          tally(findings, Subject::runtime));
+  std::map<std::string, int> skipped;
+  std::vector<std::string> shortened;
+  for (const auto& [rule, outcome] : findings.rules) {
+    if (outcome.status == Status::skip) ++skipped[outcome.detail];
+    if (outcome.detail.ends_with(reached_time_limit)) shortened.push_back(rule.id);
+  }
+  for (const auto& [reason, count] : skipped)
+    text += fmt::format("Skipped {}: {}\n", count, reason);
+  if (shortened.empty()) return text;
+  return text + fmt::format("Shortened by the time limit, which --thorough extends: {}\n",
+                            fmt::join(shortened, ", "));
 }
 
 std::string as_json(const Findings& findings) {

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <exception>
 #include <future>
 #include <list>
@@ -14,12 +16,19 @@
 namespace streamgauge::check {
 namespace {
 
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+// Set during Trial::repeat, whose rounds take too many steps to log.
+std::atomic<bool> muted{false};
+
 // This is not a std::exception, so that a rule cannot catch it by accident.
 struct EarlyExit {
   Outcome outcome;
 };
 
 [[noreturn]] void end(Status status, std::string detail) {
+  if (needs_attention(status)) supervisor->send({Message::Kind::finding, detail});
   throw EarlyExit{{status, std::move(detail)}};  // NOLINT(bugprone-std-exception-baseclass)
 }
 
@@ -44,6 +53,13 @@ Outcome Trial::run(const Rule& rule, WorkerState& worker) {
     return {Status::skip, "it causes a GPU fault on purpose; enable it with --allow-faults"};
   }
   try {
+    if (!std::exchange(worker.warmed_up, true)) {
+      supervisor->send(
+          {Message::Kind::step,
+           "create a stream, launch each kind of work on it, synchronize it and destroy it"});
+      const Log warm_up{worker.device};
+      supervisor->send({Message::Kind::forget});
+    }
     return Trial{rule, worker}.decide();
   } catch (const std::exception& error) {
     return {Status::fail, mismatch("no error", error.what())};
@@ -62,16 +78,53 @@ Outcome Trial::decide() {
     note_gate_timeout();
   }
   // Nothing that was observed after a gate timed out is valid.
-  if (gate_timed_out_) {
-    return stall(device(), "every step returns while a gate is closed",
-                 "one blocked until the gate timed out");
-  }
-  if (outcome.status != Status::fail && outcome.status != Status::inconclusive && !rule_.faults &&
-      !rule_.ends_process) {
+  if (gate_timed_out_) return explain_gate_timeout();
+  if (!needs_attention(outcome.status) && !rule_.faults && !rule_.ends_process) {
     step("synchronize all devices");  // Leftover work and errors must not affect the next rule.
     for (const Device used : used_) synchronize(used);
   }
   return outcome;
+}
+
+// Only a call that waits for work has a reason to block. But CUDA's own API has many calls that
+// may synchronize, so the rules that use it get the benefit of the doubt.
+Outcome Trial::explain_gate_timeout() const {
+  const char* const expected = "every step returns while a gate is closed";
+  const char* const happened = "one blocked until the gate timed out";
+  if (may_lack_overlap_ || !rule_.only_on.empty()) return stall(device(), expected, happened);
+  return {Status::fail, mismatch(expected, happened)};
+}
+
+void Trial::wait_for_work(const std::function<void()>& call) const {
+  const auto start = Clock::now();
+  call();
+  // A display's watchdog shortens every gate to one second.
+  const auto shortest_gate = std::min<std::chrono::nanoseconds>(settings().patience, 1s);
+  if (streams_ > 1 && Clock::now() - start > shortest_gate / 4) may_lack_overlap_ = true;
+}
+
+void Trial::repeat(int count, const std::string& what, const std::function<void(int)>& round,
+                   Duration limit) {
+  const int wanted = static_cast<int>(std::ceil(count * settings().effort));
+  const auto end = Clock::now() + (limit * std::max(settings().effort, 1.0));
+  step(fmt::format("repeat up to {} times: {}", wanted, what));
+  int done = 0;
+  muted = true;
+  try {
+    for (auto reported = Clock::now(); done < wanted && reported < end; ++done) {
+      round(done);
+      if (Clock::now() - reported < 20ms) continue;
+      supervisor->send({Message::Kind::alive});
+      reported = Clock::now();
+    }
+  } catch (...) {
+    muted = false;
+    step(fmt::format("stop in round {}", done + 1));
+    throw;
+  }
+  muted = false;
+  remark(done == wanted ? fmt::format("{} rounds", done)
+                        : fmt::format("{} of {} rounds{}", done, wanted, reached_time_limit));
 }
 
 Device Trial::other_device() const {
@@ -97,11 +150,13 @@ Stream Trial::stream(Device device, StreamOptions options) {
                    device.name(),
                    options.priority != 0 ? fmt::format(", priority {}", options.priority) : ""));
   used_.push_back(device);
+  ++streams_;
   return {*this, name, streamgauge::Stream{device, options}};
 }
 
 Stream Trial::default_stream(Device device) {
   used_.push_back(device);
+  ++streams_;
   return {*this, device.name() + "'s default stream", streamgauge::default_stream(device)};
 }
 
@@ -124,7 +179,7 @@ std::string Trial::announce_gate(const Stream& stream) {
 
 void Trial::synchronize_device() const {
   step("synchronize " + device().name());
-  synchronize(device());
+  wait_for_work([&] { synchronize(device()); });
 }
 
 void Trial::on_another_thread(const std::function<void()>& body) const {
@@ -137,7 +192,11 @@ void Trial::on_another_thread(const std::function<void()>& body) const {
 }
 
 void Trial::expect(bool holds, const std::string& expected, const std::string& happened) {
-  if (!holds) end(Status::fail, mismatch(expected, happened));
+  if (!holds) fail(expected, happened);
+}
+
+void Trial::fail(const std::string& expected, const std::string& happened) {
+  end(Status::fail, mismatch(expected, happened));
 }
 
 void Trial::expect_marks(const Marks& marks) const {
@@ -172,9 +231,10 @@ Error Trial::expect_error(const std::function<void()>& call) {
   try {
     call();
   } catch (const Error& error) {
+    supervisor->send({Message::Kind::error});
     return error;
   }
-  end(Status::fail, mismatch("the call fails", "it succeeded"));
+  fail("the call fails", "it succeeded");
 }
 
 Error Trial::expect_error(Cause cause, const std::function<void()>& call) {
@@ -193,18 +253,28 @@ void Trial::stalled(const std::string& expected, const std::string& happened) co
 }
 
 void Trial::step(const std::string& text) const {
-  worker_.channel.send({Message::Kind::step, text});
+  if (!muted) supervisor->send({Message::Kind::step, text});
 }
 
-void Trial::forget_steps() const { worker_.channel.send({Message::Kind::forget}); }
+void Trial::cleanup(const std::string& text) noexcept {
+  if (!muted) supervisor->send({Message::Kind::cleanup, text});
+}
+
+void Trial::forget_steps() const { supervisor->send({Message::Kind::forget}); }
 
 bool Trial::poll(const std::function<bool()>& condition, bool briefly) const {
-  const auto deadline = std::chrono::steady_clock::now() + settings().patience / (briefly ? 20 : 2);
-  for (;; std::this_thread::yield()) {
-    const bool last_chance = std::chrono::steady_clock::now() > deadline;
-    if (condition()) return true;
-    if (last_chance) return false;
-  }
+  const auto start = Clock::now();
+  bool holds = false;
+  wait_for_work([&] {
+    for (;;) {
+      const auto waited = Clock::now() - start;
+      holds = condition();
+      if (holds || waited > settings().patience / (briefly ? 20 : 2)) return;
+      // On a busy core, a yield gives away a whole time slice, whereas a short sleep does not.
+      if (waited > 20us) std::this_thread::sleep_for(10us);
+    }
+  });
+  return holds;
 }
 
 bool Trial::after_settling(const std::function<bool()>& condition) const {

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <functional>
 #include <optional>
@@ -23,8 +24,8 @@ namespace streamgauge::check {
 struct WorkerState {
   Device device;
   const Settings& settings;
-  Channel& channel;
   std::optional<std::string> no_gates;  // The reason why gates are unavailable, if they are.
+  bool warmed_up = false;
 };
 
 // One run of one rule. The rule passes if its body returns. Every other outcome is signalled by an
@@ -69,6 +70,11 @@ class Trial {
   // Runs `body` on a new thread, with the trial's device current, and waits for it.
   void on_another_thread(const std::function<void()>& body) const;
 
+  // Calls `round` with 0, 1, 2 and so on, `count` times or until the time limit. Settings::effort
+  // scales both. `what` replaces the steps of the rounds in the printed sequence.
+  void repeat(int count, const std::string& what, const std::function<void(int)>& round,
+              Duration limit = std::chrono::seconds{1});
+
   // Each of the following functions fails the rule if its expectation is not met.
   static void expect(bool holds, const std::string& expected, const std::string& happened);
   // Expects the log to contain exactly these marks now.
@@ -106,7 +112,8 @@ class Trial {
   static Error expect_error(const std::function<void()>& call);
   static Error expect_error(Cause cause, const std::function<void()>& call);
 
-  // These functions end the rule with an outcome other than pass or fail.
+  // These functions end the rule.
+  [[noreturn]] static void fail(const std::string& expected, const std::string& happened);
   [[noreturn]] static void observe(const std::string& what);
   [[noreturn]] static void skip(const std::string& reason);
   // Reports that work made no progress while another stream was held. This is a failure if the
@@ -118,6 +125,11 @@ class Trial {
   // Adds a step to the sequence that a failure prints. Thread-safe.
   void step(const std::string& text) const;
   void forget_steps() const;
+  // Announces what a destructor does next, in case that hangs or crashes.
+  static void cleanup(const std::string& text) noexcept;
+  // Makes a call that waits for work. If that takes long and the rule has several streams, a gate
+  // may time out merely because the streams did not overlap.
+  void wait_for_work(const std::function<void()>& call) const;
   // Returns whether `condition` becomes true within half of a gate's timeout. `briefly` waits only
   // a tenth as long, for cases in which either answer is acceptable.
   bool poll(const std::function<bool()>& condition, bool briefly = false) const;
@@ -130,6 +142,7 @@ class Trial {
   Trial(const Rule& rule, WorkerState& worker)
       : rule_{rule}, worker_{worker}, log_{worker.device} {}
   Outcome decide();
+  Outcome explain_gate_timeout() const;
   std::string announce_gate(const Stream& stream);
   void note_gate_timeout() noexcept { gate_timed_out_ = true; }
 
@@ -153,6 +166,8 @@ class Trial {
   char next_stream_ = 'A';
   char next_event_ = 'E';
   int gates_ = 0;
+  int streams_ = 0;
+  mutable std::atomic<bool> may_lack_overlap_{false};
   std::atomic<bool> gate_timed_out_{false};
 };
 

@@ -33,13 +33,15 @@ std::optional<std::string> why_no_gates(Device device, const Settings& settings)
 
 int work(std::span<const Rule> rules, const Settings& settings, int socket) {
   Channel channel{socket};
+  supervisor = &channel;
   std::optional<WorkerState> worker;
   try {
     // Plugins are loaded after the fork, because loading one may start threads or crash.
     std::string name = settings.device;
     bench::load_plugins(settings.plugins, name);
     const Device device = bench::use_device(name);
-    worker.emplace(WorkerState{device, settings, channel, why_no_gates(device, settings)});
+    channel.send({Message::Kind::step, device.name()});
+    worker.emplace(WorkerState{device, settings, why_no_gates(device, settings)});
   } catch (const std::exception& error) {
     channel.send({Message::Kind::broken, error.what()});
     return bench::exit_error;

@@ -14,7 +14,7 @@ int work(std::span<const Rule> rules, const Settings& settings, int socket);
 // Returns whether the rule may have left stuck work or a broken context, which would make the next
 // rule fail.
 inline bool needs_restart(const Rule& rule, const Outcome& outcome) {
-  return outcome.status == Status::fail || outcome.status == Status::inconclusive ||
+  return needs_attention(outcome.status) ||
          ((rule.faults || rule.ends_process) && outcome.status != Status::skip);
 }
 

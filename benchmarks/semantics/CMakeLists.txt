@@ -6,6 +6,7 @@ add_library(streamgauge_rules OBJECT
   default_stream.cpp
   priority.cpp
   event.cpp
+  visibility.cpp
   wait.cpp
   elapsed.cpp
   device.cpp
@@ -14,6 +15,10 @@ add_library(streamgauge_rules OBJECT
   host_function.cpp
   error.cpp
   allocator.cpp
+  load/capacity.cpp
+  load/sizes.cpp
+  load/threads.cpp
+  load/rare.cpp
   random/rule.cpp)
 if(STREAMGAUGE_HAS_CUDA)
   target_sources(streamgauge_rules PRIVATE

@@ -35,18 +35,6 @@ STREAMGAUGE_RULE("event.query-timed",
   expect_tracks_work(t, t.event(Timing::on));
 }
 
-STREAMGAUGE_RULE(
-    "event.query-publishes",
-    "After an event's query reports completion, the host sees the writes of the captured work.") {
-  int written = 0;  // Not atomic, so that ThreadSanitizer checks the query's memory order.
-  const auto a = t.stream();
-  const auto e = t.event();
-  a.enqueue("writes a variable", [&] { written = 1; });
-  e.record(a);
-  t.expect_completes(e);
-  t.expect(written == 1, "the write is visible", "it is not");
-}
-
 STREAMGAUGE_RULE("event.record", "A record captures nothing that is submitted after it.") {
   const auto a = t.stream();
   const auto e = t.event();
@@ -149,6 +137,17 @@ STREAMGAUGE_RULE(
     "An event that is recorded again on another stream no longer tracks the first stream.") {
   const auto [a, b] = t.streams<2>();
   const auto e = t.event();
+  {
+    Gate first{a};
+    e.record(a);
+    Gate second{b};
+    e.record(b);
+    first.open();
+    a.synchronize();
+    t.expect_pending(e);
+    second.open();
+    b.synchronize();
+  }
   const Gate gate{a};
   e.record(a);
   b.mark(1);

@@ -11,12 +11,13 @@
 namespace streamgauge::check {
 
 struct Block {
-  void record_stream(const Stream& stream) const {
+  void record_stream(const Stream& stream) {
     t.step("call record_stream on " + name + " with " + stream.name());
     allocation.record_stream(stream.raw());
+    users += (users.empty() ? "" : " and ") + stream.name();
   }
   void free() {
-    t.step("free " + name);
+    t.step("free " + name + (users.empty() ? "" : ", which may record an event on " + users));
     allocation.free();
   }
   void fill(const Stream& stream, std::uint8_t value) const {
@@ -38,6 +39,7 @@ struct Block {
   std::string name;
   Allocation allocation;
   std::byte* data = allocation.data();  // Stays set after the free.
+  std::string users{};
 };
 
 class Heap {
@@ -47,10 +49,14 @@ class Heap {
   // Allocates a segment for each stream in advance, because CUDA may synchronize to allocate.
   Heap(const Trial& trial, std::initializer_list<Stream> streams)
       : t{trial}, allocator_{(t.need(Capability::memory), t.device())} {
-    for (const Stream& stream : streams) allocator_.allocate(block_bytes, stream.raw());
+    for (const Stream& stream : streams) {
+      t.step("allocate device memory for the cache of " + stream.name());
+      allocator_.allocate(block_bytes, stream.raw());
+    }
   }
   // A rule that fails leaves work behind that uses this memory.
   ~Heap() {
+    Trial::cleanup("synchronize the device and release its memory");
     try {
       synchronize(t.device());
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the trial synchronizes again
@@ -60,11 +66,13 @@ class Heap {
   // Blocks are named P, Q, R in the order of allocation.
   Block allocate(const Stream& stream, std::size_t bytes = block_bytes) {
     const std::string name{next_++};
-    t.step("allocate " + name + ", " + std::to_string(bytes) + " bytes, on " + stream.name());
+    t.step("allocate " + name + ", " + std::to_string(bytes) + " bytes, on " + stream.name() +
+           (allocator_.stats().pending_bytes > 0 ? ", which queries the events of earlier frees"
+                                                 : ""));
     return {t, name, allocator_.allocate(bytes, stream.raw())};
   }
   void empty_cache() {
-    t.step("empty the cache");
+    t.step("empty the cache, which synchronizes the device");
     allocator_.empty_cache();
   }
   Allocator& raw() noexcept { return allocator_; }

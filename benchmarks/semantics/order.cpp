@@ -5,6 +5,11 @@ namespace streamgauge::check {
 namespace {
 
 STREAMGAUGE_RULE("order.async", "A launch returns without waiting for its work.") {
+  // On CUDA, a launch that blocks is the sign of a profiler, and not a fault of the device.
+  if (!t.has_gates() && !t.device().lacks(Capability::gates) &&
+      !t.device().backend().has_cuda_streams()) {
+    t.fail("the launch of a gate returns", "it blocked until the gate timed out");
+  }
   const auto a = t.stream();
   Gate gate{a};
   a.mark(1);
@@ -16,7 +21,8 @@ STREAMGAUGE_RULE("order.async", "A launch returns without waiting for its work."
 
 STREAMGAUGE_RULE("order.immediate",
                  "On a CPU device without gates, work is done when its launch returns.") {
-  if (t.has_gates() || t.device().info().is_gpu) t.skip("this device is asynchronous");
+  if (!t.device().lacks(Capability::gates) || t.device().info().is_gpu)
+    t.skip("this device is asynchronous");
   const auto a = t.stream();
   const auto e = t.event();
   a.mark(1);

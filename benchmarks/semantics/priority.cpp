@@ -18,6 +18,8 @@ STREAMGAUGE_RULE("prio.range",
   const auto [least, greatest] = t.device().priority_range();
   const auto range =
       fmt::format("the lowest priority is {} and the highest is {}", least, greatest);
+  t.expect(greatest <= least, "a smaller number is a higher priority",
+           "the range is inverted: " + range);
   t.expect(greatest <= 0 && 0 <= least, "highest priority <= 0 <= lowest priority", range);
   expect_priority(t.stream(), 0);
   t.remark(range);
@@ -33,6 +35,7 @@ STREAMGAUGE_RULE("prio.kept", "A stream reports the priority that it was given."
 
 STREAMGAUGE_RULE("prio.clamp", "A priority out of range is clamped, not rejected.") {
   const auto [least, greatest] = t.device().priority_range();
+  if (greatest > least) t.need(Capability::priorities);  // prio.range reports an inverted range.
   expect_priority(t.stream({.priority = 1000}), least);
   expect_priority(t.stream({.priority = -1000}), greatest);
 }

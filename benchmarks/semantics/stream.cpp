@@ -50,16 +50,6 @@ STREAMGAUGE_RULE("stream.query-scope", "An idle stream is done while another is 
   t.expect_overtakes(b);
 }
 
-STREAMGAUGE_RULE(
-    "stream.query-publishes",
-    "After a stream's query reports completion, the host sees the writes of its work.") {
-  int written = 0;  // Not atomic, so that ThreadSanitizer checks the query's memory order.
-  const auto a = t.stream();
-  a.enqueue("writes a variable", [&] { written = 1; });
-  t.expect_completes(a);
-  t.expect(written == 1, "the write is visible", "it is not");
-}
-
 STREAMGAUGE_RULE("stream.sync", "Synchronizing a stream waits for all its work.") {
   const auto a = t.stream();
   Gate gate{a};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "checker/shrink.h"
 #include "semantics/random/model.h"
 #include "semantics/random/program.h"
 

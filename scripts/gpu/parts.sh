@@ -19,7 +19,7 @@ find_cudnn_in_pip_packages() {
 
 part_run() {
   if ! timed "${cli[@]}" --version; then
-    step "the rules" "$bin/streamgauge-check" --device="$device"
+    step "the rules" "$bin/streamgauge-check" --device="$device" --verbose
     step "the cases" "${bench[@]}" --benchmark_min_time=0.05 --benchmark_repetitions=5 \
       --benchmark_display_aggregates_only=true --benchmark_out="$work/result.json"
     [[ $outcome != passed ]] ||
@@ -146,7 +146,8 @@ part_sanitizer() {
     --benchmark_min_time=0.001; then
     gates=false watched=(env CUDA_LAUNCH_BLOCKING=1 "${watched[@]}")
   fi
-  step "the rules" "${watched[@]}" "$bin/streamgauge-check" --device="$device" --operations=2000
+  step "the rules" "${watched[@]}" "$bin/streamgauge-check" --device="$device" --operations=2000 \
+    --effort=0.02
   step "the cases" "${watched[@]}" "${bench[@]}" --profile
   if $gates; then
     step "the runtime's tests" "${watched[@]}" "$bin/streamgauge-runtime-tests" --gtest_brief=1 \

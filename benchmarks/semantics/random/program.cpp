@@ -6,7 +6,6 @@
 #include <array>
 #include <cstddef>
 #include <random>
-#include <utility>
 
 namespace streamgauge::check::random {
 namespace {
@@ -52,24 +51,6 @@ std::string describe(const Operation& operation) {
   const auto* const kind = std::ranges::find(kinds, operation.action, &Kind::action);
   return fmt::format("thread {}: {}", operation.thread,
                      fmt::format(fmt::runtime(kind->text), operation.stream, operation.event));
-}
-
-Program shrink(Program program, const std::function<bool(const Program&)>& still_fails) {
-  for (auto span = std::ssize(program) / 2; span > 0;) {
-    const auto before = program.size();
-    for (std::ptrdiff_t first = 0; first < std::ssize(program);) {
-      Program shorter = program;
-      shorter.erase(shorter.begin() + first,
-                    shorter.begin() + std::min(first + span, std::ssize(shorter)));
-      if (still_fails(shorter)) {
-        program = std::move(shorter);
-      } else {
-        first += span;
-      }
-    }
-    if (span > 1 || program.size() == before) span /= 2;
-  }
-  return program;
 }
 
 }  // namespace streamgauge::check::random

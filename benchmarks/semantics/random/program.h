@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -43,8 +42,5 @@ using Program = std::vector<Operation>;
 Program generate(std::uint64_t seed, int length);
 
 std::string describe(const Operation& operation);
-
-// Deletes operations while `still_fails` returns true, until no single operation can be deleted.
-Program shrink(Program program, const std::function<bool(const Program&)>& still_fails);
 
 }  // namespace streamgauge::check::random

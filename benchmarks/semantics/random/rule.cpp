@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstddef>
 
+#include "checker/shrink.h"
 #include "checker/trial.h"
 #include "semantics/random/execution.h"
 
@@ -32,6 +33,7 @@ void announce(const Trial& t, const Program& program, std::uint64_t seed) {
 
 std::optional<Violation> attempt(const Trial& t, const Program& program, std::uint64_t seed) {
   announce(t, program, seed);
+  supervisor->send({Message::Kind::program, fmt::format("{} {}", seed, random::longest_program)});
   return execute(program, model_of(t, program), t.device(), t.settings().patience);
 }
 
@@ -50,7 +52,7 @@ void shrink_and_fail(const Trial& t, const Program& program, std::uint64_t seed,
   };
   announce(t, shrink(program, still_fails), seed);
   if (violation.stall) t.stalled(violation.expected, violation.happened);
-  t.expect(false, violation.expected, violation.happened);
+  t.fail(violation.expected, violation.happened);
 }
 
 STREAMGAUGE_RULE(
@@ -58,6 +60,13 @@ STREAMGAUGE_RULE(
     "Random launches, records, waits, queries and destroys, over four streams and three "
     "threads, respect the happens-before order.") {
   const auto& settings = t.settings();
+  if (settings.replay) {  // The supervisor is shrinking a program that hung or crashed.
+    const Program whole = random::generate(settings.seed, random::longest_program);
+    Program part;
+    for (const int position : *settings.replay) part.push_back(whole.at(position));
+    attempt(t, part, settings.seed);
+    return;
+  }
   std::int64_t performed = 0;
   for (auto seed = settings.seed; performed < settings.operations; ++seed) {
     const Program program = random::generate(seed, random::longest_program);

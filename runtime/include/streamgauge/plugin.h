@@ -98,7 +98,8 @@ typedef struct sg_plugin {
 
   // ---- The core, all required. Only the three synchronize functions may wait for work.
 
-  // Creates an in-order queue. `priority` is 0 by default. Clamp it to the device's range.
+  // Creates an in-order queue. `priority` is 0 by default, and may be out of range. Pass it to
+  // your runtime unchanged, because the rule prio.clamp tests whether the runtime clamps it.
   sg_status (*stream_create)(int device, int priority, sg_stream** stream) SG_NOEXCEPT;
   // Pending work must still run, and events recorded on the stream must stay usable.
   void (*stream_destroy)(sg_stream* stream) SG_NOEXCEPT;

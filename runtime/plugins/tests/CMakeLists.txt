@@ -3,7 +3,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/testing")
 set(CMAKE_SHARED_MODULE_PREFIX "")
 add_compile_options(-O0)
 
-add_library(faulty_plugin MODULE faulty_plugin.cpp)
+add_library(faulty_plugin MODULE faulty_plugin.cpp load_faults.cpp)
 target_include_directories(faulty_plugin PRIVATE ../../include)
 target_compile_definitions(faulty_plugin PRIVATE EXAMPLE="$<TARGET_FILE:streamgauge_plugin_example>")
 target_link_libraries(faulty_plugin PRIVATE ${CMAKE_DL_LIBS})

@@ -1,6 +1,7 @@
 // The plugin "faulty": the example plugin, with the one change that STREAMGAUGE_FAULT names.
 #include <dlfcn.h>
 #include <streamgauge/plugin.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
@@ -8,6 +9,9 @@
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
+#include <utility>
+
+#include "load_faults.h"
 
 namespace {
 
@@ -71,12 +75,50 @@ void break_capability(sg_plugin& table, std::string_view fault) {
     };
     table.stream_priority = do_nothing;
   }
+  if (fault == "inverted") {
+    table.describe = [](int, sg_device_info* info) noexcept {
+      return info->greatest_priority = 1, SG_OK;
+    };
+    table.stream_priority = do_nothing;
+  }
   if (fault == "blocking-ignored") {
     table.stream_create_blocking = table.stream_create;
     table.default_stream = [](int device, sg_stream** stream) noexcept {
       return original.stream_create(device, 0, stream);
     };
   }
+}
+
+// These faults delay or stop the host. The plugin then makes no promise that streams overlap.
+void block_the_host(sg_plugin& table, std::string_view fault) {
+  const auto hang = [](auto...) noexcept { return pause(); };
+  if (fault.ends_with("-blocks") || fault == "gate-hangs") table.describe = nullptr;
+  if (fault == "query-blocks") table.stream_query = original.stream_synchronize;
+  if (fault == "wait-blocks") {
+    table.stream_wait = [](sg_stream*, sg_event* e) noexcept {
+      return original.event_synchronize(e);
+    };
+  }
+  if (fault == "gate-blocks") {
+    table.stream_enqueue = [](sg_stream* stream, sg_host_function task, void* data) noexcept {
+      return original.stream_enqueue(stream, task, data), original.stream_synchronize(stream);
+    };
+  }
+  if (fault == "slow-synchronize") {
+    table.stream_synchronize = [](sg_stream* stream) noexcept {
+      return usleep(1000), original.stream_synchronize(stream);
+    };
+  }
+  if (fault == "gate-hangs") table.launch_gate = hang;
+  if (fault == "wait-hangs") table.stream_wait = hang;
+  if (fault == "wait-crashes") table.stream_wait = [](auto...) noexcept { return raise(SIGKILL); };
+  if (fault.starts_with("destroy-hangs")) {
+    table.stream_destroy = [](sg_stream*) noexcept {
+      static bool warmed_up = false;  // The runtime's warm-up destroys the first stream.
+      if (std::exchange(warmed_up, true)) pause();
+    };
+  }
+  if (fault == "destroy-hangs-and-done") table.stream_query = [](auto) noexcept { return SG_OK; };
 }
 
 }  // namespace
@@ -94,6 +136,8 @@ const sg_plugin* streamgauge_plugin() noexcept {
   change_table(table, fault);
   break_core(table, fault);
   break_capability(table, fault);
+  block_the_host(table, fault);
+  plant_load_fault(table, fault);
   // Work that starts too early must have finished when a rule checks for it, even on a busy
   // machine. The rules that run with these two faults query no other event.
   if (fault == "wait-does-nothing" || fault == "blocking-ignored") {

@@ -164,7 +164,11 @@ std::optional<std::string> PluginBackend::lacks(int index, Capability capability
       return "the plugin does not promise that streams overlap";
     case Capability::priorities:
       if (table_.stream_priority == nullptr) return no("stream_priority");
-      if (const auto [least, greatest] = priority_range(index); greatest < least) break;
+      if (const auto [least, greatest] = priority_range(index); greatest < least) {
+        break;
+      } else if (greatest > least) {
+        return "its priority range is inverted; a smaller number must be a higher priority";
+      }
       return "this device has a single stream priority";
     case Capability::blocking_streams:
       if (table_.stream_create_blocking != nullptr) break;

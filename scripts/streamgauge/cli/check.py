@@ -40,6 +40,12 @@ def check(
         bool,
         typer.Option("--allow-faults", help="Also run rules that cause GPU faults on purpose."),
     ] = False,
+    thorough: Annotated[
+        bool, typer.Option("--thorough", help="Repeat the rules under load for several minutes.")
+    ] = False,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", help="Print every rule, and not only the failures.")
+    ] = False,
 ) -> None:
     """Check that streams and events behave correctly.
 
@@ -54,4 +60,5 @@ def check(
     pattern = options.any_of(patterns)
     values = {"device": choice.names[0], "format": form.value, "filter": pattern, "seed": seed}
     flags = [f"--{name}={value}" for name, value in values.items() if value not in (None, "")]
-    replace_process([checker, *plugin_flags, *flags, *(["--allow-faults"] if allow_faults else [])])
+    switches = {"--allow-faults": allow_faults, "--thorough": thorough, "--verbose": verbose}
+    replace_process([checker, *plugin_flags, *flags, *(s for s, on in switches.items() if on)])

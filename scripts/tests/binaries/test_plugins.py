@@ -16,7 +16,7 @@ from streamgauge.results.read import load
 BUNDLED = BUILD / "lib" / "streamgauge"
 FAULTY = f"--plugin={BUILD}/testing/faulty_plugin.so"  # runtime/plugins/tests/faulty_plugin.cpp
 PROGRAMS = ["streamgauge-bench", "streamgauge-check"]
-FEW = "--operations=1000"
+FEW = ["--operations=1000", "--effort=0.05"]
 
 
 def listing(*arguments, program=BUILD / "bin" / "streamgauge-bench", cwd=None, **environment):
@@ -31,7 +31,7 @@ def listing(*arguments, program=BUILD / "bin" / "streamgauge-bench", cwd=None, *
 
 def passing_rules(*arguments, **environment):
     """Asserts that no rule fails. Returns the passed rules, and the reason for each skipped one."""
-    status, rules = check("streamgauge-check", FEW, *arguments, **environment)
+    status, rules = check("streamgauge-check", *FEW, *arguments, **environment)
     assert (status, with_status(rules, "fail", "inconclusive")) == (0, {})
     assert all(with_status(rules, "skip").values())
     return set(with_status(rules, "pass")), with_status(rules, "skip")
@@ -262,6 +262,21 @@ class TestOpenCl:
         devices, unavailable, _ = listing(OCL_ICD_VENDORS=str(tmp_path))
         assert "example:0" in devices
         assert "no OpenCL platform found" in unavailable["opencl"]
+
+    @pytest.mark.parametrize("vendors", ["", "broken.icd"])
+    def test_a_driver_that_fails_to_load_is_named(self, tmp_path, vendors):
+        (tmp_path / "driver.so").write_text("not a library\n" * 10)
+        (tmp_path / "broken.icd").write_text(f"{tmp_path}/driver.so\n")
+        reason = listing(OCL_ICD_VENDORS=str(tmp_path / vendors))[1]["opencl"]
+        assert f"{tmp_path}/driver.so is installed, but failed to load" in reason
+        assert "invalid ELF header" in reason
+
+    def test_a_flush_that_blocks_fails_one_rule_and_hangs_none(self, disguised):
+        arguments = ["--device=opencl", "--filter=^(order|fresh)", "--patience=0.5"]
+        _, rules = check("streamgauge-check", *arguments, **disguised, DISGUISE_BLOCKING_FLUSH=1)
+        assert list(with_status(rules, "fail")) == ["order.async"]
+        assert "blocked until the gate timed out" in rules["order.fifo"]["detail"]
+        assert rules["order.progress"]["status"] == "pass"
 
     def test_without_a_loader_everything_else_works(self, moved):
         orphan = (BUNDLED / "opencl.so").read_bytes().replace(b"libOpenCL.so", b"libAbsent.so")

@@ -56,13 +56,20 @@ def test_ids_are_unique():
 
 
 def test_the_faulty_back_end_is_sound_without_a_fault():
-    status, rules = check_faulty("none")
+    status, rules = check_faulty("none", "--effort=0.05")
     assert (status, with_status(rules, "fail", "inconclusive")) == (0, {})
 
 
-@pytest.mark.parametrize("fault", CAUGHT_BY)
-def test_fault_is_caught_every_time(fault):
-    rule, words = CAUGHT_BY[fault]
+@pytest.mark.parametrize(
+    ("fault", "rule", "words"),
+    [
+        *((fault, *expected) for fault, expected in CAUGHT_BY.items()),
+        ("query-ignores-running", "stream.query-publishes", "it is done before that"),
+        ("events-always-complete", "event.query-publishes", "it is done before that"),
+        ("shared-flag", "event.rerecord-elsewhere", "expected: E is pending"),
+    ],
+)
+def test_fault_is_caught_every_time(fault, rule, words):
     patience, times = (0.5, 2) if fault in BY_TIMEOUT else (4, 10)
     for _ in range(times):
         status, rules = check_faulty(fault, f"--filter=^{rule}$", f"--patience={patience}")
@@ -119,6 +126,7 @@ def test_random_failure_gives_a_seed_that_reproduces_it_and_a_shrunk_program():
         ("--filter=(", "not a regular expression"),
         ("--format=xml", "xml"),
         ("--seed=-1", "--seed"),
+        ("--effort=0", "--effort"),
     ],
 )
 def test_bad_usage_is_one_line(argument, words):
@@ -131,7 +139,9 @@ def test_bad_usage_is_one_line(argument, words):
 class TestCudaBackEndOnTheStandIn:
     @pytest.mark.parametrize("loading", ["EAGER", "LAZY"])
     def test_passes_and_leaks_nothing(self, loading):
-        status, rules = check("stand-in-check", "--device=cuda:1", CUDA_MODULE_LOADING=loading)
+        status, rules = check(
+            "stand-in-check", "--device=cuda:1", "--effort=0.05", CUDA_MODULE_LOADING=loading
+        )
         assert (status, with_status(rules, "fail", "inconclusive")) == (0, {})
         groups = {name.split(".")[0] for name in with_status(rules, "skip")}
         assert groups == {"ipc", "err", "host", "order"}
@@ -150,7 +160,7 @@ class TestCudaBackEndOnTheStandIn:
         [("CUDA_LAUNCH_BLOCKING", "CUDA_LAUNCH_BLOCKING=1"), ("STAND_IN_PROFILER", "profiler")],
     )
     def test_says_why_gates_cannot_work(self, variable, words):
-        status, rules = check("stand-in-check", "--patience=2", **{variable: 1})
+        status, rules = check("stand-in-check", "--patience=2", "--effort=0.05", **{variable: 1})
         assert (status, with_status(rules, "fail", "inconclusive")) == (0, {})
         assert words in with_status(rules, "skip")["wait.orders"]
         assert rules["time.unit"]["status"] == "pass"
