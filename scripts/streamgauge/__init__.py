@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from streamgauge._runtime import *  # noqa: F403
     from streamgauge.auditing import audit as audit
     from streamgauge.memory import *  # noqa: F403
+    from streamgauge.saving import save as save
     from streamgauge.timing import TimeReport as TimeReport
     from streamgauge.timing import time as time
 else:
@@ -33,6 +34,7 @@ else:
             max_memory_allocated max_memory_reserved reset_peak_memory_stats
             record_memory_history memory_snapshot dump_memory_snapshot plot_memory_history
         """,
+        "saving": "save",
         "timing": "TimeReport time",
     }
     _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names.split()}

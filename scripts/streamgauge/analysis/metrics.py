@@ -45,7 +45,8 @@ class Selection:
         return frozenset(self.directions) | {counter.name for counter in RATE_COUNTERS}
 
     def warnings(self, results: Iterable[Result]) -> list[str]:
-        if self.time == "cpu_time" and any(result.context.device for result in results):
+        ours = (run.context.device and not run.context.measured_with for run in results)
+        if self.time == "cpu_time" and any(ours):
             return ["the cpu_time of a streamgauge case includes its untimed setup"]
         return []
 

@@ -7,7 +7,7 @@ import typer
 
 from streamgauge.cli import judging
 from streamgauge.render.formats import Format
-from streamgauge.results.read import load, result_files
+from streamgauge.results.sides import load_sides
 
 EXAMPLE = "streamgauge compare old-driver.json new-driver.json --fail-on-regression"
 
@@ -36,13 +36,12 @@ def compare(
 ) -> None:
     """Compare two sets of stored results.
 
-    The files can come from streamgauge or from any Google Benchmark program.
+    The files can come from streamgauge, Google Benchmark, NVBench or pytest-benchmark.
     """
     from streamgauge.analysis.compare import stored
 
     comparison = stored.compare(
-        [load(path) for path in result_files(base)],
-        [load(path) for path in result_files(new)],
+        *load_sides(base, new),
         labels=(str(base), str(new)),
         margin=judging.fraction("--margin", margin),
         threshold=None if threshold is None else judging.fraction("--threshold", threshold),

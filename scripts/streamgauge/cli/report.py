@@ -9,7 +9,7 @@ from streamgauge.measure.suite import default_folder
 from streamgauge.render.report import notices
 from streamgauge.render.report.device import check_device_count, measured_devices
 from streamgauge.render.terminal import note
-from streamgauge.results.read import load, result_files
+from streamgauge.results.read import load_devices, result_files
 
 EXAMPLE = "streamgauge report results/cuda-0.json results/host-0.json --output report"
 
@@ -29,7 +29,7 @@ def report(
     """Write a report from up to eight result files."""
     paths = [path for file in files for path in result_files(file)]
     check_device_count(len(paths))
-    shown = measured_devices([load(path) for path in paths])
+    shown = measured_devices([result for path in paths for result in load_devices(path)])
     for line in notices.failures(shown) + notices.cautions(shown):
         note(line)
 

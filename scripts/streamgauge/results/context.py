@@ -15,6 +15,7 @@ SETUP_KEYS = (
     *("mps", "persistence_mode", "display_watchdog", "confidential_computing"),
     *("driver_version", "cuda_driver", "cuda_runtime", "compiler", "build_type"),
     *("benchmark_version", "library_version", "library_build_type"),
+    *("nvbench_version", "ecc", "python_version", "timer"),
     *("CUDA_DEVICE_MAX_CONNECTIONS", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING"),
 )
 _IDENTITY_KEYS = (
@@ -229,6 +230,16 @@ class Context(Mapping[str, object]):
     def sample_is_process(self) -> bool:
         """Whether each sample came from a new process. If not, one process took them all."""
         return self.text("repetition") == "process"
+
+    @property
+    def measured_with(self) -> str:
+        """The tool that took the times. It is empty for a Google Benchmark program."""
+        return self.text("measured_with")
+
+    @property
+    def process_token(self) -> str:
+        """Files with the same token were saved by one process."""
+        return self.text("process_token")
 
     @property
     def incomplete(self) -> str:

@@ -15,7 +15,7 @@ from typing import Generic, TypeVar
 from streamgauge.errors import StreamgaugeError
 from streamgauge.results.context import Context
 from streamgauge.results.model import Result
-from streamgauge.results.read import SUFFIXES, load
+from streamgauge.results.read import SUFFIXES, load_devices
 
 T = TypeVar("T")
 
@@ -65,7 +65,7 @@ def load_folder(folder: Path, reduce: Callable[[Result], T]) -> Folder[T]:
         finally:
             workers.shutdown(cancel_futures=True)
     warnings += [warning for _, found in outcomes for warning in found]
-    kept = [each for each, _ in outcomes if not isinstance(each, SkippedFile)]
+    kept = [one for each, _ in outcomes if not isinstance(each, SkippedFile) for one in each]
     if not kept:
         cause = warnings[0] if warnings else "*.json or *.csv, or .gz of either"
         raise StreamgaugeError(f"{folder}: contains no valid result file ({cause})")
@@ -86,14 +86,15 @@ def _files_below(folder: Path, on_error: Callable[[OSError], None]) -> list[Path
     return sorted(paths)
 
 
-def _read(reduce: Callable[[Result], T], path: Path) -> tuple[T | SkippedFile, list[str]]:
+def _read(reduce: Callable[[Result], T], path: Path) -> tuple[list[T] | SkippedFile, list[str]]:
     try:
-        result = load(path)
+        results = load_devices(path)
     except StreamgaugeError as error:
         return SkippedFile(str(path)), [f"skipped {error}"]
-    if any(warning.kind == "truncated" for warning in result.warnings):
-        return SkippedFile(str(path), result.context), [f"skipped {path}: is truncated"]
-    return reduce(result), list(map(str, result.warnings))
+    warnings = dict.fromkeys(warning for result in results for warning in result.warnings)
+    if any(warning.kind == "truncated" for warning in warnings):
+        return SkippedFile(str(path), results[0].context), [f"skipped {path}: is truncated"]
+    return list(map(reduce, results)), list(map(str, warnings))
 
 
 def _cores() -> int:

@@ -1,17 +1,20 @@
-"""Reads Google Benchmark's JSON, even if it is truncated, old, or mixed with other output."""
+"""Reads a JSON result, even if it is truncated, old, or mixed with other output."""
 
 import json
 import re
 from typing import Any
 
-from streamgauge.results.google_benchmark import errors_from, to_result, truncated
+from streamgauge.results.google_benchmark import errors_from, truncated
+from streamgauge.results.json_formats import to_results
 from streamgauge.results.model import ReadWarning, Result
 
 # A real file of the largest allowed size has fewer. Each takes up to 200 bytes of memory to parse.
 _MAX_CONTAINERS = 4_000_000
 _MAX_VALUES = 25_000_000
 
-_START = re.compile(r'\{\s*"(?:context|benchmarks|cases|checks)"\s*:\s*[\[{]')
+_START = re.compile(
+    r'\{\s*"(?:(?:context|benchmarks|cases|checks|machine_info)"\s*:\s*[\[{]|meta"\s*:\s*\{\s*"argv")'
+)
 _MEMBER = re.compile(r'\s*[{,]\s*"(\w+)"\s*:\s*')
 _ROW_OR_END = re.compile(r'\{(?=\s*")|\](?=\s*(?:\}|,\s*"|"\w+":|\Z))')
 _ROW = re.compile(r'\{\s*"name"\s*:')
@@ -37,8 +40,8 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _decode = json.JSONDecoder(strict=False, object_pairs_hook=_object).raw_decode
 
 
-def read_json(text: str, source: str) -> Result | None:
-    """Returns None if `text` contains no JSON result. Raises StreamgaugeError if it is damaged."""
+def read_json(text: str, source: str) -> list[Result]:
+    """Returns a result for each device, if there is any. Raises StreamgaugeError for damage."""
     with errors_from(source):
         if text.count("[") + text.count("{") > _MAX_CONTAINERS or text.count(",") > _MAX_VALUES:
             raise ValueError("has too many values to read; split the run with --benchmark_filter")
@@ -46,17 +49,17 @@ def read_json(text: str, source: str) -> Result | None:
             document = json.loads(text, object_pairs_hook=_object)
         except ValueError:
             return _recover(text, source)
-    return to_result(document, source) if isinstance(document, dict) else None
+    return to_results(document, source) if isinstance(document, dict) else []
 
 
-def _recover(text: str, source: str) -> Result | None:
+def _recover(text: str, source: str) -> list[Result]:
     """Extracts a result from text that is not valid JSON as a whole."""
     if "nan" in text or "inf" in text:
         text = _C_NON_FINITE.sub(r"\1NaN", text)
     text = _EXECUTABLE.sub(lambda path: re.sub(r"\\+", "/", path[0]), text, count=1)
     start = _START.search(text)
     if start is None:
-        return None
+        return []
     text, commas = _without_trailing_commas(text, start.start(), source)
     try:
         document, warnings, end = _members(text, start.start(), source)
@@ -64,7 +67,7 @@ def _recover(text: str, source: str) -> Result | None:
         raise ValueError(f"is damaged at line {error.lineno}: {error.msg}") from None
     if _START.search(text, end):
         raise ValueError("contains more than one run; use one file for each, and pass their folder")
-    return to_result(document, source, commas + warnings)
+    return to_results(document, source, commas + warnings)
 
 
 def _without_trailing_commas(text: str, at: int, source: str) -> tuple[str, list[ReadWarning]]:

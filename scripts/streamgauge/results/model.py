@@ -78,7 +78,7 @@ class Check:
 class ReadWarning:
     """A defect in a file that did not stop it from loading. Code tests `kind`, never `text`."""
 
-    kind: Literal["truncated", "other_output", "trailing_comma", "repeated_name"]
+    kind: Literal["truncated", "other_output", "trailing_comma", "repeated_name", "measurement"]
     text: str
 
     def __str__(self) -> str:

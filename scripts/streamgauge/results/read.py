@@ -1,4 +1,4 @@
-"""Loads a result file in Google Benchmark's JSON or CSV format, whichever program wrote it."""
+"""Loads a result file in any supported format, whichever program wrote it."""
 
 import gzip
 import io
@@ -9,6 +9,7 @@ from pathlib import Path
 from streamgauge.errors import StreamgaugeError
 from streamgauge.results.csv_reader import read_csv
 from streamgauge.results.google_benchmark import errors_from
+from streamgauge.results.json_formats import KNOWN_FORMATS
 from streamgauge.results.json_reader import read_json
 from streamgauge.results.model import Result
 
@@ -17,25 +18,23 @@ SUFFIXES = (".json", ".csv", ".json.gz", ".csv.gz")
 
 
 def load(path: Path) -> Result:
-    """Reads one file. On failure, raises StreamgaugeError with the file name and the cause."""
+    """Reads a file of one device. On failure, raises StreamgaugeError with the name and cause."""
+    return _only(load_devices(path))
+
+
+def load_devices(path: Path) -> list[Result]:
+    """Like `load`, but returns a result for each device. Only NVBench writes several to a file."""
     with errors_from(str(path)):
         try:
             data = _read_bytes(path)
         except (OSError, zlib.error) as error:
             raise ValueError(f"cannot be read: {getattr(error, 'strerror', '') or error}") from None
-        return parse(data.decode(json.detect_encoding(data), "replace"), str(path))
+        return _parse_devices(data.decode(json.detect_encoding(data), "replace"), str(path))
 
 
 def parse(text: str, source: str) -> Result:
     """Reads the text of a result file, or the captured output of a benchmark."""
-    if not text or text.isspace():
-        raise StreamgaugeError(f"{source}: is empty; did the benchmark's filter match nothing?")
-    result = read_json(text, source) or read_csv(text, source)
-    if result is None:
-        raise StreamgaugeError(
-            f"{source}: is not Google Benchmark's JSON or CSV; write one with --benchmark_out=FILE"
-        )
-    return result
+    return _only(_parse_devices(text, source))
 
 
 def result_files(path: Path) -> list[Path]:
@@ -52,6 +51,24 @@ def result_files(path: Path) -> list[Path]:
             f"{path}: contains no result file (*.json or *.csv, or .gz of either)"
         )
     return files
+
+
+def _parse_devices(text: str, source: str) -> list[Result]:
+    if not text or text.isspace():
+        raise StreamgaugeError(f"{source}: is empty; did the benchmark's filter match nothing?")
+    if results := read_json(text, source):
+        return results
+    if result := read_csv(text, source):
+        return [result]
+    raise StreamgaugeError(f"{source}: is in an unknown format; it is not {KNOWN_FORMATS}")
+
+
+def _only(results: list[Result]) -> Result:
+    if results[1:]:
+        raise StreamgaugeError(
+            f"{results[0].source}: holds {len(results)} devices, where one is expected"
+        )
+    return results[0]
 
 
 def _read_bytes(path: Path) -> bytes:

@@ -48,7 +48,13 @@ def create(wanted: Path, content: bytes) -> Path:
 
 def replace(path: Path, content: bytes) -> None:
     """Overwrites a file. Use it only on files that this process created or can regenerate."""
-    with _reporting_errors(path), _staged(path.parent, content) as staged:
+    with _reporting_errors(path):
+        overwrite(path, content)
+
+
+def overwrite(path: Path, content: bytes) -> None:
+    """Like `replace`, but raises OSError, for callers outside the command line."""
+    with _staged(path.parent, content) as staged:
         staged.replace(path)
 
 

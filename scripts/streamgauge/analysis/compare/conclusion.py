@@ -79,6 +79,9 @@ def _remedy(comparison: Comparison) -> tuple[str, str]:
         comparison.common_shift,
     )
     noisy = [row.name for row in rows if row.verdict == "inconclusive"]
+    if not command and not comparison.is_duel:
+        advice = "Run the same cases several times on each side, with a file for each process"
+        return advice, "streamgauge compare BASE_FOLDER NEW_FOLDER"
     if comparison.damage:
         return "Measure again and replace the damaged results, or run a duel", repeat(command)
     if shift and shift.machine_changed:

@@ -88,6 +88,8 @@ def _duel_command(
     base: Result, new: Result, margin: float, selection: Selection
 ) -> tuple[str, ...]:
     """Uses placeholders unless the files name two different benchmark commands."""
+    if base.context.measured_with or new.context.measured_with:
+        return ()  # A duel runs only Google Benchmark programs.
     commands = [
         shlex.join([c.executable, *([f"--device={c.device}"] if c.device else [])])
         for c in (base.context, new.context)

@@ -22,6 +22,7 @@ from streamgauge.analysis.track import gaps, newest, pairing
 from streamgauge.analysis.track.first_step import first_step
 from streamgauge.analysis.track.history import Point, Series, SetupChange, arrange, rank
 from streamgauge.analysis.track.newest import Judgement
+from streamgauge.analysis.track.placement import place
 from streamgauge.git.ancestry import Ancestry
 from streamgauge.results.folder import Folder, SkippedFile
 from streamgauge.results.threaded_cases import divides_by_threads, is_threaded
@@ -129,6 +130,7 @@ def track(
     commit_url: str | None = None,
     use_pairing: bool = True,
 ) -> Tracking:
+    folder = place(folder, ancestry)
     runs, copies = without_copies(folder.results)
     series, unplaced = arrange(runs if use_pairing else pairing.unpaired(runs), ancestry, name)
     warnings = [*folder.warnings, *copies, *unplaced]

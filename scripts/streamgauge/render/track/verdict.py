@@ -97,6 +97,10 @@ def _detectable(timelines: Sequence[Timeline]) -> str:
 
 def _advice(tracking: Tracking, verdict: Verdict, invocation: Invocation) -> Iterator[str]:
     newest = tracking.newest
+    if tool := newest.runs[0].context.measured_with:  # The commands below cannot run such a tool.
+        if verdict.gaps or verdict.open or verdict.undecided:
+            yield f"To settle it, add more results from {tool} to {invocation.folder}"
+        return
     store = "--output", invocation.folder
     if tip := tracking.unmeasured_tip:
         backfill = _command("backfill", f"{tip}^..{tip}", *store, *invocation.repo_flags)
