@@ -29,3 +29,8 @@ def string(parent: Object, key: str) -> str:
 def is_number(value: object) -> bool:
     """Whether the value is an integer or a float. A Boolean is neither."""
     return type(value) in (int, float)
+
+
+def label(value: object) -> str:
+    """Returns a value as text. JSON does not distinguish 8 from 8.0, so both give "8"."""
+    return str(value).removesuffix(".0") if is_number(value) else str(value)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from streamgauge.results.json_values import Object, mapping, objects, string
+from streamgauge.results.json_values import Object, is_number, label, mapping, objects, string
 from streamgauge.results.measurement import SAMPLES, Measurement, to_document
 from streamgauge.results.model import Axis, Counter
 
@@ -49,7 +49,7 @@ def is_nvbench(document: Object) -> bool:
 def convert(document: Object) -> list[dict[str, object]]:
     meta = mapping(document, "meta")
     _check_version(mapping(mapping(meta, "version"), "json"))
-    gpus = {str(gpu.get("id")): gpu for gpu in objects(document, "devices")}
+    gpus = {label(gpu.get("id")): gpu for gpu in objects(document, "devices")}
     by_gpu: dict[str, list[Measurement]] = {}
     without_gpu: list[Measurement] = []
     for benchmark in objects(document, "benchmarks"):
@@ -57,7 +57,7 @@ def convert(document: Object) -> list[dict[str, object]]:
             # A state of a benchmark that uses no GPU has an arbitrary value as its device.
             if not benchmark.get("devices"):
                 without_gpu += measurements
-            elif (index := str(state.get("device"))) in gpus:
+            elif (index := label(state.get("device"))) in gpus:
                 by_gpu.setdefault(index, []).extend(measurements)
             else:
                 raise ValueError(f'has a state on the device {index!r}, which "devices" lacks')
@@ -75,7 +75,7 @@ def convert(document: Object) -> list[dict[str, object]]:
 def _check_version(version: Object) -> None:
     if "major" not in version:
         raise ValueError("has NVBench's format from before 1.0; measure with a newer NVBench")
-    if str(major := version["major"]) != "1":
+    if (major := version["major"]) not in (1, "1"):
         raise ValueError(f"has NVBench's format {major!r}, not 1; upgrade streamgauge")
 
 
@@ -92,12 +92,12 @@ def _describe_program(meta: Object) -> dict[str, object]:
 
 
 def _describe_gpu(gpu: Object) -> dict[str, object]:
-    sm = gpu.get("sm_version")  # 860 means compute capability 8.6.
+    sm = gpu.get("sm_version", "")  # 860 means compute capability 8.6.
     return {
-        "device": f"cuda:{gpu.get('id')}",
+        "device": f"cuda:{label(gpu.get('id'))}",
         "device_name": string(gpu, "name"),
         "device_kind": "gpu",
-        "compute_capability": f"{sm // 100}.{sm % 100 // 10}" if type(sm) is int else None,
+        "compute_capability": f"{sm / 100:.1f}" if is_number(sm) else None,
         "gpu_sm_count": gpu.get("number_of_sms"),
         "ecc": {"True": "on", "False": "off"}.get(str(gpu.get("ecc_state"))),
     }
@@ -157,13 +157,13 @@ def _untimed(case: Measurement, state: Object) -> Measurement:
 
 
 def _summaries(state: Object) -> dict[str, float]:
-    """Returns the value of each numeric summary, by its tag."""
-    return {
-        string(summary, "tag"): _number(item, string(summary, "tag"))
-        for summary in objects(state, "summaries")
-        for item in objects(summary, "data")
-        if item.get("name") == "value" and item.get("type") != "string"
-    }
+    """Returns the value of each summary by its tag, or NaN if it has no numeric value."""
+    values = {}
+    for summary in objects(state, "summaries"):
+        tag, items = string(summary, "tag"), objects(summary, "data")
+        numeric = (i for i in items if i.get("name") == "value" and i.get("type") != "string")
+        values[tag] = next((_number(item, tag) for item in numeric), math.nan)
+    return values
 
 
 def _axis(item: Object) -> Axis:
@@ -171,10 +171,10 @@ def _axis(item: Object) -> Axis:
     name = string(item, "name")
     if item.get("type") != "string" and math.isfinite(number := _number(item, name)):
         # Rounding hides the error that a generated range has, as in 0.00030000000000000003.
-        label = str(number) if item.get("type") == "int64" else f"{number:.12g}"
-        return Axis(name, number, "", label)
-    label = str(item.get("value"))
-    return Axis(name, label, "", label)
+        shown = str(number) if item.get("type") == "int64" else f"{number:.12g}"
+        return Axis(name, number, "", shown)
+    text = str(item.get("value"))
+    return Axis(name, text, "", text)
 
 
 def _number(item: Object, name: str) -> float:

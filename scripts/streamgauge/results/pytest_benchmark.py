@@ -3,7 +3,7 @@
 import math
 import re
 
-from streamgauge.results.json_values import Object, is_number, mapping, objects, string
+from streamgauge.results.json_values import Object, is_number, label, mapping, objects, string
 from streamgauge.results.measurement import SAMPLES, SPREAD, Measurement, to_document
 from streamgauge.results.model import Axis, Counter
 
@@ -87,11 +87,13 @@ def _template_and_axes(name: str, benchmark: Object) -> tuple[str, list[Axis]]:
         return name, []
     pattern, axes = test_id, []
     for key, value in parameters.items():
-        label = test_id if len(parameters) == 1 else str(value)
+        spellings = [test_id] if len(parameters) == 1 else [str(value), label(value)]
+        shown = "|".join(map(re.escape, spellings))
         # A hyphen separates two parts, but one that starts a part is the sign of a number.
-        part = re.search(rf"(?:^|(?<=[^-]-)){re.escape(label)}(?=-|\Z)", pattern)
-        if label and part:
+        part = re.search(rf"(?:^|(?<=[^-]-))(?:{shown})(?=-|\Z)", pattern)
+        if part and part[0]:
             pattern = f"{pattern[: part.start()]}{{{key}}}{pattern[part.end() :]}"
             is_numeric = is_number(value) and math.isfinite(value)
-            axes.append(Axis(key, value if is_numeric else label, "", label))
+            axes.append(Axis(key, value if is_numeric else part[0], "", part[0]))
+    axes.sort(key=lambda axis: pattern.find(f"{{{axis.name}}}"))
     return f"{name.removesuffix(f'[{test_id}]')}[{pattern}]", axes

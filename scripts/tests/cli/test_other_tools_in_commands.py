@@ -129,3 +129,13 @@ def test_fleet_treats_each_gpu_of_a_file_as_a_device(tmp_path):
     states = [state(seconds, device=index) for index, seconds in enumerate(times)]
     write(tmp_path / "node.json", nvbench(["Model A"] * 8, a=states))
     assert [each["device"] for each in reported("fleet", tmp_path)[1]["outliers"]] == ["cuda:5"]
+
+
+@pytest.mark.parametrize(
+    ("measure", "command", "tool"),
+    [(from_nvbench, "bin/kernels --json ", "NVBench"), (from_pytest, "pytest --bench", "pytest")],
+)
+def test_the_advice_names_the_tool_that_wrote_the_files(tmp_path, measure, command, tool):
+    write(tmp_path / "2026-03-01.json", measure(1.0))
+    assert command in invoke("fleet", tmp_path).stdout
+    assert f"add more results from {tool}" in invoke("track", tmp_path).stdout

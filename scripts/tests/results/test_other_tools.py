@@ -3,6 +3,7 @@
 import gzip
 import json
 import math
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -68,10 +69,11 @@ def test_nvbench_states_without_a_time_are_skipped_or_failed_in_every_mode():
         state(1.0, axes={"n": 3}, skip="Unexpected error: illegal address"),
         state(axes={"n": 4}),
         state(math.nan, -1.0, axes={"n": 5}),
+        state(axes={"n": 6}, more={f"nv/{m}/time/gpu/mean": "fast" for m in ("cold", "batch")}),
     ]
     cases = parse(nvbench(a=states)).cases
     for mode in ("cold", "batch"):
-        _, skipped, *failed = (cases[f"a/{mode}/n:{n}"] for n in range(1, 6))
+        _, skipped, *failed = (cases[f"a/{mode}/n:{n}"] for n in range(1, 7))
         assert (skipped.skip, skipped.errors, skipped.samples) == ("Too large.", (), ())
         assert failed[0].errors == ("Unexpected error: illegal address",)
         assert all(case.errors and not case.samples and not case.skip for case in failed)
@@ -119,12 +121,13 @@ def test_pytest_benchmark_gives_the_commit_the_date_and_the_machine():
 @pytest.mark.parametrize(
     ("test_id", "params", "pattern", "axes"),
     [
-        ("8-quick", {"how": "quick", "n": 8}, "{n}-{how}", {"how": "quick", "n": 8}),
+        ("8-quick", {"how": "quick", "n": 8}, "{n}-{how}", {"n": 8, "how": "quick"}),
         ("8-8", {"n": 8, "m": 8}, "{n}-{m}", {"n": 8, "m": 8}),
-        ("-1-1", {"m": 1, "n": -1}, "{n}-{m}", {"m": 1, "n": -1}),
+        ("-1-1", {"m": 1, "n": -1}, "{n}-{m}", {"n": -1, "m": 1}),
         ("1--0.5", {"n": 1, "x": -0.5}, "{n}-{x}", {"n": 1, "x": -0.5}),
         ("True-a-b", {"on": True, "s": "a-b"}, "{on}-{s}", {"on": "True", "s": "a-b"}),
         ("shape0-4", {"shape": [1, 2], "n": 4}, "shape0-{n}", {"n": 4}),
+        ("2-3.0", {"n": 2.0, "x": 3.0}, "{n}-{x}", {"n": 2, "x": 3}),
         ("large", {"n": 4096}, "{n}", {"n": 4096}),
         ("custom", {"n": 1, "m": 2}, "custom", {}),
     ],
@@ -133,7 +136,7 @@ def test_pytest_parameters_become_axes(test_id, params, pattern, axes):
     document = pytest_benchmark(timed_test(f"a[{test_id}]", 1.0, params=params))
     (case,) = parse(document).cases.values()
     assert case.template == f"test_x.py::a[{pattern}]"
-    assert {axis.name: axis.value for axis in case.axes} == axes
+    assert [(axis.name, axis.value) for axis in case.axes] == list(axes.items())
     assert case.template.format(**{axis.name: axis.label for axis in case.axes}) == case.name
 
 
@@ -149,10 +152,11 @@ def test_an_axis_has_the_fields_of_our_own():
         lambda text: gzip.compress(text.encode()),
         lambda text: text.replace("\n", "\r\n").encode("utf-16"),
         lambda text: json.dumps(json.loads(text), sort_keys=True).encode(),
+        lambda text: re.sub(r'("(id|major|device|sm_version)": \d+)', r"\1.0", text).encode(),
         lambda text: f"# Log\nRun: [1/2]\n{text}\n| Time |\n".encode(),
         lambda text: f"{text[:-2]},\n}}".encode(),
     ],
-    ids=["gzip", "powershell", "sorted", "inside other text", "trailing comma"],
+    ids=["gzip", "powershell", "sorted", "floats", "inside other text", "trailing comma"],
 )
 def test_other_spellings_give_the_same_result(tmp_path, document, encode):
     (path := tmp_path / "f").write_bytes(encode(json.dumps(document, indent=2)))

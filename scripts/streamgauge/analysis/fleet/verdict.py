@@ -27,6 +27,7 @@ from streamgauge.analysis.statistics.reduced import (
     slow_share,
     without_copies,
 )
+from streamgauge.results import rerun
 from streamgauge.results.folder import Folder
 from streamgauge.results.model import Result
 
@@ -107,6 +108,8 @@ class Fleet:
         only_noise = all(each.cause == "noise" for each in self.doubts)
         names = [key.name for key in keys if only_noise and key.title in noisy]
         output = f"{shlex.quote(self.folder)}/$(hostname)-$(date +%s)"
+        if other := rerun.command(self.groups[0].members[0].runs[0].context, f"{output}.json"):
+            return other
         contexts = [run.context for g in self.groups for each in g.members for run in each.runs]
         if programs := [
             each.executable for each in contexts if each.executable and not each.device
