@@ -7,8 +7,9 @@ import typer
 from streamgauge.child import replace_process
 from streamgauge.cli import options
 from streamgauge.errors import StreamgaugeError
-from streamgauge.measure import binaries
-from streamgauge.measure.device_choice import ALL, choose_devices
+from streamgauge.measure.device_choice import ALL, choose_devices, reject_empty_device
+from streamgauge.measure.programs import rules_command
+from streamgauge.measure.serve import CASE_TIMEOUT
 from streamgauge.render.report.notices import no_gpu
 from streamgauge.render.terminal import note
 
@@ -22,6 +23,7 @@ def check(
             metavar="D", help="Device to check, such as cuda:0. Default: a GPU, or else host:0."
         ),
     ] = None,
+    rules: options.Rules = None,
     plugins: options.Plugins = None,
     form: options.Format = options.TextOrJson.text,
     patterns: Annotated[
@@ -53,12 +55,15 @@ def check(
     """
     if device == ALL:
         raise StreamgaugeError("check takes one device; use `run --device all` to check them all")
-    checker, plugin_flags = binaries.find(binaries.CHECK), options.plugin_flags(plugins)
-    choice = choose_devices([] if device is None else [device], plugin_flags)
-    if choice.why_no_gpu:
-        note(no_gpu(choice.names[0], choice.why_no_gpu))
+    reject_empty_device([device])
+    checker, plugin_flags = rules_command(rules, CASE_TIMEOUT), options.plugin_flags(plugins)
+    if rules is None:  # Another program may have other back ends, so it chooses its own default.
+        choice = choose_devices([] if device is None else [device], plugin_flags)
+        device = choice.names[0]
+        if choice.why_no_gpu:
+            note(no_gpu(device, choice.why_no_gpu))
     pattern = options.any_of(patterns)
-    values = {"device": choice.names[0], "format": form.value, "filter": pattern, "seed": seed}
+    values = {"device": device, "format": form.value, "filter": pattern, "seed": seed}
     flags = [f"--{name}={value}" for name, value in values.items() if value not in (None, "")]
     switches = {"--allow-faults": allow_faults, "--thorough": thorough, "--verbose": verbose}
-    replace_process([checker, *plugin_flags, *flags, *(s for s, on in switches.items() if on)])
+    replace_process([*checker, *plugin_flags, *flags, *(s for s, on in switches.items() if on)])

@@ -35,6 +35,14 @@ Filter = Annotated[
         help="Measure only cases that match this regular expression. Can be repeated.",
     ),
 ]
+Rules = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COMMAND",
+        help="Check the rules of this program instead of the built-in ones. "
+        "It must link streamgauge::check_main.",
+    ),
+]
 Quick = Annotated[bool, typer.Option("--quick", help="Take fewer and shorter samples.")]
 
 # Building commits.

@@ -9,17 +9,21 @@ import typer
 from streamgauge.child import replace_process
 from streamgauge.cli import options
 from streamgauge.errors import StreamgaugeError
-from streamgauge.measure import binaries, slurm
+from streamgauge.measure import slurm
 from streamgauge.measure.benchmark import compile_filter
-from streamgauge.measure.device_choice import ALL, choose_devices
+from streamgauge.measure.device_choice import ALL, DeviceChoice, choose_devices
+from streamgauge.measure.programs import bench_program, rules_command
 from streamgauge.measure.run_schedule import DEFAULT, QUICK
 from streamgauge.measure.serve import CASE_TIMEOUT
-from streamgauge.measure.suite import RunOptions, run_suite
-from streamgauge.render.report import notices
+from streamgauge.measure.suite import RunOptions, list_cases, run_suite
+from streamgauge.render.formats import Format
+from streamgauge.render.report import case_list, notices
 from streamgauge.render.terminal import note, progress
 from streamgauge.results.read import load
 
-EXAMPLE = "streamgauge run --device cuda:0 --quick --output results"
+EXAMPLE = """\
+streamgauge run --device cuda:0 --quick --output results
+streamgauge run --bench build/my_bench --output results"""
 
 
 def run(
@@ -32,8 +36,20 @@ def run(
             "Default: a GPU, or else host:0.",
         ),
     ] = None,
+    bench: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COMMAND",
+            help="Measure this program instead of the built-in cases. It must link Google "
+            "Benchmark or streamgauge::bench_main. Rules are then checked only with --rules.",
+        ),
+    ] = None,
+    rules: options.Rules = None,
     plugins: options.Plugins = None,
     patterns: options.Filter = None,
+    list_only: Annotated[
+        bool, typer.Option("--list", help="List the selected cases, and measure nothing.")
+    ] = False,
     quick: options.Quick = False,
     processes: Annotated[
         int | None,
@@ -80,24 +96,41 @@ def run(
     pattern = options.any_of(patterns)
     compile_filter(pattern)
     flags = options.plugin_flags(plugins)
-    if profile:
-        conflicts = {"output": output, "processes": processes, "python": python}
-        _profile(devices or [], flags, pattern, conflicts)
-    task = slurm.current_task()
-    choice = choose_devices(devices or [], flags, task)
+    if rules is not None and no_check:
+        raise StreamgaugeError("--no-check skips the rules that --rules names; drop one of them")
+    program = bench_program(bench, case_timeout)
+    if program.is_plain:
+        _reject_for_plain(device=devices, plugin=plugins, python=python, profile=profile)
+    if profile and not list_only:
+        conflicts = {"output": output, "processes": processes, "python": python, "rules": rules}
+        _profile([*program.command, *flags], devices or [], pattern, conflicts)
+    has_rules = rules is not None or bench is None
+    checks = has_rules and not (no_check or list_only)
+    checker = rules_command(rules, case_timeout) if checks else None
+    task, choice = slurm.current_task(), DeviceChoice([])
+    if not program.is_plain:
+        choice = choose_devices(devices or [], flags, task, program.command)
     if choice.why_no_gpu:
         note(notices.no_gpu(choice.names[0], choice.why_no_gpu))
     settings = RunOptions(
-        flags, pattern, quick, processes, python, not no_check, case_timeout, output
+        program, flags, pattern, quick, processes, python, checker, case_timeout, output
     )
-    _report(*run_suite(choice, task, settings, note, progress))
+    if list_only:
+        print(Format.text.render(case_list.build(list_cases(choice, settings))), end="")
+    else:
+        _report(*run_suite(choice, task, settings, note, progress))
+
+
+def _reject_for_plain(**flags: object) -> None:
+    if given := [flag for flag, value in flags.items() if value]:
+        advice = ", and choose a GPU with CUDA_VISIBLE_DEVICES" if given[0] == "device" else ""
+        raise StreamgaugeError(
+            f"--{given[0]} does not apply to a plain Google Benchmark program; drop it{advice}"
+        )
 
 
 def _profile(
-    devices: Sequence[str],
-    plugin_flags: Sequence[str],
-    pattern: str,
-    conflicts: Mapping[str, object],
+    command: Sequence[str], devices: Sequence[str], pattern: str, conflicts: Mapping[str, object]
 ) -> NoReturn:
     """Replaces this process with the benchmark, so that the profiler sees only that process."""
     if given := [flag for flag, value in conflicts.items() if value]:
@@ -106,7 +139,7 @@ def _profile(
         raise StreamgaugeError("--profile runs one process; name one device")
     flags = [f"--device={device}" for device in devices]
     flags += [f"--filter={pattern}"] if pattern else []
-    replace_process([binaries.find(binaries.BENCH), *plugin_flags, "--profile", *flags])
+    replace_process([*command, "--profile", *flags])
 
 
 def _report(files: Sequence[Path], folder: Path) -> None:

@@ -27,11 +27,11 @@ def sample_command(
     """Measures the cases into the JSON file `out`. The command's own lengths take precedence."""
     lengths = {
         "--benchmark_min_time": f"{max(seconds, 1e-6):.6f}",  # Every version accepts no unit.
-        "--benchmark_repetitions": 1 if _sets(command, "--benchmark_min_time") else repetitions,
+        "--benchmark_repetitions": 1 if sets_flag(command, "--benchmark_min_time") else repetitions,
     }
     return [
         *_with_output(command, "json", out),  # The console format would also print to stderr.
-        *(f"{flag}={value}" for flag, value in lengths.items() if not _sets(command, flag)),
+        *(f"{flag}={value}" for flag, value in lengths.items() if not sets_flag(command, flag)),
         f"--benchmark_filter={'|'.join(f'^{_escape(name)}$' for name in run_names)}",
         "--benchmark_report_aggregates_only=false",
     ]
@@ -45,7 +45,7 @@ def list_cases(
     A line after them that differs on each start is returned too. Measuring it gives NO_MATCH.
     """
     label = shlex.join(command)
-    if _sets(command, "--benchmark_out"):
+    if sets_flag(command, "--benchmark_out"):
         raise StreamgaugeError(
             f"remove --benchmark_out from {label}; the program is started many times, "
             "so use --output to keep the results"
@@ -116,7 +116,7 @@ def _with_output(command: Sequence[str], display: str, out: Path) -> list[str]:
     ]
 
 
-def _sets(command: Sequence[str], flag: str) -> bool:
+def sets_flag(command: Sequence[str], flag: str) -> bool:
     return any(word.partition("=")[0] == flag for word in command)
 
 

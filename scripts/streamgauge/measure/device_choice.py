@@ -24,12 +24,16 @@ def reject_empty_device(names: Sequence[str | None]) -> None:
 
 
 def choose_devices(
-    named: Sequence[str], plugin_flags: Sequence[str], task: slurm.Task | None = None
+    named: Sequence[str],
+    plugin_flags: Sequence[str],
+    task: slurm.Task | None = None,
+    command: Sequence[str] = (),
 ) -> DeviceChoice:
+    """`command` is the program that lists the devices. The default is streamgauge-bench."""
     reject_empty_device(named)
     if named and ALL not in named:
         return DeviceChoice(named)
-    inventory = list_devices(plugin_flags)
+    inventory = list_devices(plugin_flags, command)
     if named:
         explicit = [name for name in named if name != ALL]
         gpus = task.gpus(inventory) if task else inventory.gpus

@@ -1,5 +1,6 @@
 """Lists the devices that the benchmark binary can use on this machine."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -37,9 +38,13 @@ class Inventory:
         return "; ".join(causes) or "this build has no GPU back end"
 
 
-def list_devices(plugin_flags: Sequence[str] = ()) -> Inventory:
-    bench = binaries.find(binaries.BENCH)
-    output, exited = capture([bench, *plugin_flags, "--list-devices"], START_TIMEOUT)
+def list_devices(plugin_flags: Sequence[str] = (), command: Sequence[str] = ()) -> Inventory:
+    """`command` is a program that links the harness. The default is streamgauge-bench."""
+    command = command or [binaries.find(binaries.BENCH)]
+    bench = shlex.join(command)
+    output, exited = capture(
+        [*command, *plugin_flags, "--list-devices"], START_TIMEOUT, label=bench
+    )
     if exited.status:
         raise exited.as_error(bench)
     try:

@@ -14,8 +14,9 @@ from typing import TypeVar
 from streamgauge.child import Environment
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure.benchmark import Reply, environment_of
-from streamgauge.measure.recording import Cost, Recording
+from streamgauge.measure.recording import Recording
 from streamgauge.measure.rows import error_row
+from streamgauge.measure.sample_length import Cost, learn_cost
 
 T = TypeVar("T")
 
@@ -116,17 +117,11 @@ class Interleaved:
             except StreamgaugeError as error:
                 self._did_not_start(recording, environment_of(active[name]), error)
                 return
-            took = time.monotonic() - began
+            learn_cost(self._costs, name, reply, time.monotonic() - began)
             self._record(recording, name, reply)
             if reply.error is None:
-                if "real_time" in reply.row:  # A skipped case has none.
-                    self._learn(name, Cost(took, reply.real_ns / 1e9))
                 return
             recording.benchmark.stop()  # The failure may have left the device in a bad state.
-
-    def _learn(self, name: str, cost: Cost) -> None:
-        old = self._costs.get(name, cost)
-        self._costs[name] = Cost(min(old.sample, cost.sample), min(old.iteration, cost.iteration))
 
     def _record(self, recording: Recording, name: str, reply: Reply) -> None:
         recording.add(name, reply)

@@ -1,6 +1,7 @@
 """The facts about this machine that decide whether a stored build or result can be reused."""
 
 import os
+import platform
 import re
 import shutil
 from pathlib import Path
@@ -22,11 +23,18 @@ def cpu_model() -> str:
     return str(fields.get("model name", "unknown CPU"))
 
 
+def kernel() -> str:
+    return f"{platform.system()} {platform.release()} {platform.machine()}"
+
+
+def gpu_models() -> list[str]:
+    gpus = Path("/proc/driver/nvidia/gpus").glob("*/information")
+    return sorted({name for gpu in gpus for name in re.findall(r"Model:\s*(.*)", gpu.read_text())})
+
+
 def hardware() -> list[str]:
     """The CPU model, followed by the GPU models."""
-    gpus = Path("/proc/driver/nvidia/gpus").glob("*/information")
-    models = {model for gpu in gpus for model in re.findall(r"Model:\s*(.*)", gpu.read_text())}
-    return [cpu_model(), *sorted(models)]
+    return [cpu_model(), *gpu_models()]
 
 
 def toolchain(build: str) -> tuple[str, ...]:

@@ -36,12 +36,13 @@ class OneShotBenchmark:
         pattern: str = "",
         environments: Iterable[Environment] = (),
         limits: Limits = NO_LIMITS,
+        timeout: float = _PROCESS_TIMEOUT,
     ) -> None:
         """streamgauge-bench lists some cases only if it is started in one of `environments`."""
         self.label = shlex.join(command)
         self.context: Json = {}
         self.tail_seconds: Mapping[str, float] = {}
-        self._command, self._timeout = command, min(limits.measurement, _PROCESS_TIMEOUT)
+        self._command, self._timeout = command, min(limits.measurement, timeout)
         listed: dict[str, Environment] = {}
         run_names: list[str] = []  # Several benchmarks may have one name.
         for environment in dict.fromkeys([(), *environments]):
@@ -74,7 +75,8 @@ class OneShotBenchmark:
             return Reply({}, (), final=True)
         # A case may set its own number of repetitions. The median one is its sample.
         ordered = sorted(case.samples, key=lambda sample: sample.real_ns)
-        rows = [sample_row(name, ordered[len(ordered) // 2])] if ordered else []
+        label = {"label": case.label} if case.label else {}
+        rows = [sample_row(name, ordered[len(ordered) // 2], **label)] if ordered else []
         rows += [error_row(name, error) for error in case.errors[:1]]
         rows += [skipped_row(name, case.skip)] if case.skip else []
         return Reply(self.context, tuple(rows), final=not ordered)

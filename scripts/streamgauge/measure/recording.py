@@ -1,35 +1,21 @@
 """One benchmark program, and the result file that its samples are collected for."""
 
-import platform
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from typing import Protocol
 
 from streamgauge.child import Environment
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure.benchmark import Benchmark, Reply
-from streamgauge.measure.duel_warm_up import REPETITIONS
-from streamgauge.measure.machine import cpu_model
+from streamgauge.measure.machine import cpu_model, kernel
 from streamgauge.measure.one_shot import OneShotBenchmark
 from streamgauge.measure.result_file import ResultFile
 from streamgauge.measure.rows import Json
 from streamgauge.measure.run import require_cases, run_checker
-from streamgauge.measure.run_schedule import DEFAULT, QUICK
+from streamgauge.measure.run_schedule import DEFAULT, PLAIN, QUICK
+from streamgauge.measure.sample_length import Cost, sample_length
 from streamgauge.measure.served import ServedBenchmark, can_serve
 from streamgauge.results.json_writer import encode_result
-
-_ONE_SHOT_SECONDS = 0.002
-_MAX_ONE_SHOT_SECONDS = 0.07
-_SLOW_PROCESS_SECONDS = 0.2  # A program that starts quickly stays below this on a busy machine too.
-
-
-@dataclass(frozen=True, slots=True)
-class Cost:
-    """The fewest seconds that a case has needed so far, in any of the programs."""
-
-    sample: float  # Includes the start of a process, if each sample needs one.
-    iteration: float
 
 
 class Recording(Protocol):
@@ -58,7 +44,7 @@ def open_recording(
     if not can_serve(command):
         return _OneShotRecording(OneShotBenchmark(command, pattern), pattern, quick)
     benchmark = ServedBenchmark(command, pattern)
-    require_cases([benchmark], pattern)
+    require_cases({benchmark.device: benchmark.cases.values()}, pattern)
     return _ServedRecording(benchmark, quick, checker)
 
 
@@ -101,21 +87,14 @@ class _OneShotRecording:
 
     def __init__(self, benchmark: OneShotBenchmark, pattern: str, quick: bool) -> None:
         self.benchmark, self._pattern = benchmark, pattern
-        self._max_seconds = QUICK.seconds if quick else _MAX_ONE_SHOT_SECONDS
+        self._max_seconds = (QUICK if quick else PLAIN).seconds
         self._rows: dict[str, list[Json]] = {name: [] for name in benchmark.cases}
 
     def start(self, environment: Environment) -> AbstractContextManager[object]:
         return self.benchmark.start(environment)
 
     def measure(self, name: str, cost: Cost | None) -> Reply:
-        if cost is None:
-            return self.benchmark.measure(name, _ONE_SHOT_SECONDS)
-        if cost.sample > _SLOW_PROCESS_SECONDS:
-            # A longer sample adds little to a slow start, but each repetition may repeat a setup.
-            return self.benchmark.measure(name, min(cost.sample / 10, self._max_seconds))
-        # Other processes interrupt few of many short repetitions, so their median ignores them.
-        fitting = _ONE_SHOT_SECONDS / max(cost.iteration, _ONE_SHOT_SECONDS / REPETITIONS)
-        return self.benchmark.measure(name, _ONE_SHOT_SECONDS, max(round(fitting), 1))
+        return self.benchmark.measure(name, *sample_length(cost, self._max_seconds))
 
     def add(self, name: str, reply: Reply) -> None:
         self._rows[name] += reply.rows
@@ -124,7 +103,6 @@ class _OneShotRecording:
         if not any(self._rows.values()):  # Only now is it known that no listed line was a case.
             label = self.benchmark.label
             raise StreamgaugeError(f"--filter {self._pattern!r} matches no case of {label}")
-        kernel = f"{platform.system()} {platform.release()} {platform.machine()}"
-        defaults = {"repetition": "process", "kernel": kernel}
+        defaults = {"repetition": "process", "kernel": kernel()}
         known = {**context, "dirty": "false", "cpu_model": cpu_model()}
         return encode_result(defaults | self.benchmark.context | known, self._rows)

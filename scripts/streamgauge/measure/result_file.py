@@ -12,6 +12,7 @@ from streamgauge.child import Environment
 from streamgauge.measure.benchmark import Reply
 from streamgauge.measure.rows import Json
 from streamgauge.results import write
+from streamgauge.results.context import Context
 from streamgauge.results.json_writer import encode_result
 
 
@@ -20,6 +21,8 @@ class ResultFile:
         self, device: str, cases: Mapping[str, Json], context: Mapping[str, object]
     ) -> None:
         """`context` overrides what the benchmark reports. Keys whose value is None are omitted."""
+        self.defaults: Json = {}  # The context values that apply if the benchmark reports none.
+        self.default_commit: Json = {}
         self.path: Path | None = None
         self.checks: list[Json] = []
         self.context: Json = {
@@ -43,7 +46,7 @@ class ResultFile:
         """The context keeps the first value of each key. A process records only what differs."""
         self._machine = reply.context | self._machine
         self._processes[-1] |= {k: v for k, v in reply.context.items() if v != self._machine[k]}
-        self._rows[case].append({key: _rounded(value) for key, value in reply.row.items()})
+        self._rows[case] += [{key: _rounded(v) for key, v in row.items()} for row in reply.rows]
 
     def save(self, folder: Path, prefix: str = "") -> None:
         """A signal takes effect after the save, when the file is complete and its name is known."""
@@ -61,8 +64,12 @@ class ResultFile:
 
     def encode(self) -> bytes:
         context = {key: value for key, value in self.context.items() if value is not None}
+        reported = Context(self._machine)
+        defaults = {key: value for key, value in self.defaults.items() if not reported.text(key)}
+        # The keys of a commit belong together, so they never come from two sources.
+        defaults |= {} if reported.commit else self.default_commit
         return encode_result(
-            self._machine | context,
+            self._machine | defaults | context,
             self._rows,
             cases=self._cases,
             checks=self.checks,

@@ -1,24 +1,76 @@
 """One device's run: its rule checks and measurements, stored in one result file."""
 
 import contextlib
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from streamgauge.child import capture
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure import binaries
+from streamgauge.measure.benchmark import Benchmark, Limits
 from streamgauge.measure.messages import find_message
+from streamgauge.measure.one_shot import OneShotBenchmark
+from streamgauge.measure.programs import program_name
 from streamgauge.measure.result_file import ResultFile
 from streamgauge.measure.rounds import Rounds, Step
 from streamgauge.measure.rows import Json
-from streamgauge.measure.run_schedule import DEFAULT, RunSchedule
+from streamgauge.measure.run_schedule import DEFAULT, PLAIN, RunSchedule
+from streamgauge.measure.sample_length import PacedBenchmark
 from streamgauge.measure.serve import CASE_TIMEOUT
 from streamgauge.measure.served import ServedBenchmark
+from streamgauge.results.model import Case
 
 _CHECKER_TIMEOUT = 600.0  # seconds; only a fallback, as the checker has a timeout for each rule
 
 
-class Run:
+class BaseRun:
+    """Checks the rules and measures the cases. `name` identifies the run in messages."""
+
+    def __init__(
+        self,
+        name: str,
+        benchmarks: Sequence[Benchmark],
+        schedule: RunSchedule,
+        pattern: str,
+        file: ResultFile,
+    ) -> None:
+        self.name, self.file = name, file
+        self.cases = {n: case for each in benchmarks for n, case in each.cases.items()}
+        self._rounds = Rounds(benchmarks, schedule, filtered=bool(pattern))
+
+    def check(self, checker: Sequence[str]) -> None:
+        """Checks the rules. If the checker itself fails, the result file records why."""
+        try:
+            self.file.checks = run_checker(checker, self.file.context["device"])
+        except StreamgaugeError as error:
+            self.file.context["checks_error"] = str(error)
+
+    def measure(self, folder: Path, prefix: str = "") -> Generator[Step, None, None]:
+        """Saves after each process and on any exit. Close the generator if you stop early."""
+        replies = rows = 0
+        try:
+            for environment, steps in self._rounds.processes():
+                self.file.begin_process(environment)
+                with contextlib.closing(steps):
+                    for step in steps:
+                        self.file.add(step.case, step.reply)
+                        replies, rows = replies + 1, rows + len(step.reply.rows)
+                        yield step
+                self.file.save(folder, prefix)
+            if replies and not rows:
+                raise StreamgaugeError("none of the lines that the program listed is a case")
+            self.file.context["incomplete"] = None
+        except StreamgaugeError as error:
+            self.file.context["incomplete"] = str(error)
+        finally:
+            try:
+                self.file.save(folder, prefix)
+            except StreamgaugeError:
+                self.file.rescue()
+                raise
+
+
+class Run(BaseRun):
     """The constructor asks the programs for their cases, so a bad device fails before any work."""
 
     def __init__(
@@ -43,46 +95,42 @@ class Run:
         ]
         schedule = (schedule or DEFAULT[main.device_kind]).with_samples(processes)
         self.device = main.device
-        self.cases = {name: case for each in benchmarks for name, case in each.cases.items()}
-        self._rounds = Rounds(benchmarks, schedule, filtered=bool(pattern))
         entries = {
-            name: entry | {"seconds": schedule.seconds_for(self.cases[name])}
+            name: entry | {"seconds": schedule.seconds_for(each.cases[name])}
             for each in benchmarks
             for name, entry in each.entries.items()
         }
         context = {"device_kind": main.device_kind, **(context or {})}
-        self.file = ResultFile(self.device, entries, context)
-
-    def check(self, checker: Sequence[str]) -> None:
-        """Checks the rules. If the checker itself fails, the result file records why."""
-        try:
-            self.file.checks = run_checker(checker, self.device)
-        except StreamgaugeError as error:
-            self.file.context["checks_error"] = str(error)
-
-    def measure(self, folder: Path, prefix: str = "") -> Generator[Step, None, None]:
-        """Saves after each process and on any exit. Close the generator if you stop early."""
-        try:
-            for environment, steps in self._rounds.processes():
-                self.file.begin_process(environment)
-                with contextlib.closing(steps):
-                    for step in steps:
-                        self.file.add(step.case, step.reply)
-                        yield step
-                self.file.save(folder, prefix)
-            self.file.context["incomplete"] = None
-        except StreamgaugeError as error:
-            self.file.context["incomplete"] = str(error)
-        finally:
-            try:
-                self.file.save(folder, prefix)
-            except StreamgaugeError:
-                self.file.rescue()
-                raise
+        file = ResultFile(self.device, entries, context)
+        super().__init__(self.device, benchmarks, schedule, pattern, file)
 
 
-def run_checker(checker: Sequence[str], device: str) -> list[Json]:
-    output, exited = capture([*checker, f"--device={device}", "--format=json"], _CHECKER_TIMEOUT)
+class PlainRun(BaseRun):
+    """The run of a plain Google Benchmark program. Its result names no device."""
+
+    def __init__(
+        self,
+        command: Sequence[str],
+        schedule: RunSchedule | None = None,
+        *,
+        processes: int | None = None,
+        pattern: str = "",
+        case_timeout: float = CASE_TIMEOUT,
+        context: Mapping[str, str | None] | None = None,
+    ) -> None:
+        program = OneShotBenchmark(
+            command, pattern, limits=Limits(start=case_timeout), timeout=case_timeout
+        )
+        name, entries = program_name(command), {case: {"name": case} for case in program.cases}
+        file = ResultFile(name, entries, {**(context or {}), "device": None})
+        schedule = (schedule or PLAIN).with_samples(processes)
+        super().__init__(name, [PacedBenchmark(program)], schedule, pattern, file)
+
+
+def run_checker(checker: Sequence[str], device: str | None) -> list[Json]:
+    """Without a device, the checker uses its default."""
+    flags = [f"--device={device}"] if device else []
+    output, exited = capture([*checker, *flags, "--format=json"], _CHECKER_TIMEOUT)
     if exited.status not in (0, 1):  # Status 1 means that a rule failed, which is a valid result.
         raise exited.as_error(checker[0])
     try:
@@ -91,16 +139,19 @@ def run_checker(checker: Sequence[str], device: str) -> list[Json]:
         raise exited.as_error(f"{checker[0]} printed no results and") from None
 
 
-def require_cases(runs: Sequence[Run | ServedBenchmark], pattern: str) -> None:
-    """Raises StreamgaugeError if the filter leaves no case that any of the devices can run."""
-    found = [(run.device, case) for run in runs for case in run.cases.values()]
+def require_cases(
+    cases: Mapping[str, Iterable[Case]], pattern: str, listing: str = f"{binaries.BENCH} --list"
+) -> None:
+    """Raises StreamgaugeError unless one of the devices in `cases` can run one of its cases.
+
+    `listing` is the command that lists all cases.
+    """
+    found = [(device, case) for device, own in cases.items() for case in own]
     if not found:
-        raise StreamgaugeError(
-            f"--filter {pattern!r} matches no case; `{binaries.BENCH} --list` shows them all"
-        )
+        raise StreamgaugeError(f"--filter {pattern!r} matches no case; `{listing}` shows them all")
     if all(case.skip is not None for _, case in found):
         device, case = found[0]
+        subject = f"--filter {pattern!r} matches" if pattern else "the program has"
         raise StreamgaugeError(
-            f"--filter {pattern!r} matches only cases that {device} skips, such as {case.name}: "
-            f"{case.skip}"
+            f"{subject} only cases that {device} skips, such as {case.name}: {case.skip}"
         )

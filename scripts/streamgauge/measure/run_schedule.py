@@ -43,6 +43,8 @@ class RunSchedule:
 
 
 QUICK = RunSchedule(rounds=3, seconds=0.005, min_samples=1, budget=4.0)
+# A plain Google Benchmark program needs a process for each sample of each case.
+PLAIN = RunSchedule(rounds=40, seconds=0.07, min_samples=5, budget=20.0, max_non_core_seconds=0.07)
 # GPU processes start slowly and agree well with each other. CPU processes start at once, but their
 # times depend on which cores and memory they get, so it takes many of them to average that out.
 DEFAULT = {

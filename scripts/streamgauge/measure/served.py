@@ -18,7 +18,11 @@ from streamgauge.results.model import Case
 def can_serve(command: Sequence[str], limits: Limits = NO_LIMITS) -> bool:
     """Asks with --help, which any Google Benchmark binary answers without running a case."""
     usage, exited = capture([*command, "--help"], limits.start_timeout, label=shlex.join(command))
-    return bool(re.search(r"--serve\b(?!-)", usage + exited.stderr))
+    return offers_serve(usage + exited.stderr)
+
+
+def offers_serve(usage: str) -> bool:
+    return bool(re.search(r"--serve\b(?!-)", usage))
 
 
 class ServedBenchmark:

@@ -169,6 +169,7 @@ def _case(name: str, groups: Sequence[Group], entry: Row) -> Case:
         core=core if isinstance(core, bool) else legacy_names.is_core(name),
         template=template,
         axes=axes,
+        label=next((label for row in rows if (label := _text(row.get("label")))), ""),
     )
 
 

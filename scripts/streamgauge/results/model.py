@@ -57,6 +57,7 @@ class Case:
     core: bool = False  # Core cases are measured first and most thoroughly.
     template: str = ""  # The name with `{axis}` in place of each label. It defaults to the name.
     axes: tuple[Axis, ...] = ()
+    label: str = ""  # The text that the case gave to Google Benchmark's `SetLabel`.
 
     def __post_init__(self) -> None:
         if not self.template:

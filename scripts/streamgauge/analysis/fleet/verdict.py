@@ -108,12 +108,14 @@ class Fleet:
         names = [key.name for key in keys if only_noise and key.title in noisy]
         output = f"{shlex.quote(self.folder)}/$(hostname)-$(date +%s)"
         contexts = [run.context for g in self.groups for each in g.members for run in each.runs]
-        if programs := [
-            each.executable for each in contexts if each.executable and not each.device
-        ]:
-            # The results come from another Google Benchmark program.
-            return f"{shlex.quote(programs[0])} --benchmark_out={output}.json"
-        return f"{repeat(['streamgauge', 'run'], names)} --output {output}"
+        others = [
+            c for c in contexts if c.executable and not c.executable.endswith("streamgauge-bench")
+        ]
+        if others and not (others[0].device or others[0].sample_is_process):
+            # The program wrote the result itself, and a further run must be comparable with it.
+            return f"{shlex.quote(others[0].executable)} --benchmark_out={output}.json"
+        bench = ["--bench", shlex.quote(others[0].executable)] if others else []
+        return f"{repeat(['streamgauge', 'run', *bench], names)} --output {output}"
 
     def fails(self, *, on_inconclusive: bool) -> bool:
         if on_inconclusive or self.bound is None or any(d.is_missing_data for d in self.doubts):

@@ -176,9 +176,16 @@ def _titles(runs: Sequence[ReducedResult], name: str | None) -> list[str]:
     for run, given in zip(runs, names, strict=True):
         backends.setdefault(given, set()).add(run.context.backend)
 
+    # For a plain Google Benchmark program, `run` records the GPU, but `backfill` does not.
+    with_gpu: dict[str, set[str]] = {}
+    for context in (run.context for run in runs):
+        if context.cpu_model and context.device_name and not context.device:
+            with_gpu.setdefault(context.cpu_model, set()).add(context.hardware)
+
     def title(run: ReducedResult, given: str) -> str:
         if not given:
-            return run.context.hardware
+            candidates = with_gpu.get(run.context.hardware, ())
+            return min(candidates) if len(candidates) == 1 else run.context.hardware
         return f"{given} ({run.context.backend})" if len(backends[given]) > 1 else given
 
     return list(map(title, runs, names))
