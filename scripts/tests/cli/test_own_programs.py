@@ -105,8 +105,8 @@ def test_the_results_of_a_plain_program_can_be_compared_and_tracked(plain, tmp_p
     ]
     (row,) = json.loads(invoke("compare", *files, "--format=json").stdout)["rows"]
     assert (row["verdict"], row["ratio"]) == ("slower", pytest.approx(2))
-    tracked = invoke("track", "../history", "--repo=.", "--format=csv")
-    assert all(commit in tracked.stdout for commit in repo.commits)
+    tracked = json.loads(invoke("track", "../history", "--repo=.", "--format=json").stdout)
+    assert (tracked["newest"]["commit"], tracked["series"][0]["points"]) == (repo.commits[-1], 2)
 
 
 def test_a_commit_that_the_program_reports_is_kept(stage, tmp_path, monkeypatch):

@@ -108,13 +108,13 @@ class Fleet:
         names = [key.name for key in keys if only_noise and key.title in noisy]
         output = f"{shlex.quote(self.folder)}/$(hostname)-$(date +%s)"
         contexts = [run.context for g in self.groups for each in g.members for run in each.runs]
-        others = [
-            c for c in contexts if c.executable and not c.executable.endswith("streamgauge-bench")
-        ]
-        if others and not (others[0].device or others[0].sample_is_process):
-            # The program wrote the result itself, and a further run must be comparable with it.
-            return f"{shlex.quote(others[0].executable)} --benchmark_out={output}.json"
-        bench = ["--bench", shlex.quote(others[0].executable)] if others else []
+        named = [each for each in contexts if each.executable]
+        if direct := [each for each in named if not (each.device or each.sample_is_process)]:
+            # Another Google Benchmark program wrote these results itself.
+            return f"{shlex.quote(direct[0].executable)} --benchmark_out={output}.json"
+        programs = {each.executable for each in named if each.sample_is_process}
+        own = sorted(program for program in programs if not program.endswith("streamgauge-bench"))
+        bench = ["--bench", shlex.quote(own[0])] if own else []
         return f"{repeat(['streamgauge', 'run', *bench], names)} --output {output}"
 
     def fails(self, *, on_inconclusive: bool) -> bool:
