@@ -69,6 +69,14 @@ class Selection:
         return replace(case, samples=samples, errors=case.errors + missing)
 
 
+def with_rates(case: Case) -> Case:
+    """Declares the standard rates that the case reports, which Google Benchmark does not do."""
+    reported = {name for sample in case.samples for name in sample.counters}
+    declared = tuple(filter(is_independent, case.counters))
+    rates = tuple(rate for rate in RATE_COUNTERS if rate.name in reported)
+    return replace(case, counters=declared + rates) if rates else case
+
+
 def is_independent(counter: Counter) -> bool:
     """A standard rate is computed from a time of its case, so it is not a separate measurement."""
     return all(counter.name != rate.name for rate in RATE_COUNTERS)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any, get_args
 
 from streamgauge.errors import StreamgaugeError
-from streamgauge.results import legacy_names
+from streamgauge.results import legacy_names, name_arguments
 from streamgauge.results.context import Context
 from streamgauge.results.grouping import Group, Row, group_rows, identities, identity
 from streamgauge.results.model import (
@@ -157,6 +157,8 @@ def _case(name: str, groups: Sequence[Group], entry: Row) -> Case:
         axes = tuple(_axis(name, axis) for axis in _objects(entry, "axes"))
     else:
         template, axes = legacy_names.template_and_axes(name)
+        if groups and not axes:
+            template, axes = name_arguments.template_and_axes(name)
     return Case(
         name,
         tuple(samples),

@@ -47,6 +47,8 @@ class Row:
     pairs: int | None = None  # The pairs that a duel measured for this case.
     spread: float | None = None  # The interquartile range of their log ratios.
     budget: int | None = None  # The seconds in which a duel of this case alone would decide it.
+    description: str = ""
+    label: str = ""  # The case's label. If the two sides differ, it is "BASE → NEW".
 
     @property
     def title(self) -> str:

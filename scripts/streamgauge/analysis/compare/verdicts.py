@@ -66,7 +66,7 @@ def judge(
     criteria.selection.require_counters({c.name for case in cases for c in case.counters})
     independent = sum(not metric.counter or is_independent(metric.counter) for metric in metrics)
     rows += [_row(metric, estimator, independent, criteria) for metric in metrics]
-    rows.sort(key=_order)
+    rows = sorted((_described(row, base, new) for row in rows), key=_order)
     return tuple(r for r in rows if not r.counter), tuple(r for r in rows if r.counter)
 
 
@@ -81,6 +81,16 @@ def verdict(shift: float, low: float, high: float, margin: float) -> Verdict:
     if high < 0 and shift < -limit:
         return "faster"
     return "same" if -limit <= low and high <= limit else "inconclusive"
+
+
+def _described(row: Row, base: Sequence[Result], new: Sequence[Result]) -> Row:
+    old, now = ([r.cases[row.name] for r in side if row.name in r.cases] for side in (base, new))
+    labels = (next((case.label for case in side if case.label), "") for side in (old, now))
+    return replace(
+        row,
+        description=next((case.description for case in now + old if case.description), ""),
+        label=" → ".join(dict.fromkeys(filter(None, labels))),
+    )
 
 
 def _row(metric: Metric, estimator: Estimator, comparisons: int, criteria: Criteria) -> Row:

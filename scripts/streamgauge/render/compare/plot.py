@@ -39,6 +39,8 @@ def ratios(comparison: Comparison, name: str, *, limit: int | None, named: bool)
     subtitle = f"The grey band is the {100 * comparison.margin:g}% margin."
     if any(row.low for row, _ in points):
         subtitle += " Lines are 99% confidence intervals."
+    if len(descriptions := {row.description for row, _ in points}) == 1:
+        subtitle = f"{figure_label(descriptions.pop(), 230)}\n{subtitle}"
     if comparison.base.on_cpu or comparison.new.on_cpu:
         subtitle += f"\n{CPU_NOTE}."
     with styled():
@@ -51,13 +53,20 @@ def ratios(comparison: Comparison, name: str, *, limit: int | None, named: bool)
         _draw_ratios(axes, points, 1 + comparison.margin, named)
         axes.grid(False, axis="y")
         if named:
-            labels = [figure_label(row.name, 38) for row, _ in points]
+            labels = [_row_name(row) for row, _ in points]
             axes.set_yticks(range(1, len(points) + 1), labels)
             axes.set_ylim(len(points) + 0.7, 0.3)
         else:
             axes.set_ylabel("cases, sorted by ratio")
             axes.set_ylim(1.02 * len(points) + 0.7, -0.02 * len(points))
         return finish(axes, name)
+
+
+def _row_name(row: Row) -> str:
+    if not row.label:
+        return figure_label(row.name, 38)
+    label = figure_label(row.label, 18)
+    return f"{figure_label(row.name, 41 - len(label))} ({label})"
 
 
 def _draw_ratios(axes: Axes, points: Sequence[_Point], edge: float, named: bool) -> None:

@@ -63,7 +63,13 @@ def _ratios(comparison: Comparison, rows: Sequence[Row], caption: str) -> Table:
     if comparison.base.on_cpu or comparison.new.on_cpu:
         caption += f" ({CPU_NOTE})"
     numeric = [Column(title, numeric=True) for title in ("Ratio", "Interval", "Base", "New")]
-    columns = [Column("Case"), Column("Verdict"), *numeric, Column("Note", wide=True)]
+    columns = [
+        Column("Case"),
+        Column("Verdict"),
+        *numeric,
+        Column("Label"),
+        Column("Note", wide=True),
+    ]
     return Table(columns, [_cells(row) for row in rows], caption).without_empty_columns()
 
 
@@ -73,10 +79,11 @@ def _cells(row: Row) -> list[Cell]:
         metric = f"|{row.counter.name}|" if row.counter.better == "zero" else row.counter.name
         name, unit = f"{name} {metric}", row.counter.unit
     return [
-        Cell(name),
+        Cell(name, detail="" if row.counter else row.description),
         Cell(sentences.verdict(row), tone=_TONES.get(row.verdict, "")),
         Cell("" if row.ratio is None else numbers.precise_ratio(row.ratio), row.ratio),
         Cell("" if row.low is None else sentences.interval(row), row.low),
         *(Cell("" if v is None else numbers.quantity(v, unit), v) for v in (row.base, row.new)),
+        Cell(row.label),
         Cell(sentences.note(row)),
     ]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import PurePath
 
+from streamgauge.analysis.metrics import RATE_COUNTERS, with_rates
 from streamgauge.analysis.report.sweeps import Point, sweep, with_numeric_axes_only
 from streamgauge.analysis.statistics import summary
 from streamgauge.analysis.statistics.summary import Summary
@@ -15,6 +16,7 @@ from streamgauge.render.figures import palette
 from streamgauge.render.labels import CPU_NOTE
 from streamgauge.render.table import Column
 from streamgauge.results.model import Case, Result
+from streamgauge.results.name_arguments import has_arguments
 
 MAX_DEVICES = len(palette.COLOURS)
 
@@ -24,6 +26,7 @@ class MeasuredDevice:
     """A device that a report is about, with the summaries of its measurements."""
 
     result: Result  # Its templates have placeholders only for numeric axes.
+    declared: Mapping[str, Case]  # The same cases with all of their axes.
     label: str
     colour: str
     marker: str
@@ -36,11 +39,18 @@ class MeasuredDevice:
 
     def select(self, template: str) -> list[Case]:
         """Returns the cases that declare `template`, in which a `*` stands for any text."""
-        return [c for c in self.result.cases.values() if fnmatchcase(c.template, template)]
+        found = (c for c in self.result.cases.values() if fnmatchcase(c.template, template))
+        # A user's case may be in a family with the same name as one of ours.
+        return [case for case in found if not has_arguments(case.template)]
 
     def sweep(self, template: str, counter: str = "") -> list[Point]:
         """Returns the measured cases of a template such as "poll/scan/{events}", in axis order."""
         return sweep(self.select(template), self.values(counter))
+
+    def throughput(self, name: str) -> list[Summary]:
+        """Returns the bytes and the items per second, as far as the case reports them."""
+        rates = (self.values(counter.name).get(name) for counter in reversed(RATE_COUNTERS))
+        return [rate for rate in rates if rate]
 
     def why_no_time(self, name: str) -> str:
         case = self.result.cases.get(name)
@@ -84,10 +94,12 @@ def check_device_count(count: int) -> None:
 
 def measured_devices(results: Sequence[Result]) -> list[MeasuredDevice]:
     check_device_count(len(results))
+    results = [replace(r, cases={n: with_rates(c) for n, c in r.cases.items()}) for r in results]
     indices = palette.assign([result.context.backend for result in results])
     return [
         MeasuredDevice(
             replace(result, cases={n: with_numeric_axes_only(c) for n, c in result.cases.items()}),
+            result.cases,
             label,
             palette.COLOURS[index],
             palette.MARKERS[index],

@@ -25,10 +25,6 @@ from streamgauge.render.report.questions import Question
 from streamgauge.render.table import Span
 
 _WRITTEN: tuple[View, ...] = ("summary", "page")  # The views of report.md and index.html.
-_NO_ANSWERS = (
-    "The cost of streams and events is unknown, because none of streamgauge's own cases was "
-    "measured and no rule was checked."
-)
 _SPREAD = (
     "Each time is the median for one operation. The spread (±) is half the range of the samples. "
     "With ten or more samples, the range covers their middle 80%."
@@ -46,9 +42,11 @@ def print_summary(shown: Sequence[MeasuredDevice]) -> None:
 
 
 def build(shown: Sequence[MeasuredDevice]) -> Document:
-    has_answers = any(q.answer(device).is_known for q in QUESTIONS for device in shown)
-    devices = count(len(shown), "device" if has_answers else "file")
-    topic = "Streams and events on" if has_answers else "Benchmarks of"
+    has_ours = any(_has_built_in_cases(device) for device in shown)
+    questions = QUESTIONS if has_ours else [rules.QUESTION] * any(map(_has_rules, shown))
+    on_devices = all(device.result.context.device for device in shown)
+    devices = count(len(shown), "device" if has_ours or on_devices else "file")
+    topic = "Streams and events on" if has_ours else f"Benchmarks {'on' if on_devices else 'of'}"
     panels = layout.panels(shown, FAMILIES)
     families = _family_sections(shown, panels)
     cases = tables.cases(shown)
@@ -58,7 +56,7 @@ def build(shown: Sequence[MeasuredDevice]) -> Document:
         Section([tables.machines(shown)], "Machine", id="machine", views=["page"]),
     ]
     linked = [s for s in (*families, *details) if s.id and (s.content or s.plot_jobs)]
-    first_screen = _first_screen(shown, {section.id for section in linked}) if has_answers else []
+    listed = cases if has_ours else tables.with_descriptions(cases)
     return Document(
         headline=f"{topic} {shown[0].label if len(shown) == 1 else devices}",
         sources=[
@@ -67,10 +65,10 @@ def build(shown: Sequence[MeasuredDevice]) -> Document:
         ],
         notes=[Notices(notices.failures(shown), "bad"), Notices(notices.cautions(shown))],
         sections=[
-            _terminal_section(shown),
-            *(first_screen or [Section([Paragraph.of(_NO_ANSWERS)], views=["page"])]),
+            _terminal_section(shown, questions),
+            *_first_screen(shown, questions, {section.id for section in linked}),
             Section([Paragraph([Span(s.title, link=f"#{s.id}") for s in linked])], views=["page"]),
-            Section([cases], count(len(cases.rows), "case"), views=["summary"], folded=True),
+            Section([listed], count(len(cases.rows), "case"), views=["summary"], folded=True),
             *families,
             _omitted_cases(shown, panels),
             *details,
@@ -78,25 +76,40 @@ def build(shown: Sequence[MeasuredDevice]) -> Document:
     )
 
 
-def _first_screen(shown: Sequence[MeasuredDevice], ids: set[str]) -> list[Section]:
+def _has_built_in_cases(device: MeasuredDevice) -> bool:
+    """Whether the result has a case that a question is about, even if that case has no time."""
+    return any(
+        question.answer(device).is_known or any(map(device.select, question.needs))
+        for question in QUESTIONS
+        if question is not rules.QUESTION
+    )
+
+
+def _has_rules(device: MeasuredDevice) -> bool:
+    return rules.QUESTION.answer(device).is_known
+
+
+def _first_screen(
+    shown: Sequence[MeasuredDevice], questions: Sequence[Question], ids: set[str]
+) -> list[Section]:
     """Answers in sentences for one device, or in a table for several. `ids` can be linked to."""
     if len(shown) > 1:
         return [
-            Section([tables.brief_answers(shown)], views=_WRITTEN),
+            Section([tables.brief_answers(shown, questions)], views=_WRITTEN),
             Section([rules.failure_list(shown)], views=["summary"]),
         ]
     targets = {q.text: f"family-{family.name}" for family in FAMILIES for q in family.questions}
     targets[rules.QUESTION.text] = rules.SECTION_ID
     links = {question: f"#{target}" for question, target in targets.items() if target in ids}
-    answers = replace(_answers(shown, QUESTIONS, links), id="answers")
+    answers = replace(_answers(shown, questions, links), id="answers")
     return [Section([answers], views=_WRITTEN)]
 
 
-def _terminal_section(shown: Sequence[MeasuredDevice]) -> Section:
+def _terminal_section(shown: Sequence[MeasuredDevice], questions: Sequence[Question]) -> Section:
     """The answers come last, so that they stay on the screen."""
     several = len(shown) > 1
     answers = _answers(shown, [rules.QUESTION] if several else QUESTIONS, {}, known_only=True)
-    table = [tables.brief_answers(shown)] if several else []
+    table = [tables.brief_answers(shown, questions)] if several else []
     return Section([tables.terminal_cases(shown), *table, answers], views=["terminal"])
 
 
@@ -106,9 +119,10 @@ def _family_sections(shown: Sequence[MeasuredDevice], panels: Sequence[Panel]) -
     jobs: dict[str, list[Callable[[], Plot]]] = {name: [] for name in (*questions, "other")}
     for panel in panels:
         jobs.get(panel.family, jobs["other"]).extend(panel.plot.jobs(shown, panel))
+    other = "other cases" if any(jobs[name] for name in questions) else "Plots"
     return [
         Section(
-            title=name if name in questions else "other cases",
+            title=name if name in questions else other,
             id=f"family-{name}",
             views=_WRITTEN,
             beside_plots=[_answers(shown, questions[name], {})] if questions.get(name) else [],

@@ -2,20 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
+from streamgauge.analysis.metrics import is_independent
 from streamgauge.analysis.statistics.summary import Summary
 from streamgauge.render.numbers import count, duration, percent, quantity
 from streamgauge.render.report.device import MeasuredDevice, columns, cpu_caption
 from streamgauge.render.report.families import QUESTIONS
+from streamgauge.render.report.questions import Question
 from streamgauge.render.table import Cell, Column, Table
 from streamgauge.results.model import Case
 
 _MAX_SKIPPED = 10  # If more cases are skipped, the terminal shows only their number.
 
 
-def brief_answers(shown: Sequence[MeasuredDevice]) -> Table:
+def brief_answers(
+    shown: Sequence[MeasuredDevice], questions: Sequence[Question] = QUESTIONS
+) -> Table:
     """Shows the brief answers of several devices side by side."""
-    answers = [(question, [question.answer(s) for s in shown]) for question in QUESTIONS]
+    answers = [(question, [question.answer(s) for s in shown]) for question in questions]
     rows = [
         [
             Cell(question.topic, hint=question.text),
@@ -26,7 +31,7 @@ def brief_answers(shown: Sequence[MeasuredDevice]) -> Table:
         if any(answer.text for answer in found)
     ]
     headings = [Column("Median"), *columns(shown, numeric=True), Column("Related CUDA option")]
-    return Table(headings, rows, cpu_caption(shown), id="glance")
+    return Table(headings, rows, cpu_caption(shown), id="glance").without_empty_columns()
 
 
 def terminal_cases(shown: Sequence[MeasuredDevice]) -> Table:
@@ -45,15 +50,29 @@ def cases(shown: Sequence[MeasuredDevice]) -> Table:
     return replace(table, id="cases", filter="Filter cases", summary_rows=None)
 
 
+def with_descriptions(table: Table) -> Table:
+    """Adds a column for the descriptions, which otherwise only HTML shows."""
+    texts = [row[0].detail for row in table.rows]
+    cells = [Cell("" if text == above else text) for above, text in pairwise(["", *texts])]
+    rows = [[*row, cell] for row, cell in zip(table.rows, cells, strict=True)]
+    described = replace(table, columns=[*table.columns, Column("Description")], rows=rows)
+    return described if any(texts) else table
+
+
 def _side_by_side(shown: Sequence[MeasuredDevice]) -> Table:
     rows = [
         [
             Cell(name, detail=case.description),
+            _label(shown, name),
             *(_time_and_spread(device, name) for device in shown),
+            *(_throughput(device, name) for device in shown),
         ]
         for name, case in _in_order(shown)
     ]
-    return Table([Column("Case"), *columns(shown, numeric=True)], rows, cpu_caption(shown))
+    times = columns(shown, numeric=True)
+    rates = [replace(column, title=f"Throughput of {column.title}") for column in times]
+    headings = [Column("Case"), Column("Label"), *times, *rates]
+    return Table(headings, rows, cpu_caption(shown)).without_empty_columns()
 
 
 def _one_device(device: MeasuredDevice, *, judged_only: bool) -> Table:
@@ -71,12 +90,22 @@ def _one_device(device: MeasuredDevice, *, judged_only: bool) -> Table:
             elif device.sample_count > 1:
                 spread = Cell("one sample", tone="muted")
         note = Cell("; ".join([*case.errors[:1], *notes]), tone="bad" if case.errors else "muted")
-        rows.append([Cell(name, detail=case.description), median, spread, note])
-    headings = [Column("Case"), Column("Median", True), Column("Spread", True), Column("Notes")]
-    caption = f"{device.full_label}, {device.samples}"
-    if not any(row[-1].text for row in rows):
-        return Table(headings[:-1], [row[:-1] for row in rows], caption)
-    return Table(headings, rows, caption)
+        title, label = Cell(name, detail=case.description), _label([device], name)
+        rows.append([title, label, median, spread, _throughput(device, name), note])
+    numeric = [Column(title, numeric=True) for title in ("Median", "Spread", "Throughput")]
+    headings = [Column("Case"), Column("Label"), *numeric, Column("Notes")]
+    return Table(headings, rows, f"{device.full_label}, {device.samples}").without_empty_columns()
+
+
+def _label(shown: Sequence[MeasuredDevice], name: str) -> Cell:
+    found = (case.label for device in shown if (case := device.result.cases.get(name)))
+    return Cell(" / ".join(dict.fromkeys(filter(None, found))))
+
+
+def _throughput(device: MeasuredDevice, name: str) -> Cell:
+    rates = device.throughput(name)
+    text = ", ".join(quantity(rate.median, rate.unit) for rate in rates)
+    return Cell(text, rates[0].median if rates else None)
 
 
 def machines(shown: Sequence[MeasuredDevice]) -> Table:
@@ -133,7 +162,7 @@ def _counters(device: MeasuredDevice, case: Case, *, judged_only: bool) -> list[
     return [
         (f"{c.name.removesuffix(f'_{c.unit}').replace('_', ' ')} " if c.name != c.unit else "")
         + quantity(value.median, c.unit, signed=c.better == "zero")
-        for c in case.counters
+        for c in filter(is_independent, case.counters)
         if (value := device.values(c.name).get(case.name))
         and not (judged_only and c.better == "neither")
     ]

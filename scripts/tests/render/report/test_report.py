@@ -227,7 +227,7 @@ def test_case_names_are_escaped_in_every_format(tmp_path):
     assert "&lt;script&gt;alert(1)" in page
     assert "<script>alert" not in page
     assert "a|b\\x1b漢" in page
-    assert "The cost of streams and events is unknown" in page
+    assert "streams and events" not in page.lower()
     assert "its uncertainty is unknown" in page
     assert "a\\|b" in (out / "report.md").read_text()
 

@@ -1,7 +1,7 @@
 """The title, the subtitle and the legend entries of a plot in the report."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from matplotlib.lines import Line2D
 
@@ -11,10 +11,35 @@ from streamgauge.render.numbers import quantity, ratio
 from streamgauge.render.report.device import MeasuredDevice, cpu_caption, samples
 from streamgauge.render.report.phrases import one_sample_note
 from streamgauge.render.report.plots.panel import Panel, Title
+from streamgauge.results.model import Case
+
+_MAX_DESCRIPTIONS = 4
 
 
 def legend_entry(device: MeasuredDevice) -> Line2D:
     return Line2D([], [], color=device.colour, marker=device.marker, ls="", label=device.label)
+
+
+def shared_label(cases: Iterable[Case]) -> str:
+    """Returns the label if all of the cases have the same one."""
+    found = {case.label for case in cases}
+    return found.pop() if len(found) == 1 else ""
+
+
+def about(cases: Collection[Case]) -> str:
+    """Returns whole lines for a subtitle: the first descriptions, and any shared label."""
+    described: dict[str, Case] = {}
+    for case in cases:
+        if case.description:  # The descriptions of one template differ only in their values.
+            described.setdefault(case.template, case)
+    if len({case.description for case in cases}) == 1:
+        lines = [case.description for case in described.values()][:1]
+    else:
+        lines = [f"{figure_label(c.name, 48)}: {c.description}" for c in described.values()]
+    if len(lines) > _MAX_DESCRIPTIONS:
+        lines[_MAX_DESCRIPTIONS - 1 :] = ["The table describes the other cases."]
+    lines += [f"Label: {label}"] if (label := shared_label(cases)) else []
+    return "".join(f"{figure_label(line, 230)}\n" for line in lines)
 
 
 def subtitle(present: Sequence[MeasuredDevice], values: Sequence[Summary]) -> str:

@@ -1,6 +1,6 @@
 """A plot with one row per case. Dots are medians, bars are ranges, and whiskers are tails."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from fnmatch import fnmatchcase
 from functools import partial
@@ -14,7 +14,7 @@ from streamgauge.analysis.statistics.summary import Summary
 from streamgauge.render.document import Plot
 from streamgauge.render.escape import figure_label
 from streamgauge.render.figures import style
-from streamgauge.render.numbers import UNKNOWN
+from streamgauge.render.numbers import UNKNOWN, quantity
 from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.phrases import MAX, P50, P99, amount
 from streamgauge.render.report.plots import labels
@@ -50,6 +50,7 @@ class Ranges:
     _: KW_ONLY
     group: Callable[[Case], str] = lambda _: ""  # Rows with the same result stay together.
     remark: str = ""  # A counter that is 0 or 1. Its name is printed next to the rows with a 1.
+    describe: bool = False  # The subtitle has the descriptions, because no answer explains them.
 
     def claims(self, device: MeasuredDevice) -> Iterator[tuple[str, str]]:
         values = device.values(self.scales[0].counter)
@@ -68,7 +69,7 @@ class Ranges:
         first = self.scales[0].counter
         present = [s for s in shown if any(case in s.values(first) for case in panel.cases)]
         detailed = len(present) <= _MAX_DETAILED
-        names = _row_names(panel.cases)
+        names = _row_names(panel.cases.values())
         step = 0.15 if detailed else 0.065  # Inches between the devices in one row.
         pitch = max(step * len(present) + 0.08, 0.36 * any("\n" in name for name in names))
         shifts = [(slot - (len(present) - 1) / 2) * step / pitch for slot in range(len(present))]
@@ -84,7 +85,8 @@ class Ranges:
         tail = [c for c in ((P99, MAX) if detailed else (P99,)) if first == P50 and every(c)]
         row = style.panels(
             labels.title(present, panel, first, self.title, named=len(shown) > 1),
-            labels.subtitle(present, every(first)),
+            labels.about(panel.cases.values()) * self.describe
+            + labels.subtitle(present, every(first)),
             0.55 + 0.16 * (len(scales) > 1) + pitch * len(names),
             _legend(present, tail, named=len(shown) > 1),
             [""] * len(scales),
@@ -168,17 +170,25 @@ def _print_values(axes: Axes, rows: _Rows, counter: str, remark: str, with_p99: 
         text = amount(value)
         if with_p99 and (p99 := device.values(P99).get(case)):
             text += f", p99 {amount(p99)}"
+        if not counter and (rates := device.throughput(case)):
+            text += f", {quantity(rates[0].median, rates[0].unit)}"
         if remark and (marked := device.values(remark).get(case)) and marked.median >= 0.5:
             text += f", {remark}"
         style.beside(axes, y, text)
 
 
-def _row_names(cases: Iterable[str]) -> list[str]:
-    """Drops the leading parts that all names share, and wraps long names."""
-    names = [case.split("/") for case in cases]
+def _row_names(cases: Collection[Case]) -> list[str]:
+    """Drops the leading parts that all names share, adds labels that differ, and wraps the text."""
+    names = [case.name.split("/") for case in cases]
     prefixes = zip(*(parts[:-1] for parts in names), strict=False)
     shared = len(list(takewhile(lambda parts: len(set(parts)) == 1, prefixes)))
-    return [_wrapped("/".join(parts[shared:])) for parts in names]
+    common = labels.shared_label(cases)
+    return [
+        f"{figure_label(name, _NAME_WIDTH)}\n({figure_label(case.label, _NAME_WIDTH - 2)})"
+        if case.label != common
+        else _wrapped(name)
+        for case, name in zip(cases, ("/".join(parts[shared:]) for parts in names), strict=True)
+    ]
 
 
 def _wrapped(name: str) -> str:
