@@ -9,12 +9,12 @@ _NUMBER = r"-?\d{1,19}(?:\.\d{1,19})?"
 # `grouping.identities` may have appended a number such as #2, which is not part of the argument.
 _ARGUMENT = re.compile(rf"(?:(?P<name>\w[\w .-]*):)?(?P<label>{_NUMBER})(?P<copy>#\d+)?")
 _RUN_SETTINGS = ("iterations", "repeats", "min_time", "min_warmup_time")
-_PLACEHOLDER = re.compile(r":\{|/\{argument( \d+)?\}")
+_PLACEHOLDER = re.compile(r":\{|/\{arg\d*\}")
 
 
 @lru_cache(maxsize=4096)
 def template_and_axes(name: str) -> tuple[str, tuple[Axis, ...]]:
-    """An argument without a name is called "argument", or "argument 1" if there are several."""
+    """An argument without a name is called "arg". Several are called "arg1", "arg2" and so on."""
     function, *parts = name.split("/")
     found = {
         index: match
@@ -24,8 +24,8 @@ def template_and_axes(name: str) -> tuple[str, tuple[Axis, ...]]:
     unnamed = sum(not match["name"] for match in found.values())
     axes: dict[str, Axis] = {}
     for position, (index, match) in enumerate(found.items(), 1):
-        axis = match["name"] or ("argument" if unnamed == 1 else f"argument {position}")
-        axis += f" {position}" if axis in axes else ""
+        axis = match["name"] or ("arg" if unnamed == 1 else f"arg{position}")
+        axis += f"_{position}" if axis in axes else ""
         axes[axis] = Axis(axis, float(match["label"]), "", match["label"])
         prefix = f"{match['name']}:" if match["name"] else ""
         parts[index] = f"{prefix}{{{axis}}}{match['copy'] or ''}"

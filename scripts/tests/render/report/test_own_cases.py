@@ -42,12 +42,12 @@ def shapes(cases):
 @pytest.mark.parametrize(
     ("name", "template", "values"),
     [
-        ("BM_x/1024/real_time", "BM_x/{argument}", [1024]),
-        ("BM_x/-1/0", "BM_x/{argument 1}/{argument 2}", [-1, 0]),
+        ("BM_x/1024/real_time", "BM_x/{arg}", [1024]),
+        ("BM_x/-1/0", "BM_x/{arg1}/{arg2}", [-1, 0]),
         ("BM_x/n:1024/m:8", "BM_x/n:{n}/m:{m}", [1024, 8]),
-        ("BM_x/n:1/n:2", "BM_x/n:{n}/n:{n 2}", [1, 2]),
+        ("BM_x/n:1/n:2", "BM_x/n:{n}/n:{n_2}", [1, 2]),
         ("F/x<4>/big/min_time:0.5/threads:4", "F/x<4>/big/threads:{threads}", [4]),
-        ("BM_x/8#2", "BM_x/{argument}#2", [8]),
+        ("BM_x/8#2", "BM_x/{arg}#2", [8]),
         ("1024/4x4", "1024/4x4", []),
     ],
 )
@@ -59,19 +59,27 @@ def test_the_numeric_arguments_of_a_name_are_axes(name, template, values):
 @pytest.mark.parametrize(
     ("names", "expected"),
     [
-        (["a/64", "a/8", "b/1", "c"], {("a", "argument"): {"": [8, 64]}}),
-        (["a/n:1/k:7", "a/n:2/k:7"], {("a/k:7", "n"): {"": [1, 2]}}),
+        (["a/64", "a/8", "b/1", "c"], {("a", "arg"): {"": [8, 64]}}),
+        (["a/n:1/k:7", "a/n:2/k:7"], {("a/*/k:7", "n"): {"": [1, 2]}}),
         (["a/n:1/m:1", "a/n:2/m:2", "a/n:4/m:4"], {("a", "n"): {"": [1, 2, 4]}}),
         (
             [f"a/m:{m}/n:{n}" for m in (8, 2) for n in (1, 2, 3)],
             {("a", "n"): {"8": [1, 2, 3], "2": [1, 2, 3]}},
         ),
-        (["a/1/1", "a/1/2", "a/2/3", "a/3/1"], {}),
+        (["a/1/1", "a/1/2", "a/2/3", "a/3/1"], {("a", "arg1"): {"1": [1, 3]}}),
+        (["a/x/1", "a/x/2", "a/y/1", "a/y/4"], {("a", "arg"): {"x": [1, 2], "y": [1, 4]}}),
+        (["a/x/1", "a/y/2"], {}),
         (["a/1/iterations:5", "a/1/iterations:9"], {}),
     ],
 )
 def test_the_axis_with_most_values_is_x_and_the_others_select_a_curve(names, expected):
     assert shapes(named(*names).cases.values()) == expected
+
+
+def test_variants_with_different_descriptions_get_separate_plots():
+    cases = named("a/x/1", "a/x/2", "a/y/1", "a/y/2").cases.values()
+    described = [replace(each, description=each.template) for each in cases]
+    assert list(shapes(described)) == [("a/x", "arg"), ("a/y", "arg")]
 
 
 def test_a_string_selects_a_curve_unless_it_is_a_number():

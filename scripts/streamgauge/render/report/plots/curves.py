@@ -69,7 +69,7 @@ class Curves:
                 self._look(i, panel, None if named else shown[0]) for i in range(len(curves))
             ]
         (axes,) = style.panels(
-            labels.title(present, panel, counter, finding, named=named),
+            labels.title(present, panel, counter, finding, named=named, subject=self.content.name),
             labels.about(panel.cases.values()) + labels.subtitle(present, values),
             2.5,
             legend,
@@ -133,7 +133,7 @@ def _setting(axis: Axis) -> str:
     value = (
         axis.label if isinstance(axis.value, str) else quantity(axis.value, axis.unit, trim=True)
     )
-    return f"{axis.name}={value}"
+    return f"{axis.name}={value}" if axis.name else value
 
 
 def _print_labels(
@@ -145,9 +145,9 @@ def _print_labels(
         each for curve in curves for each in _label_changes(curve, panel) if each[0] in values
     ]
     unique = {(x, text): name for name, x, text in changes}
-    last_x = axes.get_xticks()[-1]
+    last_x = max(float(at.value) for curve in curves for at in curve.points.values())
     for (x, text), name in list(unique.items())[:: -(-len(unique) // _MAX_POINT_LABELS) or 1]:
-        (y,) = style.within(axes.get_ylim(), [values[name].median])
+        (y,) = style.within(axes.get_ylim(), [values[name].high])
         note = axes.annotate(figure_label(text, 14), (x, y), (0, 5), textcoords="offset points")
         note.set(ha="right" if x >= last_x else "center", size=8, color=style.MUTED)
 

@@ -64,24 +64,30 @@ def title(
     finding: Title | None,
     *,
     named: bool,
+    subject: str = "",
 ) -> str:
     """For several devices, says where they differ most. For one device, states `finding`.
 
-    Set `named` if the report has other devices, so that the title must name this one.
+    Set `named` if the report has other devices, so that the title must name this one. `subject`
+    names the cases as a whole, and defaults to the name of the plot.
     """
     if len(present) > 1:
-        return _largest_difference(present, panel, counter)
+        return _largest_difference(present, panel, counter, subject or panel.name)
     (device,) = present
     text = (finding and finding(device)) or _extremes(device, panel, counter)
     prefix = f"On {figure_label(device.label, 36)}: " if named else ""
     return prefix + text.removesuffix(".")
 
 
-def _largest_difference(present: Sequence[MeasuredDevice], panel: Panel, counter: str) -> str:
+def _largest_difference(
+    present: Sequence[MeasuredDevice], panel: Panel, counter: str, subject: str
+) -> str:
     mixed = mixed_revisions([device.result for device in present])
     values = [device.values(counter) for device in present]
     if not (gap := widest_gap(values, [name for name in panel.cases if name not in mixed])):
-        return f"{panel.name}: the data shows no clear difference between the devices"
+        return (
+            f"{figure_label(subject, 48)}: the data shows no clear difference between the devices"
+        )
     high, low = (figure_label(present[i].label, 36) for i in (gap.highest, gap.lowest))
     most, least = (values[i][gap.case] for i in (gap.highest, gap.lowest))
     opening = "Largest clear difference: " if len(panel.cases) > 1 else ""

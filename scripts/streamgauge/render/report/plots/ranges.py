@@ -84,7 +84,14 @@ class Ranges:
         scales = [scale for scale in self.scales if every(scale.counter)]
         tail = [c for c in ((P99, MAX) if detailed else (P99,)) if first == P50 and every(c)]
         row = style.panels(
-            labels.title(present, panel, first, self.title, named=len(shown) > 1),
+            labels.title(
+                present,
+                panel,
+                first,
+                self.title,
+                named=len(shown) > 1,
+                subject=panel.family * self.describe,
+            ),
             labels.about(panel.cases.values()) * self.describe
             + labels.subtitle(present, every(first)),
             0.55 + 0.16 * (len(scales) > 1) + pitch * len(names),
