@@ -1,6 +1,7 @@
 """One device's run: its rule checks and measurements, stored in one result file."""
 
 import contextlib
+import shlex
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -130,13 +131,14 @@ class PlainRun(BaseRun):
 def run_checker(checker: Sequence[str], device: str | None) -> list[Json]:
     """Without a device, the checker uses its default."""
     flags = [f"--device={device}"] if device else []
-    output, exited = capture([*checker, *flags, "--format=json"], _CHECKER_TIMEOUT)
+    label = shlex.join(checker)
+    output, exited = capture([*checker, *flags, "--format=json"], _CHECKER_TIMEOUT, label=label)
     if exited.status not in (0, 1):  # Status 1 means that a rule failed, which is a valid result.
-        raise exited.as_error(checker[0])
+        raise exited.as_error(label)
     try:
         return list(find_message(output, "checks")["checks"])
     except (KeyError, TypeError):
-        raise exited.as_error(f"{checker[0]} printed no results and") from None
+        raise exited.as_error(f"{label} printed no results and") from None
 
 
 def require_cases(

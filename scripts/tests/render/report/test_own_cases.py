@@ -15,7 +15,7 @@ from streamgauge.render.formats import Format
 from streamgauge.render.report import output, tables
 from streamgauge.render.report.device import measured_devices
 from streamgauge.render.report.families import FAMILIES
-from streamgauge.render.report.plots import layout
+from streamgauge.render.report.plots import labels, layout
 from streamgauge.results.model import Axis, Check
 
 
@@ -148,6 +148,13 @@ def test_a_label_appears_in_the_legend_at_a_point_or_next_to_a_row(tmp_path):
     assert ("m=1 (tile1)" in a, "m=2 (tile2)" in a) == (True, True)
     assert (b.count("L1"), b.count("DRAM")) == (1, 1)
     assert ("(fast)" in c, "2.00M items/s" in c) == (True, True)
+
+
+def test_a_subtitle_gives_each_description_once():
+    cases = [
+        case(f"a/{n}", 1, description=text) for n, text in enumerate(["One.", "Two.", "One.", ""])
+    ]
+    assert labels.about(cases) == "a/0 and similar: One.\na/1: Two.\n"
 
 
 def test_a_comparison_shows_labels_and_descriptions(tmp_path):

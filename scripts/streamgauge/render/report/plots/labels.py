@@ -28,14 +28,20 @@ def shared_label(cases: Iterable[Case]) -> str:
 
 def about(cases: Collection[Case]) -> str:
     """Returns whole lines for a subtitle: the first descriptions, and any shared label."""
-    described: dict[str, Case] = {}
+    by_template: dict[str, str] = {}  # The descriptions of one template differ only in values.
+    names: dict[str, list[str]] = {}
     for case in cases:
-        if case.description:  # The descriptions of one template differ only in their values.
-            described.setdefault(case.template, case)
-    if len({case.description for case in cases}) == 1:
-        lines = [case.description for case in described.values()][:1]
-    else:
-        lines = [f"{figure_label(c.name, 48)}: {c.description}" for c in described.values()]
+        names.setdefault(by_template.setdefault(case.template, case.description), []).append(
+            case.name
+        )
+    is_shared = len({case.description for case in cases}) == 1
+    lines = [
+        text
+        if is_shared
+        else f"{figure_label(own[0], 48)}{' and similar' * (len(own) > 1)}: {text}"
+        for text, own in names.items()
+        if text
+    ]
     if len(lines) > _MAX_DESCRIPTIONS:
         lines[_MAX_DESCRIPTIONS - 1 :] = ["The table describes the other cases."]
     lines += [f"Label: {label}"] if (label := shared_label(cases)) else []
