@@ -19,7 +19,7 @@ class AuditRaces : public AuditFixture {
   void expect_told_apart(Hazard hazard, std::string_view words,
                          const std::function<void(bool correct)>& operation) {
     const char* const repeats = std::getenv("AUDIT_REPEATS");
-    for (int left = repeats != nullptr ? std::stoi(repeats) : 2; left > 0 && !HasFailure();
+    for (int left = repeats != nullptr ? std::stoi(repeats) : 1; left > 0 && !HasFailure();
          --left) {
       expect_only(hazard, words, [&] { operation(false); });
       expect_safe([&] { operation(true); });

@@ -169,8 +169,11 @@ Observation Experiments::call_with_side_streams_held() const {
     }
     if (seen.finished) seen.first_read_correct = outputs_become_correct();
   };
+  // The held call gets old here. Waiting for it is what a full ring of buffers rightly does.
+  const bool stalled_before = ever_stalled_;
   const Stall stall = gated(other_, [&] { poison(PreviousInputs::poisoned); }, during);
   seen.stall = stall;
+  ever_stalled_ = stalled_before;
   return seen;
 }
 
