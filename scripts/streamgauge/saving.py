@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from streamgauge._runtime import Device
 from streamgauge.errors import StreamgaugeError
-from streamgauge.measure.host import describe_host
+from streamgauge.measure.machine_context import describe_host
 from streamgauge.results import write
 from streamgauge.results.json_writer import encode_result
 from streamgauge.results.measurement import SAMPLES, SPREAD, Measurement

@@ -137,7 +137,7 @@ class _AuditDevice:
             yield stream
 
     def streams_of_operation(self, args: object) -> list[Stream]:
-        """Returns PyTorch's current stream on this device and on every GPU that holds an argument."""
+        """Returns PyTorch's current stream on this device, and on each argument's GPU."""
         if not self.is_gpu:
             return [current_stream(self.device)]
         used = {x.device for x in tensors.leaves(args) if isinstance(x, Tensor) and x.is_cuda}

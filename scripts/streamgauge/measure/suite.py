@@ -13,7 +13,7 @@ from streamgauge.errors import StreamgaugeError
 from streamgauge.measure import binaries
 from streamgauge.measure.device_choice import DeviceChoice
 from streamgauge.measure.devices import list_devices
-from streamgauge.measure.plain_context import describe_machine
+from streamgauge.measure.machine_context import describe_machine
 from streamgauge.measure.programs import BenchProgram
 from streamgauge.measure.result_file import ResultFile
 from streamgauge.measure.run import BaseRun, PlainRun, Run, require_cases

@@ -1,4 +1,7 @@
-"""Describes the machine for a plain Google Benchmark program, which records little of it."""
+"""Describes the machine for results that streamgauge-bench does not measure.
+
+That program is still asked, so that the keys have the same meaning in every result file.
+"""
 
 import itertools
 from collections.abc import Callable, Sequence
@@ -19,26 +22,41 @@ _GPU_KEYS = (
     *("CUDA_DEVICE_MAX_CONNECTIONS", "CUDA_LAUNCH_BLOCKING"),
     *("CUDA_MODULE_LOADING", "CUDA_VISIBLE_DEVICES"),
 )
-_CHEAPEST_CASE = "floor/atomic_load"
+_PROGRAM_AND_DEVICE_KEYS = {
+    *("executable", "commit", "dirty", "compiler", "build_type", "benchmark_version"),
+    *("library_version", "library_build_type", "json_schema_version"),
+    *("device", "device_name", "device_kind", "wait_policy"),
+}
+
+
+def describe_host() -> Json:
+    """Returns everything about the host, and leaves every GPU alone."""
+    reported = _ask_benchmark(["--device=host"], ())
+    return {key: value for key, value in reported.items() if key not in _PROGRAM_AND_DEVICE_KEYS}
 
 
 def describe_machine(command: Sequence[str], log: Callable[[str], None]) -> Json:
-    """Asks streamgauge-bench, so that the keys have the same meaning in every result file.
+    """Returns what a plain Google Benchmark program does not record itself.
 
     The GPU is the first one that `command` can see, which is the one that CUDA uses by default.
     """
     context: Json = {"cpu_model": machine.cpu_model(), "kernel": machine.kernel()}
     try:
-        with Server([binaries.find(binaries.BENCH)], _assignments(command)) as server:
-            reported = server.measure(_CHEAPEST_CASE, 0.001).context | dict(_assignments(command))
+        reported = _ask_benchmark([], _assignments(command))
     except StreamgaugeError as error:
         log(f"warning: the GPU and its driver are not recorded: {error}")
         return context
-    has_gpu = server.device_kind == "gpu"
+    has_gpu = reported.get("device_kind") == "gpu"
     if not has_gpu and machine.gpu_models():
         log("warning: no GPU is recorded, because none is usable; `streamgauge devices` says why")
     keys = _HOST_KEYS + (_GPU_KEYS if has_gpu else ())
     return context | {key: reported[key] for key in keys if key in reported}
+
+
+def _ask_benchmark(flags: Sequence[str], environment: Environment) -> Json:
+    with Server([binaries.find(binaries.BENCH), *flags], environment) as server:
+        context = server.measure("floor/atomic_load", 0.001).context
+        return context | {"device_kind": server.device_kind} | dict(environment)
 
 
 def _assignments(command: Sequence[str]) -> Environment:
