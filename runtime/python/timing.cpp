@@ -11,7 +11,7 @@ namespace streamgauge::python {
 namespace {
 
 py::dict time_work(const py::function& work, const Stream& stream, int warm_up, int samples,
-                   int batch) {
+                   int batch, bool flush_cache) {
   PyThreadState* const thread = PyThreadState_Get();
   const auto call = [&] {
     const WithGil held{thread};
@@ -29,7 +29,11 @@ py::dict time_work(const py::function& work, const Stream& stream, int warm_up, 
   const auto report = [&] {
     const WithoutGil released;
     return time(call, stream,
-                {.warm_up = warm_up, .samples = samples, .batch = batch, .wait = wait});
+                {.warm_up = warm_up,
+                 .samples = samples,
+                 .batch = batch,
+                 .wait = wait,
+                 .flush_cache = flush_cache});
   }();
   return py::dict{"median_ns"_a = report.median.count(),
                   "spread_ns"_a = report.spread.count(),
@@ -45,7 +49,7 @@ py::dict time_work(const py::function& work, const Stream& stream, int warm_up, 
 
 STREAMGAUGE_SUBMODULE(timing, module) {
   module.def("time", &time_work, "work"_a, "stream"_a, "warm_up"_a, "samples"_a, "batch"_a,
-             "Returns the fields of a TimeReport.");
+             "flush_cache"_a, "Returns the fields of a TimeReport.");
 }
 
 }  // namespace streamgauge::python

@@ -101,6 +101,27 @@ TEST_P(Time, LeavesNoGateClosedWhenTheWorkThrows) {
   EXPECT_NE(current_stream(device()), stream);
 }
 
+TEST_P(Time, FlushesBeforeEachCallAndOutsideOfTheTimestamps) {
+  const Stream stream{device()};
+  const auto options = TimeOptions{.warm_up = 1, .samples = 2, .batch = 8, .flush_cache = true};
+  time([] {}, stream, {.samples = 1});  // The first gate launches probe work to warm it up.
+  std::string order;
+  const SubmissionHook hook{device(), [&](const Submission& submission) {
+                              if (submission.kind == Submission::Kind::after_work)
+                                order += "launch ";
+                              if (submission.kind == Submission::Kind::after_record)
+                                order += "record ";
+                            }};
+  const auto report = time([&] { order += "call "; }, stream, options);
+  const std::string ungated = "launch record call record ";
+  const std::string gated = "launch " + ungated;
+  EXPECT_TRUE(order.starts_with(ungated + gated + gated + gated)) << order;
+  EXPECT_EQ(report.batch, 1);
+  EXPECT_TRUE(report.gated);
+  EXPECT_TRUE(notes(report, "Caches were flushed"));
+  EXPECT_FALSE(notes(report, "Caches were warm"));
+}
+
 // A device without gates. Its clock advances only when the work advances it, and by 2 us per
 // record.
 struct Scripted : immediate::Hooks {
@@ -129,6 +150,19 @@ TEST(TimeScripted, GivesTheMedianAndSpreadOfOneCall) {
   EXPECT_FALSE(report.gated);
   EXPECT_FALSE(report.blocked);
   EXPECT_TRUE(notes(report, "there is no gate"));
+}
+
+TEST(TimeScripted, DoesNotCountTheFlush) {
+  int flushes = 0;
+  const SubmissionHook hook{Device{backend_of<Scripted>(), 0}, [&](const Submission& submission) {
+                              if (submission.kind == Submission::Kind::after_work)
+                                Scripted::now += ++flushes * 1s;
+                            }};
+  const auto report =
+      time_scripted([] { Scripted::now += 5us; }, {.samples = 3, .flush_cache = true});
+  EXPECT_GE(flushes, 3);
+  EXPECT_EQ(report.median, 5us);
+  EXPECT_EQ(report.empty_pair, 2us);
 }
 
 TEST(TimeScripted, BatchesAboutAMillisecond) {

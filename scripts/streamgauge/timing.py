@@ -39,6 +39,7 @@ def time(
     warm_up: int = 3,
     samples: int = 21,
     batch: int = 0,
+    flush_cache: bool = False,
 ) -> TimeReport:
     """Calls `fn` many times with `stream` as the current stream, and times the queued work.
 
@@ -51,10 +52,12 @@ def time(
         samples: The number of batches to time.
         batch: The number of calls between two timestamps. With 0, a batch has enough calls to last
             about 1 ms, up to 32.
+        flush_cache: Whether to evict the device's caches before each call. The flush is not timed,
+            and a batch then has one call.
     """
     adopted, stream_context = _adopt(stream)
     with stream_context:
-        return TimeReport(**timing.time(fn, adopted, warm_up, samples, batch))
+        return TimeReport(**timing.time(fn, adopted, warm_up, samples, batch, flush_cache))
 
 
 def _adopt(stream: Any) -> tuple[Stream, AbstractContextManager[object]]:

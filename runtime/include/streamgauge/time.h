@@ -22,6 +22,9 @@ struct TimeOptions {
   // Replaces Event::synchronize as the way to wait for a batch's last event. It may throw to
   // cancel.
   std::function<void(const Event&)> wait = nullptr;
+  // Evicts the device's caches before each call, outside of the timestamps. A batch then has one
+  // call. This allocates twice the size of the largest cache.
+  bool flush_cache = false;
 };
 
 struct TimeReport {
@@ -36,8 +39,8 @@ struct TimeReport {
 };
 
 // Calls `work` many times on this thread, with `stream` as the current stream, and times the work
-// that it queues there. Blocks until that work is done. Throws Error (unsupported, misuse), and
-// passes on any exception from `work` or `wait`.
+// that it queues there. Blocks until that work is done. Throws Error (unsupported, misuse,
+// out_of_memory), and passes on any exception from `work` or `wait`.
 TimeReport time(const std::function<void()>& work, const Stream& stream = current_stream(),
                 const TimeOptions& options = {});
 

@@ -1,5 +1,6 @@
 target_sources(streamgauge_runtime PRIVATE
   backends.cpp
+  cache_flush.cpp
   closures.cpp
   cpu.cpp
   current.cpp
@@ -12,4 +13,5 @@ target_sources(streamgauge_runtime PRIVATE
   submission_hook.cpp
   task_runner.cpp
   time.cpp
+  timer.cpp
   yield.cpp)

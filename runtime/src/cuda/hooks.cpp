@@ -90,6 +90,12 @@ std::optional<std::string> Hooks::gate_limit(int index) {
          "display, or less work";
 }
 
+std::size_t Hooks::cache_bytes(int index) {
+  int bytes = 0;
+  check(cudaDeviceGetAttribute(&bytes, cudaDevAttrL2CacheSize, index), "cudaDeviceGetAttribute");
+  return bytes;
+}
+
 void Hooks::synchronize(int index) {
   const DeviceScope scope{index};
   check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");

@@ -30,6 +30,14 @@ def test_the_report_is_in_nanoseconds_and_prints_its_notes():
     assert "Caches were warm" in str(report)
 
 
+def test_flushing_the_cache_times_one_call_per_batch():
+    stream = sg.Stream("host")
+    report = sg.time(lambda: stream.spin(1e-6), stream, samples=2, batch=4, flush_cache=True)
+    assert (report.gated, report.batch, report.samples) == (True, 1, 2)
+    assert "Caches were flushed" in str(report)
+    assert "Caches were warm" not in str(report)
+
+
 def test_work_that_synchronizes_is_reported():
     stream = sg.Stream("host")
     report = sg.time(stream.synchronize, stream, samples=1)

@@ -91,6 +91,7 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
     const std::map<int, int> values{
         {cudaDevAttrComputeMode, cudaComputeModeDefault},
         {cudaDevAttrKernelExecTimeout, stand_in::is_set("STAND_IN_DISPLAY", "1") ? 1 : 0},
+        {cudaDevAttrL2CacheSize, 1 << 16},
         {cudaDevAttrMaxThreadsPerMultiProcessor, stand_in::resident_threads},
         {cudaDevAttrMemoryPoolsSupported, 1},
         {cudaDevAttrMultiProcessorCount, 1},

@@ -91,6 +91,10 @@ class BackendAdapter final : public Backend {
     if constexpr (requires { Hooks::gate_limit(index); }) return Hooks::gate_limit(index);
     return std::nullopt;
   }
+  std::optional<std::size_t> cache_bytes(int index) override {
+    if constexpr (requires { Hooks::cache_bytes(index); }) return Hooks::cache_bytes(index);
+    return std::nullopt;
+  }
   bool streams_are_threads() override {
     if constexpr (requires { Hooks::streams_are_threads; }) return Hooks::streams_are_threads;
     return false;

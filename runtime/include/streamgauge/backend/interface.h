@@ -97,6 +97,8 @@ class Backend {
   virtual void gate_opened(int /*index*/, probe::GateState& /*gate*/) noexcept {}
   // If gates on this device can time out before their deadline, returns the reason.
   virtual std::optional<std::string> gate_limit(int /*index*/) { return std::nullopt; }
+  // The size of the largest cache in front of Memory::device, if that is not the CPU's cache.
+  virtual std::optional<std::size_t> cache_bytes(int /*index*/) { return std::nullopt; }
   // Whether each stream has its own CPU thread, which runs its work and its host functions.
   virtual bool streams_are_threads() { return false; }
   // Whether a stream can queue any amount of work, so that a launch never blocks behind a gate.

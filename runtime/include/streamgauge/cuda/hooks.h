@@ -29,6 +29,7 @@ struct Hooks {
   // Whether the GPU drives a display. If so, a kernel that runs for seconds destroys the context.
   static bool has_watchdog(int index);
   static std::optional<std::string> gate_limit(int index);
+  static std::size_t cache_bytes(int index);
 
   static void synchronize(int index);
 
