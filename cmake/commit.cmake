@@ -2,9 +2,14 @@
 set(commit unknown)
 set(dirty unknown)
 find_package(Git QUIET)
+set(git "${GIT_EXECUTABLE}" -C "${SOURCE}" --no-optional-locks)
 # Without this check, a source archive inside another repository would get that repository's commit.
-if(GIT_FOUND AND EXISTS "${SOURCE}/.git")
-  set(git "${GIT_EXECUTABLE}" -C "${SOURCE}" --no-optional-locks)
+set(untracked TRUE)
+if(GIT_FOUND)
+  execute_process(COMMAND ${git} ls-files --error-unmatch CMakeLists.txt RESULT_VARIABLE untracked
+                  OUTPUT_QUIET ERROR_QUIET)
+endif()
+if(NOT untracked)
   execute_process(COMMAND ${git} rev-parse HEAD OUTPUT_VARIABLE head RESULT_VARIABLE failed
                   OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
   if(NOT failed)
@@ -17,8 +22,9 @@ if(GIT_FOUND AND EXISTS "${SOURCE}/.git")
     endif()
   endif()
 endif()
-file(CONFIGURE OUTPUT "${OUTPUT}" CONTENT [[
-#include "program/build.h"
+file(CONFIGURE OUTPUT "${OUTPUT}" @ONLY CONTENT [[
+#include <streamgauge/detail/build.h>
 const streamgauge::bench::Build streamgauge::bench::build{
-    "@VERSION@", "@commit@", "@dirty@", "@COMPILER@", "@BUILD_TYPE@", "@BENCHMARK_VERSION@"};
+    "@VERSION@", "@commit@", "@dirty@", "@COMPILER@", "@BUILD_TYPE@", "@BENCHMARK_VERSION@",
+    R"path(@PLUGINS@)path"};
 ]])

@@ -1,6 +1,6 @@
-#include "checker/handles.h"
-
+// The streams, events and gates of a rule.
 #include <fmt/format.h>
+#include <streamgauge/check.h>
 
 #include "checker/trial.h"
 
@@ -18,6 +18,14 @@ auto perform(const Trial& trial, const std::string& step, Call call) {
     supervisor->send({Message::Kind::error, mismatch("no error", error.what())});
     throw;
   }
+}
+
+std::string announce_gate(const Stream& stream) {
+  Trial& trial = stream.trial();
+  trial.need(Capability::gates);
+  auto name = fmt::format("gate {}", ++trial.state().gates);
+  trial.step(fmt::format("close {} on {}", name, stream.name()));
+  return name;
 }
 
 }  // namespace
@@ -39,7 +47,7 @@ bool Named<Handle>::query() const {
 template <class Handle>
 void Named<Handle>::synchronize() const {
   perform(trial(), "synchronize " + name(),
-          [&] { trial().wait_for_work([&] { raw().synchronize(); }); });
+          [&] { trial().state().wait_for_work([&] { raw().synchronize(); }); });
 }
 
 template <class Handle>
@@ -95,12 +103,12 @@ Duration elapsed(const Event& start, const Event& stop) {
 Gate::Gate(const Stream& stream)
     : stream_{stream},
       trial_{stream.trial()},
-      name_{trial_.announce_gate(stream)},
-      gate_{stream.raw(), trial_.settings().patience} {}
+      name_{announce_gate(stream)},
+      gate_{stream.raw(), settings_of(trial_).patience} {}
 
 Gate::~Gate() {
   Trial::cleanup("open " + name_);
-  if (gate_.timed_out()) trial_.note_gate_timeout();
+  if (gate_.timed_out()) trial_.state().gate_timed_out = true;
 }
 
 void Gate::open() {

@@ -1,4 +1,6 @@
-// streamgauge-check: checks the rules on one device.
+// The main function of streamgauge-check and of a user's rule program. It checks one device.
+#include <streamgauge/detail/build.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <chrono>
@@ -11,14 +13,12 @@
 #include "checker/report.h"
 #include "checker/rule.h"
 #include "checker/supervisor.h"
-#include "program/build.h"
 #include "program/command_line.h"
 #include "program/program.h"
 
 namespace streamgauge::check {
 namespace {
 
-constexpr const char* program = "streamgauge-check";
 constexpr int thorough_effort = 50;
 
 struct Options {
@@ -63,8 +63,8 @@ void declare(CLI::App& app, Options& options) {
 }
 
 int run(int argc, char** argv) {
-  CLI::App app{"Checks that one device's streams and events behave correctly.", program};
-  app.footer("Example:\n  streamgauge-check --device cuda:0 --filter '^wait'");
+  CLI::App app{"Checks this program's rules on one device.", bench::program_name()};
+  app.footer("Example:\n  " + app.get_name() + " --device cuda:0 --verbose");
   Options options;
   declare(app, options);
   if (!bench::parse(app, argc, argv)) return bench::exit_success;
@@ -115,5 +115,5 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   namespace check = streamgauge::check;
-  return streamgauge::bench::run_program(check::program, [&] { return check::run(argc, argv); });
+  return streamgauge::bench::run_program([&] { return check::run(argc, argv); });
 }

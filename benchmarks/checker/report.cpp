@@ -50,9 +50,15 @@ std::string as_text(const Finding& finding) {
 }
 
 std::string summary(const Findings& findings) {
-  auto text = fmt::format("Rules about {}: {}\nRules about streamgauge's own runtime: {}\n",
-                          findings.device, tally(findings, Subject::device),
-                          tally(findings, Subject::runtime));
+  auto text =
+      fmt::format("Rules about {}: {}\n", findings.device, tally(findings, Subject::device));
+  const auto is_about_runtime = [](const Finding& finding) {
+    return finding.rule.subject == Subject::runtime;
+  };
+  if (std::ranges::any_of(findings.rules, is_about_runtime)) {
+    text += fmt::format("Rules about streamgauge's own runtime: {}\n",
+                        tally(findings, Subject::runtime));
+  }
   std::map<std::string, int> skipped;
   std::vector<std::string> shortened;
   for (const auto& [rule, outcome] : findings.rules) {

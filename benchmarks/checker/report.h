@@ -1,4 +1,4 @@
-// The output formats of streamgauge-check.
+// The output formats of the checker.
 #pragma once
 
 #include <span>

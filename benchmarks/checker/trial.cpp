@@ -43,9 +43,43 @@ std::string describe(const Trial::Marks& marks) {
                        : fmt::format("the log reads {}", fmt::join(marks, ", "));
 }
 
+// Only a call that waits for work has a reason to block. But CUDA's own API has many calls that
+// may synchronize, so the rules that use it get the benefit of the doubt.
+Outcome explain_gate_timeout(const Trial::State& state) {
+  const char* const expected = "every step returns while a gate is closed";
+  const char* const happened = "one blocked until the gate timed out";
+  if (state.may_lack_overlap || !state.rule.only_on.empty()) {
+    return stall(state.worker.device, expected, happened);
+  }
+  return {Status::fail, mismatch(expected, happened)};
+}
+
+Outcome decide(const Rule& rule, WorkerState& worker) {
+  Trial::State state{rule, worker};
+  Trial trial{state};
+  Outcome outcome;
+  try {
+    rule.run(trial);
+    outcome.detail = state.remark;
+  } catch (const EarlyExit& early_exit) {
+    outcome = early_exit.outcome;
+  } catch (const Error& error) {
+    if (error.cause() != Cause::gate_timeout && !state.gate_timed_out) throw;
+    state.gate_timed_out = true;
+  }
+  // Nothing that was observed after a gate timed out is valid.
+  if (state.gate_timed_out) return explain_gate_timeout(state);
+  if (!needs_attention(outcome.status) && !rule.faults && !rule.ends_process) {
+    // Leftover work and errors must not affect the next rule.
+    trial.step("synchronize all devices");
+    for (const Device used : state.used) synchronize(used);
+  }
+  return outcome;
+}
+
 }  // namespace
 
-Outcome Trial::run(const Rule& rule, WorkerState& worker) {
+Outcome run_rule(const Rule& rule, WorkerState& worker) {
   if (!rule.only_on.empty() && rule.only_on != worker.device.backend().name()) {
     return {Status::skip, fmt::format("it tests the native API of {}", rule.only_on)};
   }
@@ -60,53 +94,32 @@ Outcome Trial::run(const Rule& rule, WorkerState& worker) {
       const Log warm_up{worker.device};
       supervisor->send({Message::Kind::forget});
     }
-    return Trial{rule, worker}.decide();
+    return decide(rule, worker);
   } catch (const std::exception& error) {
     return {Status::fail, mismatch("no error", error.what())};
   }
 }
 
-Outcome Trial::decide() {
-  Outcome outcome;
-  try {
-    rule_.run(*this);
-    outcome.detail = remark_;
-  } catch (const EarlyExit& early_exit) {
-    outcome = early_exit.outcome;
-  } catch (const Error& error) {
-    if (error.cause() != Cause::gate_timeout && !gate_timed_out_) throw;
-    note_gate_timeout();
-  }
-  // Nothing that was observed after a gate timed out is valid.
-  if (gate_timed_out_) return explain_gate_timeout();
-  if (!needs_attention(outcome.status) && !rule_.faults && !rule_.ends_process) {
-    step("synchronize all devices");  // Leftover work and errors must not affect the next rule.
-    for (const Device used : used_) synchronize(used);
-  }
-  return outcome;
-}
+Device Trial::device() const noexcept { return state_.worker.device; }
 
-// Only a call that waits for work has a reason to block. But CUDA's own API has many calls that
-// may synchronize, so the rules that use it get the benefit of the doubt.
-Outcome Trial::explain_gate_timeout() const {
-  const char* const expected = "every step returns while a gate is closed";
-  const char* const happened = "one blocked until the gate timed out";
-  if (may_lack_overlap_ || !rule_.only_on.empty()) return stall(device(), expected, happened);
-  return {Status::fail, mismatch(expected, happened)};
-}
+bool Trial::has_gates() const noexcept { return !state_.worker.no_gates; }
 
-void Trial::wait_for_work(const std::function<void()>& call) const {
+Log& Trial::log() noexcept { return state_.log; }
+
+void Trial::remark(std::string fact) { state_.remark = std::move(fact); }
+
+void Trial::State::wait_for_work(const std::function<void()>& call) {
   const auto start = Clock::now();
   call();
   // A display's watchdog shortens every gate to one second.
-  const auto shortest_gate = std::min<std::chrono::nanoseconds>(settings().patience, 1s);
-  if (streams_ > 1 && Clock::now() - start > shortest_gate / 4) may_lack_overlap_ = true;
+  const auto shortest_gate = std::min<std::chrono::nanoseconds>(worker.settings.patience, 1s);
+  if (streams > 1 && Clock::now() - start > shortest_gate / 4) may_lack_overlap = true;
 }
 
 void Trial::repeat(int count, const std::string& what, const std::function<void(int)>& round,
                    Duration limit) {
-  const int wanted = static_cast<int>(std::ceil(count * settings().effort));
-  const auto end = Clock::now() + (limit * std::max(settings().effort, 1.0));
+  const int wanted = static_cast<int>(std::ceil(count * settings_of(*this).effort));
+  const auto end = Clock::now() + (limit * std::max(settings_of(*this).effort, 1.0));
   step(fmt::format("repeat up to {} times: {}", wanted, what));
   int done = 0;
   muted = true;
@@ -139,24 +152,24 @@ Timing Trial::timing_if_any() const {
 
 void Trial::need(Capability capability) const {
   const auto reason =
-      capability == Capability::gates ? worker_.no_gates : device().lacks(capability);
+      capability == Capability::gates ? state_.worker.no_gates : device().lacks(capability);
   if (reason) skip(*reason);
 }
 
 Stream Trial::stream(Device device, StreamOptions options) {
   if (options.blocking) need(Capability::blocking_streams);
-  const std::string name{next_stream_++};
+  const std::string name{state_.next_stream++};
   step(fmt::format("create {}stream {} on {}{}", options.blocking ? "blocking " : "", name,
                    device.name(),
                    options.priority != 0 ? fmt::format(", priority {}", options.priority) : ""));
-  used_.push_back(device);
-  ++streams_;
+  state_.used.push_back(device);
+  ++state_.streams;
   return {*this, name, streamgauge::Stream{device, options}};
 }
 
 Stream Trial::default_stream(Device device) {
-  used_.push_back(device);
-  ++streams_;
+  state_.used.push_back(device);
+  ++state_.streams;
   return {*this, device.name() + "'s default stream", streamgauge::default_stream(device)};
 }
 
@@ -164,22 +177,15 @@ Event Trial::event(Timing timing, Waiting waiting) { return event(device(), timi
 
 Event Trial::event(Device device, Timing timing, Waiting waiting) {
   if (timing == Timing::on) need(Capability::timing);
-  const std::string name{next_event_++};
+  const std::string name{state_.next_event++};
   step(fmt::format("create {}{}event {} on {}", timing == Timing::on ? "timed " : "",
                    waiting == Waiting::block ? "blocking " : "", name, device.name()));
   return {*this, name, streamgauge::Event{device, timing, waiting}};
 }
 
-std::string Trial::announce_gate(const Stream& stream) {
-  need(Capability::gates);
-  auto name = fmt::format("gate {}", ++gates_);
-  step(fmt::format("close {} on {}", name, stream.name()));
-  return name;
-}
-
 void Trial::synchronize_device() const {
   step("synchronize " + device().name());
-  wait_for_work([&] { synchronize(device()); });
+  state_.wait_for_work([&] { synchronize(device()); });
 }
 
 void Trial::on_another_thread(const std::function<void()>& body) const {
@@ -200,12 +206,12 @@ void Trial::fail(const std::string& expected, const std::string& happened) {
 }
 
 void Trial::expect_marks(const Marks& marks) const {
-  const Marks seen = log_.entries();
+  const Marks seen = state_.log.entries();
   expect(seen == marks, describe(marks), describe(seen));
 }
 
 void Trial::expect_nothing_ran() const {
-  after_settling([&] { return !log_.entries().empty(); });
+  after_settling([&] { return !state_.log.entries().empty(); });
   expect_marks({});
 }
 
@@ -265,11 +271,11 @@ void Trial::forget_steps() const { supervisor->send({Message::Kind::forget}); }
 bool Trial::poll(const std::function<bool()>& condition, bool briefly) const {
   const auto start = Clock::now();
   bool holds = false;
-  wait_for_work([&] {
+  state_.wait_for_work([&] {
     for (;;) {
       const auto waited = Clock::now() - start;
       holds = condition();
-      if (holds || waited > settings().patience / (briefly ? 20 : 2)) return;
+      if (holds || waited > settings_of(*this).patience / (briefly ? 20 : 2)) return;
       // On a busy core, a yield gives away a whole time slice, whereas a short sleep does not.
       if (waited > 20us) std::this_thread::sleep_for(10us);
     }

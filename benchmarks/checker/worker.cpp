@@ -34,6 +34,7 @@ std::optional<std::string> why_no_gates(Device device, const Settings& settings)
 int work(std::span<const Rule> rules, const Settings& settings, int socket) {
   Channel channel{socket};
   supervisor = &channel;
+  dup2(STDERR_FILENO, STDOUT_FILENO);  // What a rule prints must not corrupt the report.
   std::optional<WorkerState> worker;
   try {
     // Plugins are loaded after the fork, because loading one may start threads or crash.
@@ -49,7 +50,7 @@ int work(std::span<const Rule> rules, const Settings& settings, int socket) {
   channel.send({Message::Kind::ready, worker->device.name()});
 
   for (const auto& rule : rules) {
-    const Outcome outcome = Trial::run(rule, *worker);
+    const Outcome outcome = run_rule(rule, *worker);
     channel.send({Message::Kind::outcome, outcome.detail, outcome.status});
     if (needs_restart(rule, outcome)) _exit(bench::exit_failure);  // Destructors might hang.
   }

@@ -4,8 +4,12 @@
 #include <streamgauge/backend/interface.h>
 
 #include <algorithm>
-#include <cstddef>
+#include <array>
 #include <cstdlib>
+#include <set>
+#include <sstream>
+#include <stdexcept>
+#include <string_view>
 #include <utility>
 
 #include "harness/cores.h"
@@ -14,33 +18,42 @@
 namespace streamgauge::bench {
 namespace {
 
-std::vector<CaseSpec>& all_cases() {
-  static std::vector<CaseSpec> cases;
-  return cases;
+std::vector<CaseSpec>& all_declarations() {
+  static std::vector<CaseSpec> declarations;
+  return declarations;
 }
 
 std::string family(const CaseSpec& spec) { return spec.name.substr(0, spec.name.find('/')); }
 
-std::string placeholder(const Axis& axis) { return '{' + axis.name + '}'; }
-
-void fill_in(std::string& pattern, const Axis& axis, const std::string& text) {
-  const std::string key = placeholder(axis);
-  for (auto at = pattern.find(key); at != std::string::npos;
-       at = pattern.find(key, at + text.size())) {
-    pattern.replace(at, key.size(), text);
-  }
+// Result readers remove these parts from a name, because Google Benchmark appends them.
+bool is_reserved(std::string_view part) {
+  constexpr std::array<std::string_view, 7> reserved{"iterations",      "repeats",     "min_time",
+                                                     "min_warmup_time", "manual_time", "real_time",
+                                                     "process_time"};
+  return std::ranges::count(reserved, part.substr(0, part.find(':'))) > 0;
 }
 
-// Returns a copy of `spec` in which the axis at `index` has only this value.
-CaseSpec with_value(CaseSpec spec, std::size_t index, AxisValue value) {
-  Axis& axis = spec.axes[index];
-  value.label += axis.suffix;
-  if (!axis.noun.empty()) value.text += ' ' + axis.noun + (value.number == 1 ? "" : "s");
-  fill_in(spec.name, axis, value.label);
-  fill_in(spec.description, axis, value.text);
-  if (!value.number) fill_in(spec.name_template, axis, value.label);
-  axis.values = {std::move(value)};
-  return spec;
+void check_case(const CaseSpec& spec) {
+  const auto refuse = [&](const std::string& problem) {
+    throw std::invalid_argument{fmt::format("the case '{}' {}", spec.name, problem)};
+  };
+  if (spec.name.find('{') != std::string::npos) {
+    refuse("has a placeholder that names no axis; declare the axis in .axes, or correct the name");
+  }
+  require_valid_name("case", spec.name);
+  std::istringstream parts{spec.name.substr(family(spec).size())};
+  for (std::string part; std::getline(parts, part, '/');) {
+    if (!is_reserved(part)) continue;
+    refuse(fmt::format("contains '{}', which Google Benchmark reserves; rename it", part));
+  }
+  if (!spec.run) refuse("has no body; set CaseSpec::run");
+  for (const auto& [name, unit, better] : spec.counters) {
+    if (better == "lower" || better == "higher" || better == "zero" || better == "neither")
+      continue;
+    refuse(fmt::format(
+        "says that '{}' is better for its counter '{}'; use lower, higher, zero or neither", better,
+        name));
+  }
 }
 
 }  // namespace
@@ -59,15 +72,15 @@ Counters operator+(Counters first, const Counters& second) {
   return first;
 }
 
-std::optional<std::string> CaseSpec::skip(Device device) const {
-  if (auto why = skip_if ? skip_if(device) : std::nullopt) return why;
-  for (const Capability capability : needs) {
+std::optional<std::string> why_skipped(const CaseSpec& spec, Device device) {
+  if (auto why = spec.skip_if ? spec.skip_if(device) : std::nullopt) return why;
+  for (const Capability capability : spec.needs) {
     if (auto why = device.lacks(capability)) return why;
   }
-  if (const int needed = min_cores ? min_cores(device) : 1; needed > usable_cores()) {
+  if (const int needed = spec.min_cores ? spec.min_cores(device) : 1; needed > usable_cores()) {
     return fmt::format("it needs {} cores, and this process has {}", needed, usable_cores());
   }
-  for (const auto& [variable, value] : environment) {
+  for (const auto& [variable, value] : spec.environment) {
     const char* const actual = std::getenv(variable.c_str());
     if (actual != nullptr && actual == value) continue;
     return fmt::format("it needs the environment variable {}={}, which `streamgauge run` sets",
@@ -81,36 +94,32 @@ std::optional<std::string> is_not_cuda(Device device) {
   return "it needs the cuda back end";
 }
 
-std::vector<CaseSpec> expand_axes(CaseSpec declaration) {
-  for (const Axis& axis : declaration.axes) {
-    if (declaration.name.find(placeholder(axis)) != std::string::npos) continue;
-    declaration.name += fmt::format("/{}:{}", axis.name, placeholder(axis));
-  }
-  declaration.name_template = declaration.name;
-
-  std::vector cases{declaration};
-  for (std::size_t index = 0; index < declaration.axes.size(); ++index) {
-    for (const CaseSpec& partial : std::exchange(cases, {})) {
-      for (const AxisValue& value : partial.axes[index].values) {
-        cases.push_back(with_value(partial, index, value));
+std::vector<CaseSpec> make_catalogue(const std::vector<CaseSpec>& declarations) {
+  std::vector<CaseSpec> cases;
+  std::set<std::string> names;
+  for (const CaseSpec& declaration : declarations) {
+    for (CaseSpec& spec : expand_axes(declaration)) {
+      check_case(spec);
+      if (!names.insert(spec.name).second) {
+        throw std::invalid_argument{
+            fmt::format("two cases are named '{}'; rename one of them", spec.name)};
       }
+      cases.push_back(std::move(spec));
     }
   }
-  if (declaration.configure) std::ranges::for_each(cases, declaration.configure);
+  std::ranges::stable_sort(cases, {}, family);
   return cases;
 }
 
+// An exception before `main` would abort the program, so declarations are checked later.
 bool add_case(CaseSpec declaration) {
-  auto& cases = all_cases();
-  for (CaseSpec& spec : expand_axes(std::move(declaration))) {
-    const auto place = std::ranges::upper_bound(cases, family(spec), {}, family);
-    cases.insert(place, std::move(spec));
-  }
+  all_declarations().push_back(std::move(declaration));
   return true;
 }
 
 std::vector<CaseSpec> find_cases(const std::string& filter) {
-  return select(all_cases(), &CaseSpec::name, filter, "case");
+  static const auto cases = make_catalogue(all_declarations());
+  return select(cases, &CaseSpec::name, filter, "case");
 }
 
 }  // namespace streamgauge::bench

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "harness/case.h"
 #include "harness/catalogue.h"
+#include "harness/sampler.h"
 
 namespace streamgauge::bench {
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <streamgauge/backend/cpu.h>
+#include <streamgauge/detail/build.h>
 #include <sys/utsname.h>
 
 #if defined(__x86_64__)
@@ -14,7 +15,6 @@
 #include <string_view>
 
 #include "harness/cores.h"
-#include "program/build.h"
 
 namespace streamgauge::bench {
 namespace {

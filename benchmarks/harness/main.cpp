@@ -1,6 +1,8 @@
-// streamgauge-bench measures one device in one process.
+// The main function of streamgauge-bench and of a user's benchmark program. It measures one device
+// in one process.
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
+#include <streamgauge/detail/build.h>
 
 #include <CLI/CLI.hpp>
 #include <csignal>
@@ -10,22 +12,20 @@
 #include <string>
 #include <vector>
 
-#include "harness/case.h"
 #include "harness/catalogue.h"
 #include "harness/flags.h"
 #include "harness/machine.h"
 #include "harness/reporter.h"
 #include "harness/runner.h"
+#include "harness/sampler.h"
 #include "harness/serve.h"
 #include "harness/trace.h"
-#include "program/build.h"
 #include "program/command_line.h"
 #include "program/program.h"
 
 namespace streamgauge::bench {
 namespace {
 
-constexpr const char* program = "streamgauge-bench";
 constexpr int profile_samples = 3;
 constexpr const char* no_runnable_case =
     "no case is left to run after filtering and skipping; use --list to see all cases";
@@ -57,11 +57,12 @@ void declare(CLI::App& app, Options& options) {
   options.flags.declare(app);
   app.get_option("--benchmark_out")->excludes(list, list_devices, profile);
   app.allow_extras();
-  app.footer(
+  app.footer(fmt::format(
       "Google Benchmark's other flags, such as --benchmark_filter, and its BENCHMARK_ environment\n"
       "variables also work.\n\n"
       "Example:\n"
-      "  streamgauge-bench --filter='^query/' --benchmark_out=result.json");
+      "  {} --device=cuda:0 --benchmark_out=result.json",
+      program_name()));
 }
 
 // The client of --serve needs the row of every repetition, and writes the result file itself.
@@ -75,7 +76,7 @@ void start_for_serving(const CLI::App& app, BenchmarkFlags flags) {
   auto others = app.remaining();
   others.emplace_back("--benchmark_report_aggregates_only=false");
   others.emplace_back("--benchmark_display_aggregates_only=false");
-  flags.start_google_benchmark(program, others);
+  flags.start_google_benchmark(program_name(), others);
 }
 
 void add_context(Device device) {
@@ -103,7 +104,7 @@ void require_same_columns(const std::vector<CaseSpec>& cases) {
 // none.
 std::vector<CaseSpec> announce_skips(std::vector<CaseSpec> cases, Device device) {
   std::erase_if(cases, [&](const CaseSpec& spec) {
-    const auto why = spec.skip(device);
+    const auto why = why_skipped(spec, device);
     if (why) fmt::print(stderr, "Skipping {}: {}.\n", spec.name, *why);
     return why.has_value();
   });
@@ -118,11 +119,11 @@ int profile(const std::vector<CaseSpec>& cases, Device device, const Plan& first
     try {
       Plan plan = first;
       for (int repetition = 0; repetition < repetitions; ++repetition) {
-        Case::run(spec, device, plan);
+        run_case(spec, device, plan);
         fmt::print("Ran {}: {} samples after the warm-up.\n", spec.name, plan.samples.value_or(0));
       }
     } catch (const std::exception& failure) {
-      fmt::print(stderr, "{}: {} failed: {}\n", program, spec.name, failure.what());
+      fmt::print(stderr, "{}: {} failed: {}\n", program_name(), spec.name, failure.what());
       status = exit_error;
     }
   }
@@ -158,7 +159,7 @@ int measure(const BenchmarkFlags& flags, const std::vector<CaseSpec>& cases, Dev
 }
 
 int run(int argc, char** argv) {
-  CLI::App app{"Measures what streams and events cost on one device.", program};
+  CLI::App app{"Measures this program's cases on one device.", program_name()};
   Options options;
   declare(app, options);
   if (!parse(app, argc, argv)) return exit_success;
@@ -169,7 +170,7 @@ int run(int argc, char** argv) {
   if (options.serve) {
     start_for_serving(app, flags);
   } else {
-    flags.start_google_benchmark(program, app.remaining());
+    flags.start_google_benchmark(program_name(), app.remaining());
   }
 
   load_plugins(options.plugins, options.device);
@@ -187,7 +188,7 @@ int run(int argc, char** argv) {
   }
 
   const Device device = use_device(options.device);
-  trace::name_this_thread(program);
+  trace::name_this_thread(program_name());
   if (flags.list_tests) {
     run_cases(announce_skips(cases, device), device, plan, nullptr);
     return exit_success;
@@ -208,5 +209,5 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   namespace bench = streamgauge::bench;
-  return bench::run_program(bench::program, [&] { return bench::run(argc, argv); });
+  return bench::run_program([&] { return bench::run(argc, argv); });
 }

@@ -42,8 +42,9 @@ bool has_failed(const Run& run) {
   }
 }
 
-// Google Benchmark takes the columns from the first case, and aborts if a later case has more. A
-// failed case has no counters, so this declares them. Their values are not printed.
+// Google Benchmark takes the columns from the first case, and aborts if a later case has more. So
+// this omits counters that a case does not declare, except for the rates, which always have
+// columns. A failed case has no counters, so this declares them. Their values are not printed.
 class CsvReporter : public PlainCsvReporter {
  public:
   explicit CsvReporter(std::span<const CaseSpec> cases) : cases_{cases} {}
@@ -51,8 +52,13 @@ class CsvReporter : public PlainCsvReporter {
   void ReportRuns(const std::vector<Run>& given) override {
     auto runs = given;
     for (auto& run : runs) {
-      if (!has_failed(run)) continue;
       const auto spec = std::ranges::find(cases_, run.run_name.function_name, &CaseSpec::name);
+      std::erase_if(run.counters, [&](const auto& counter) {
+        const std::string& name = counter.first;
+        return name != "bytes_per_second" && name != "items_per_second" &&
+               std::ranges::count(spec->counters, name, &CounterSpec::name) == 0;
+      });
+      if (!has_failed(run)) continue;
       for (const auto& counter : spec->counters) run.counters[counter.name] = 0;
     }
     PlainCsvReporter::ReportRuns(runs);
@@ -87,7 +93,7 @@ std::string cases_json(std::span<const CaseSpec> cases, Device device) {
     for (const auto& [name, unit, better] : spec.counters) {
       counters.push_back({{"name", name}, {"unit", unit}, {"better", better}});
     }
-    const auto skip = spec.skip(device);
+    const auto skip = why_skipped(spec, device);
     list.push_back({{"name", spec.name},
                     {"revision", spec.revision},
                     {"description", spec.description},

@@ -1,4 +1,4 @@
-// The JSON and the files that streamgauge-bench writes.
+// The JSON and the files that a benchmark program writes.
 #pragma once
 
 #include <benchmark/benchmark.h>

@@ -4,16 +4,32 @@
 // would never finish.
 #include "harness/runner.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <chrono>
 #include <exception>
 #include <list>
+#include <set>
 #include <string>
 
-#include "harness/case.h"
+#include "harness/sampler.h"
 
 namespace streamgauge::bench {
 namespace {
+
+// The first note says whether the caches were warm, and is printed once per process. The others are
+// warnings, which are printed once per case.
+void print_notes(const std::string& name, const Measurement& measurement) {
+  static std::set<std::string> printed;
+  const auto& notes = measurement.notes;
+  if (notes.empty()) return;
+  if (printed.insert(notes.front()).second) fmt::print(stderr, "{}: {}\n", name, notes.front());
+  if (!printed.insert(name + measurement.warning).second) return;
+  for (std::size_t i = 1; i < notes.size(); ++i) {
+    fmt::print(stderr, "warning: {}: {}\n", name, notes[i]);
+  }
+}
 
 // All repetitions of one case.
 struct Repetitions {
@@ -33,9 +49,11 @@ struct Repetitions {
     // failure, all remaining repetitions report the same error.
     if (error.empty()) {
       try {
-        const auto [cost, counters] = Case::run(spec, device, plan, start);
-        state.SetIterationTime(std::chrono::duration<double>{cost * operations}.count());
-        for (const auto& [name, value] : counters) state.counters[name] = value;
+        const Measurement result = run_case(spec, device, plan, start);
+        state.SetIterationTime(std::chrono::duration<double>{result.cost * operations}.count());
+        for (const auto& [name, value] : result.counters) state.counters[name] = value;
+        state.SetLabel(result.warning);
+        print_notes(spec.name, result);
         state.KeepRunningBatch(operations);  // This ends Google Benchmark's loop.
         return;
       } catch (const std::exception& failure) {

@@ -23,7 +23,7 @@ namespace {
 std::string answer(std::span<const CaseSpec> cases, Device device, const std::string& name,
                    const Plan& plan) {
   const auto spec = std::ranges::find(cases, name, &CaseSpec::name);
-  if (spec == cases.end() || spec->skip(device)) {
+  if (spec == cases.end() || why_skipped(*spec, device)) {
     throw std::invalid_argument{fmt::format("'{}' is not a case that can run here", name)};
   }
 

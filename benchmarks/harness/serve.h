@@ -7,8 +7,8 @@
 #include <span>
 #include <string>
 
-#include "harness/case.h"
 #include "harness/catalogue.h"
+#include "harness/sampler.h"
 
 namespace streamgauge::bench {
 

@@ -29,6 +29,11 @@ add_executable(faulty-bench)
 target_link_libraries(faulty-bench PRIVATE streamgauge_bench_main streamgauge_cases faulty_backend)
 add_subdirectory(allocator)
 
+# This only gives clang-tidy the flags for the example. Its tests build it as a separate project.
+file(GLOB example "${PROJECT_SOURCE_DIR}/examples/own-benchmarks/*.cpp")
+add_library(own_benchmarks_example OBJECT EXCLUDE_FROM_ALL ${example})
+target_link_libraries(own_benchmarks_example PRIVATE streamgauge::bench_main)
+
 if(STREAMGAUGE_HAS_CUDA)
   add_subdirectory(cuda)
 endif()

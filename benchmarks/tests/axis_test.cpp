@@ -1,11 +1,14 @@
 #include <gtest/gtest.h>
 
 #include <chrono>
+#include <functional>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "harness/case.h"
+#include "harness/sampler.h"
 
 namespace streamgauge::bench {
 namespace {
@@ -55,7 +58,7 @@ TEST(Axes, AreVisibleToConfigureAndToTheBody) {
                    .axes = {{"n", {3, 7}}},
                    .configure = [](CaseSpec& spec) { spec.revision = spec.axis<int>("n"); }});
   Plan plan{1us, 3};
-  EXPECT_EQ(Case::run(cases.at(1), Device{"immediate"}, plan).cost, 7ns);
+  EXPECT_EQ(run_case(cases.at(1), Device{"immediate"}, plan).cost, 7ns);
   EXPECT_EQ(cases.at(0).revision, 3);
   EXPECT_EQ(cases.at(1).revision, 7);
 }
@@ -64,6 +67,56 @@ TEST(Axes, ThrowForAnUnknownNameOrTheWrongType) {
   const CaseSpec spec = expand_axes({{}, "test/case", "A test.", {{"n", {3}}}}).at(0);
   EXPECT_THROW(spec.axis("m"), std::logic_error);
   EXPECT_THROW(spec.axis<Timing>("n"), std::logic_error);
+}
+
+TEST(Axes, TakePlainNamesAndAnyIntegerType) {
+  const std::size_t large = std::size_t{1} << 40U;
+  const auto cases = expand_axes({{}, "a", "", {{"kind", {"x", "y"}}, {"n", {0, large}}}});
+  EXPECT_EQ(cases.at(2).name, "a/kind:y/n:0");
+  EXPECT_EQ(cases.at(2).axis<std::string>("kind"), "y");
+  EXPECT_EQ(cases.at(1).axis<std::size_t>("n"), large);
+  EXPECT_THROW(cases.at(1).axis<int>("n"), std::logic_error);
+}
+
+std::string error_of(const std::function<void()>& call) {
+  try {
+    call();
+  } catch (const std::logic_error& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+TEST(Axes, AnUnknownNameListsTheKnownOnes) {
+  const CaseSpec spec = expand_axes({{}, "a", "", {{"m", {1}}, {"n", {3}}}}).at(0);
+  EXPECT_EQ(error_of([&] { spec.axis("k"); }), "the case has no axis 'k'; it has m, n");
+}
+
+TEST(Catalogue, ExplainsWhatIsWrongWithADeclaration) {
+  const auto body = [](Case&) {};
+  const std::vector<std::pair<std::vector<CaseSpec>, std::string>> examples{
+      {{{body, "a/b", "", {{"n", {}}}}}, "the axis 'n' of the case 'a/b' has no values"},
+      {{{body, "a/b", "", {{"n", {1}}, {"n", {2}}}}},
+       "the axis 'n' of the case 'a/b' is declared twice"},
+      {{{body, "a/b", "", {{"n", {1, 2, 1}}}}}, "has the value 1 twice"},
+      {{{body, "a/b", "", {{"", {1}}}}}, "the axis '' of the case 'a/b' has an invalid name"},
+      {{{body, "a/b", "", {{"n/m", {1}}}}}, "has an invalid name"},
+      {{{body, "a/{m}", "", {{"n", {1}}}}}, "has a placeholder that names no axis"},
+      {{{body, "a/b", "", {{"iterations", {5}}}}},
+       "'iterations:5', which Google Benchmark reserves"},
+      {{{body, "a/b", "", {{"n", {"two words"}}}}}, "'a/b/n:two words' is not a valid name"},
+      {{{body, "", ""}}, "'' is not a valid name for a case"},
+      {{{body, "a//b", ""}}, "'a//b' is not a valid name"},
+      {{{body, "a/", ""}}, "'a/' is not a valid name"},
+      {{{{}, "a", ""}}, "has no body"},
+      {{{.run = body, .name = "a", .description = "", .counters = {{"x", "", "up"}}}},
+       "use lower, higher"},
+      {{{body, "a/{n}", "", {{"n", {1}}}}, {body, "a/1", ""}}, "two cases are named 'a/1'"},
+      {{{body, "gemm<float>/v1.2", "", {{"n", {-1}}}}}, "no error"}};
+  for (const auto& example : examples) {
+    const std::string error = error_of([&] { make_catalogue(example.first); });
+    EXPECT_NE(error.find(example.second), std::string::npos) << error;
+  }
 }
 
 }  // namespace

@@ -1,7 +1,9 @@
 #include "harness/case.h"
+#include "harness/sampler.h"
 
 #include <gtest/gtest.h>
 
+#include <atomic>
 #include <chrono>
 #include <cmath>
 #include <cstdlib>
@@ -63,11 +65,11 @@ TEST(ClockTick, IsFoundInJitteryReadingsOfAnyClock) {
 TEST(Case, IsSkippedWithFewerCoresThanItNeeds) {
   auto spec = spec_of({});
   spec.min_cores = for_threads(usable_cores());
-  EXPECT_EQ(spec.skip(Device{"host"}), std::nullopt);
+  EXPECT_EQ(why_skipped(spec, Device{"host"}), std::nullopt);
   spec.min_cores = for_streams(usable_cores() + 1);
-  EXPECT_EQ(spec.skip(Device{"host"}), "it needs " + std::to_string(usable_cores() + 1) +
-                                           " cores, and this process has " +
-                                           std::to_string(usable_cores()));
+  EXPECT_EQ(why_skipped(spec, Device{"host"}), "it needs " + std::to_string(usable_cores() + 1) +
+                                                   " cores, and this process has " +
+                                                   std::to_string(usable_cores()));
 }
 
 TEST(Cores, HostStreamsArePinnedToDifferentCores) {
@@ -98,7 +100,7 @@ std::map<std::string, double> tail_of(Plan plan, double tail_seconds) {
     });
   });
   spec.tail_seconds = tail_seconds;
-  return Case::run(spec, Device{"immediate"}, plan, [&](std::int64_t) { last = 0; }).counters;
+  return run_case(spec, Device{"immediate"}, plan, [&](std::int64_t) { last = 0; }).counters;
 }
 
 TEST(Case, TakesEnoughCallsForAP99IfTheBudgetAllows) {
@@ -115,7 +117,7 @@ TEST(Case, OmitsP99WithTooFewCalls) {
 TEST(Case, IsSkippedWithoutItsDeclaredEnvironment) {
   auto spec = spec_of({});
   spec.environment = {{"STREAMGAUGE_TEST_SETTING", "8"}};
-  const auto skip = [&] { return spec.skip(Device{"host"}).value_or("runs"); };
+  const auto skip = [&] { return why_skipped(spec, Device{"host"}).value_or("runs"); };
   EXPECT_TRUE(skip().starts_with("it needs the environment variable STREAMGAUGE_TEST_SETTING=8"));
   setenv("STREAMGAUGE_TEST_SETTING", "32", 1);
   EXPECT_NE(skip(), "runs");
@@ -137,10 +139,11 @@ TEST(Case, ReportsTheMedianOfTheSamplesAfterTheWarmUp) {
     c.counter("extra", -4);
   });
   Plan plan{1us, 5};
-  const auto [cost, counters] = Case::run(spec, Device{"immediate"}, plan, [&](std::int64_t count) {
-    announced = count;
-    costs = {7ns, 900ns, 5ns, 6ns, 8ns};
-  });
+  const auto [cost, counters, notes, warning] =
+      run_case(spec, Device{"immediate"}, plan, [&](std::int64_t count) {
+        announced = count;
+        costs = {7ns, 900ns, 5ns, 6ns, 8ns};
+      });
   EXPECT_EQ(cost, 7ns);
   EXPECT_EQ(announced, 50);
   EXPECT_EQ(counters.at("extra"), -4);
@@ -151,20 +154,20 @@ TEST(Case, TakesMoreSamplesAfterABurstOfNegativeReadings) {
   const auto spec =
       spec_of([&](Case& c) { c.sample(1, [&] { return burst-- > 0 ? -9ns : 4ns; }); });
   Plan plan{1us, 3};
-  EXPECT_EQ(Case::run(spec, Device{"immediate"}, plan, [&](std::int64_t) { burst = 5; }).cost, 4ns);
+  EXPECT_EQ(run_case(spec, Device{"immediate"}, plan, [&](std::int64_t) { burst = 5; }).cost, 4ns);
 }
 
 TEST(Case, FinishesEvenIfEveryReadingIsZero) {
   Plan plan{1ms};
   const auto spec = spec_of([](Case& c) { c.sample(1, [] { return 0ns; }); });
-  EXPECT_EQ(Case::run(spec, Device{"immediate"}, plan).cost, 0ns);
+  EXPECT_EQ(run_case(spec, Device{"immediate"}, plan).cost, 0ns);
   EXPECT_GE(plan.samples, 3);
 }
 
 TEST(Case, ThrowsInsteadOfReportingAnInvalidTime) {
   const auto run = [](std::function<void(Case&)> body) {
     Plan plan{1us};
-    Case::run(spec_of(std::move(body)), Device{"host"}, plan);
+    run_case(spec_of(std::move(body)), Device{"host"}, plan);
   };
   EXPECT_THROW(run([](Case&) {}), std::logic_error);
   EXPECT_THROW(run([](Case& c) { c.sample(1, [] { return -1ns; }); }), std::runtime_error);
@@ -173,6 +176,77 @@ TEST(Case, ThrowsInsteadOfReportingAnInvalidTime) {
                  c.stream("late").enqueue([] { throw std::range_error{"after the samples"}; });
                }),
                Error);
+}
+
+Measurement run_once(const char* device, std::function<void(Case&)> body) {
+  Plan plan{Duration::zero(), 3};
+  return run_case(spec_of(std::move(body)), Device{device}, plan);
+}
+
+TEST(Case, RefusesToMeasureTwiceOrWithoutOperations) {
+  const auto take = [] { return 1ns; };
+  const auto twice = [&](Case& c) {
+    c.sample(1, take);
+    c.sample(1, take);
+  };
+  EXPECT_THROW(run_once("immediate", twice), std::logic_error);
+  EXPECT_THROW(run_once("immediate", [&](Case& c) { c.sample(0, take); }), std::invalid_argument);
+}
+
+TEST(Case, DividesBytesAndItemsByTheTimeOfOneOperation) {
+  const auto rates = [](Duration time) {
+    return run_once("immediate",
+                    [&](Case& c) {
+                      c.set_bytes(4000);
+                      c.sample(10, [&] { return time; });
+                      c.set_items(3);
+                    })
+        .counters;
+  };
+  EXPECT_DOUBLE_EQ(rates(2us).at("bytes_per_second"), 2e9);
+  EXPECT_DOUBLE_EQ(rates(2us).at("items_per_second"), 1.5e6);
+  EXPECT_TRUE(rates(0us).empty());
+  EXPECT_THROW(run_once("immediate", [](Case& c) { c.set_bytes(-1); }), std::invalid_argument);
+}
+
+TEST(CaseTime, QueuesEachBatchBehindAGate) {
+  std::vector<std::size_t> done_at_call;
+  const auto result = run_once("host", [&](Case& c) {
+    const Stream stream = c.stream("work");
+    Log log{c.device()};
+    const auto work = [&] {
+      done_at_call.push_back(log.entries().size());
+      log.mark(current_stream(), 1);
+    };
+    c.time(stream, work, {.warm_up = 1, .batch = 2, .patience = 5s});
+  });
+  // One call warms up and one tries the gate. Two batches warm up, and three are measured.
+  EXPECT_EQ(done_at_call, (std::vector<std::size_t>{0, 1, 2, 2, 4, 4, 6, 6, 8, 8, 10, 10}));
+  EXPECT_TRUE(result.notes.at(0).starts_with("Caches were warm"));
+}
+
+TEST(CaseTime, HasTheNotesOfTheRuntime) {
+  const Stream stream{Device{"host"}};
+  const auto work = [&] { stream.synchronize(); };
+  const TimeOptions options{.samples = 3, .patience = 1ms, .flush_cache = true};
+  const auto result = run_once("host", [&](Case& c) { c.time(stream, work, options); });
+  const auto notes = time(work, stream, options).notes;
+  EXPECT_EQ(result.notes.at(0), notes.at(0));
+  EXPECT_EQ(result.notes.at(1), notes.at(1));
+  EXPECT_TRUE(result.warning.starts_with("blocked behind the gate")) << result.warning;
+}
+
+TEST(CaseTime, LeavesNoWorkPendingIfTheWorkThrows) {
+  const Stream stream{Device{"host"}};
+  int queued = 0;
+  std::atomic<int> ran = 0;
+  const auto work = [&] {
+    stream.enqueue([&] { ++ran; });
+    if (++queued == 2) throw std::range_error{"behind the gate"};
+  };
+  EXPECT_THROW(run_once("host", [&](Case& c) { c.time(stream, work, {.warm_up = 1}); }),
+               std::range_error);
+  EXPECT_EQ(ran, 2);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "harness/case.h"
+#include "harness/sampler.h"
 #include "on_device.h"
 
 namespace streamgauge::bench {
@@ -26,11 +27,11 @@ ON_BACKENDS(Cases, "cuda", "host", "immediate", "example", "opencl");
 
 TEST_P(Cases, EachRunsAndReportsTheCountersThatItDeclares) {
   for (const auto& spec : find_cases("")) {
-    if (spec.skip(device())) continue;
+    if (why_skipped(spec, device())) continue;
     SCOPED_TRACE(spec.name);
     Plan plan{Duration::zero(), 3};
     std::map<std::string, double> counters;
-    EXPECT_NO_THROW(counters = Case::run(spec, device(), plan).counters);
+    EXPECT_NO_THROW(counters = run_case(spec, device(), plan).counters);
     for (const auto& counter : spec.counters) {
       EXPECT_TRUE(counters.erase(counter.name) == 1 || counter.name == "p99_ns") << counter.name;
     }
@@ -41,9 +42,9 @@ TEST_P(Cases, EachRunsAndReportsTheCountersThatItDeclares) {
 // This checks only a lower bound, which holds under any machine load.
 TEST_P(Cases, MeasuredTimeIsAtLeastTheLengthOfTheWork) {
   for (const auto& spec : find_cases("timing/error_.*/20us")) {
-    if (spec.skip(device())) continue;
+    if (why_skipped(spec, device())) continue;
     Plan plan{1ms};
-    const auto [cost, counters] = Case::run(spec, device(), plan);
+    const auto [cost, counters, notes, warning] = run_case(spec, device(), plan);
     EXPECT_GE(cost, 18us) << spec.name;  // A GPU's timer may tick only once per microsecond.
     EXPECT_EQ(counters.at("work_ns"), 20'000);
     EXPECT_DOUBLE_EQ(counters.at("error_ns"), cost.count() - 20'000);

@@ -6,6 +6,7 @@
 
 #include "harness/case.h"
 #include "harness/runner.h"
+#include "harness/sampler.h"
 #include "harness/serve.h"
 
 namespace streamgauge::bench {
@@ -55,10 +56,10 @@ TEST(Plan, WarmsUpForTheMinimumTimeOnlyOnce) {
   const CaseSpec spec{[&](Case& c) { c.sample(1, [&] { return ++calls * 1ns; }); }, "test/a", ""};
   Plan plan{.budget{}, .samples = 3, .min_warm_up = 20ms};
   const auto start = std::chrono::steady_clock::now();
-  Case::run(spec, Device{"immediate"}, plan,
-            [&](std::int64_t) { EXPECT_GE(std::chrono::steady_clock::now() - start, 20ms); });
+  run_case(spec, Device{"immediate"}, plan,
+           [&](std::int64_t) { EXPECT_GE(std::chrono::steady_clock::now() - start, 20ms); });
   calls = 0;
-  Case::run(spec, Device{"immediate"}, plan);
+  run_case(spec, Device{"immediate"}, plan);
   EXPECT_EQ(calls, 2 + 3);  // The shortest warm-up has two calls.
 }
 

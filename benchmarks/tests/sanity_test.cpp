@@ -11,6 +11,7 @@
 
 #include "harness/case.h"
 #include "harness/cores.h"
+#include "harness/sampler.h"
 #include "planted_backend.h"
 
 namespace streamgauge::bench {
@@ -137,7 +138,7 @@ std::chrono::seconds delay_of(Operation operation) {
 Measurement run(const CaseSpec& spec, Flaws flaws) {
   const planted::ScopedFlaws scope{std::move(flaws)};
   Plan plan{Duration::zero(), 3};
-  return Case::run(spec, planted::device(), plan);
+  return run_case(spec, planted::device(), plan);
 }
 
 Measurement run(const std::string& name, Flaws flaws) {
@@ -163,7 +164,8 @@ std::vector<CaseSpec> portable_cases() {
   for (auto& spec : cases) {
     if (!spec.name.starts_with("poll/") || usable_cores() > 1) spec.min_cores = nullptr;
   }
-  std::erase_if(cases, [](const auto& spec) { return spec.skip(planted::device()).has_value(); });
+  std::erase_if(cases,
+                [](const auto& spec) { return why_skipped(spec, planted::device()).has_value(); });
   return cases;
 }
 
@@ -217,7 +219,7 @@ TEST(Sanity, QueueDepthIsWhereALaunchBlocks) {
 
 TEST(Sanity, OnlySynchronizingCallsAreReportedAsBlocking) {
   for (const auto& spec : find_cases("launch/while_busy")) {
-    if (spec.skip(planted::device())) continue;
+    if (why_skipped(spec, planted::device())) continue;
     const bool frees = spec.name.find("/free") != std::string::npos;
     EXPECT_EQ(run(spec, {.release_synchronizes = true}).counters.at("blocks"), frees ? 1 : 0)
         << spec.name;

@@ -11,6 +11,7 @@
 #include "harness/case.h"
 #include "harness/cores.h"
 #include "harness/cpu_stopwatch.h"
+#include "harness/sampler.h"
 #include "harness/worker_threads.h"
 #include "planted_backend.h"
 
@@ -39,8 +40,8 @@ TEST(PingPong, ThreadsCannotShareACoreAndThePinIsUndone) {
   if (cores < 2) GTEST_SKIP() << "there is one core";
   int kept_away = 0;
   Plan plan{1us};
-  Case::run(find_cases("floor/ping_pong").front(), Device{"immediate"}, plan,
-            [&](std::int64_t) { kept_away = threads_kept_away(); });
+  run_case(find_cases("floor/ping_pong").front(), Device{"immediate"}, plan,
+           [&](std::int64_t) { kept_away = threads_kept_away(); });
   EXPECT_GE(kept_away, 1);
   EXPECT_EQ(usable_cores(), cores);
 }

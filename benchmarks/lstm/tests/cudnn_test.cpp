@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "harness/case.h"
+#include "harness/sampler.h"
 #include "lstm/tests/cudnn_stand_in.h"
 #include "tests/cuda/stand_in/stand_in.h"
 
@@ -23,7 +24,7 @@ class StandInLstm : public testing::Test {
   }
   static Duration cost_of(const std::string& name) {
     Plan plan{1ms};
-    return Case::run(find_cases(name).at(0), Device{"cuda"}, plan).cost;
+    return run_case(find_cases(name).at(0), Device{"cuda"}, plan).cost;
   }
   std::set<cudaStream_t> last_two() const { return {streams.end() - 2, streams.end()}; }
 

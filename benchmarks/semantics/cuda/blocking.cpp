@@ -20,7 +20,7 @@ bool blocks(const Trial& t, const Stream& stream, const std::function<void()>& p
   t.need(Capability::gates);
   for (int i = 0; i < 2; ++i) {
     prepare();
-    const streamgauge::Gate gate{stream.raw(), t.settings().patience / 20};
+    const streamgauge::Gate gate{stream.raw(), settings_of(t).patience / 20};
     t.poll([&] { return stream.raw().query() || gate.entered(); });
     call();
     if (!gate.timed_out()) return false;
@@ -34,7 +34,7 @@ STREAMGAUGE_RULE("cuda.queue-depth",
   t.need(Capability::gates);
   constexpr int most = 20'000;
   const auto a = t.stream();
-  const streamgauge::Gate gate{a.raw(), t.settings().patience / 4};
+  const streamgauge::Gate gate{a.raw(), settings_of(t).patience / 4};
   int queued = 0;
   for (; queued < most; ++queued) {
     a.raw().launch();

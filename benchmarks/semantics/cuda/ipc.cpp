@@ -72,7 +72,7 @@ void importer(Device /*device*/) {
 // Starts a new copy of this program, because CUDA cannot be used after a fork without an exec.
 Child start_importer(const Trial& t) {
   const std::string device = "--device=" + t.device().name();
-  const std::string filter = "--filter=^" + t.rule().id + '$';
+  const std::string filter = "--filter=^" + t.state().rule.id + '$';
   return Child{[&](int socket) -> int {
     dup2(socket, STDIN_FILENO);
     execl("/proc/self/exe", "streamgauge-check", "--peer", device.c_str(), filter.c_str(), nullptr);
@@ -89,7 +89,7 @@ STREAMGAUGE_RULE("ipc.use", "Another process sees a shared event pending, and th
   Child peer = start_importer(t);
   const auto ask = [&](const std::string& request) {
     peer.channel().send({Kind::step, request});
-    return peer.channel().receive(2 * t.settings().patience).text;
+    return peer.channel().receive(2 * settings_of(t).patience).text;
   };
   const auto expect_answer = [&](const std::string& request, cudaError_t expected) {
     t.step("in the other process: " + request);
@@ -111,7 +111,7 @@ STREAMGAUGE_RULE("ipc.use", "Another process sees a shared event pending, and th
   t.expect_marks({1});
   // The importer must be done with the event before the exporter destroys it.
   peer.channel().send({Kind::step, "end"});
-  peer.finish(t.settings().patience);
+  peer.finish(settings_of(t).patience);
 }
 
 }  // namespace

@@ -34,13 +34,13 @@ void announce(const Trial& t, const Program& program, std::uint64_t seed) {
 std::optional<Violation> attempt(const Trial& t, const Program& program, std::uint64_t seed) {
   announce(t, program, seed);
   supervisor->send({Message::Kind::program, fmt::format("{} {}", seed, random::longest_program)});
-  return execute(program, model_of(t, program), t.device(), t.settings().patience);
+  return execute(program, model_of(t, program), t.device(), settings_of(t).patience);
 }
 
 void shrink_and_fail(const Trial& t, const Program& program, std::uint64_t seed,
                      Violation violation) {
   constexpr int tries = 3;  // A race may not occur on every try.
-  const auto deadline = std::chrono::steady_clock::now() + 3 * t.settings().patience;
+  const auto deadline = std::chrono::steady_clock::now() + 3 * settings_of(t).patience;
   const auto still_fails = [&](const Program& shorter) {
     for (int i = 0; i < tries && std::chrono::steady_clock::now() < deadline; ++i) {
       if (const auto found = attempt(t, shorter, seed); found && found->stall == violation.stall) {
@@ -59,7 +59,7 @@ STREAMGAUGE_RULE(
     "random.programs",
     "Random launches, records, waits, queries and destroys, over four streams and three "
     "threads, respect the happens-before order.") {
-  const auto& settings = t.settings();
+  const auto& settings = settings_of(t);
   if (settings.replay) {  // The supervisor is shrinking a program that hung or crashed.
     const Program whole = random::generate(settings.seed, random::longest_program);
     Program part;

@@ -20,7 +20,7 @@ Device gpu() { return Device{"cuda:1"}; }  // This is deliberately not the curre
 
 Measurement run(const std::string& name) {
   Plan plan{.budget = 0s, .samples = 3};
-  return Case::run(find_cases('^' + name + '$').front(), gpu(), plan);
+  return run_case(find_cases('^' + name + '$').front(), gpu(), plan);
 }
 
 // Runs a case while each call of that name appears to take an hour, which machine load cannot
@@ -151,7 +151,7 @@ TEST(StandInCases, GraphHasTheShapeOfItsStreams) {
     Plan plan{.budget = 0s, .samples = 1};
     const auto repetitions_in = [&](const char* variant) {
       std::int64_t operations = 0;
-      Case::run(find_cases(name + variant).front(), gpu(), plan, [&](auto n) { operations = n; });
+      run_case(find_cases(name + variant).front(), gpu(), plan, [&](auto n) { operations = n; });
       return operations;
     };
     const auto repetitions = repetitions_in("/graph");

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "harness/case.h"
+#include "harness/sampler.h"
 #include "on_device.h"
 #include "stand_in/stand_in.h"
 
@@ -22,7 +23,7 @@ Duration cost_when_slow(const std::string& name, std::string_view first, std::st
     if (call == first || call == second) std::this_thread::sleep_for(delay);
   }};
   Plan plan{1ms};
-  return Case::run(find_cases('^' + name + '$').at(0), Device{"cuda"}, plan).cost;
+  return run_case(find_cases('^' + name + '$').at(0), Device{"cuda"}, plan).cost;
 }
 
 // This checks only lower bounds, which hold under any machine load.

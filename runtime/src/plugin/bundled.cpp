@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 #include <system_error>
+#include <utility>
 
 namespace streamgauge::plugin {
 namespace {
@@ -25,15 +26,21 @@ fs::path own_file() {
   return {};
 }
 
+fs::path& fallback_folder() {
+  static auto* const folder = new fs::path;  // never destroyed, like the registry
+  return *folder;
+}
+
 std::map<std::string, std::string> search() {
   std::map<std::string, std::string> found;
   const fs::path home = own_file().parent_path();
   if (home.empty()) return found;
-  // The first folder is for a wheel. The others are for a build, a bundle or an installation
+  // The first folder is for a wheel. The next two are for a build, a bundle or an installation
   // prefix, where this code is in bin/ or lib/.
-  for (const char* folder : {"lib", "../lib", "../" STREAMGAUGE_LIBDIR}) {
+  for (const auto& folder : {home / "lib/streamgauge", home / "../lib/streamgauge",
+                             home / "../" STREAMGAUGE_LIBDIR "/streamgauge", fallback_folder()}) {
     std::error_code absent;
-    for (const auto& entry : fs::directory_iterator{home / folder / "streamgauge", absent}) {
+    for (const auto& entry : fs::directory_iterator{folder, absent}) {
       const fs::path& file = entry.path();
       if (file.extension() == ".so") found.emplace(file.stem(), file.lexically_normal());
     }
@@ -48,5 +55,7 @@ const std::map<std::string, std::string>& bundled() {
   static const auto* const found = new auto{search()};  // never destroyed, like the registry
   return *found;
 }
+
+void set_fallback_folder(std::string folder) { fallback_folder() = std::move(folder); }
 
 }  // namespace streamgauge::plugin

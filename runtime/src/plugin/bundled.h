@@ -9,4 +9,8 @@ namespace streamgauge::plugin {
 // nothing, and does not depend on the working directory.
 const std::map<std::string, std::string>& bundled();
 
+// Names the folder to search if no plugin is installed with this program. Call it before `bundled`,
+// and before any other thread starts.
+void set_fallback_folder(std::string folder);
+
 }  // namespace streamgauge::plugin

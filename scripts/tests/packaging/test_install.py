@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 from built import BUILD, ROOT
 from test_packaging import build_the_manuals_example, libraries_of, succeed
+from user_project import add_cases_and_rules, assert_complete_programs
 
 from streamgauge.results.read import load
 
@@ -120,3 +121,8 @@ def test_from_git(source):
 def test_as_a_subdirectory_of_another_project(source, settings, tmp_path):
     build = build_the_manuals_example(tmp_path, "add_subdirectory(source)", *settings)
     assert not [*build.rglob("streamgauge-bench"), *build.rglob("_runtime*")]
+    assert not [*build.rglob("libstreamgauge_harness.a")]
+
+    add_cases_and_rules(tmp_path, "cpp")
+    succeed("cmake", "--build", build, timeout=1800)
+    assert_complete_programs(build)

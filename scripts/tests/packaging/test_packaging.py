@@ -8,7 +8,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from built import BUILD, ROOT
+from built import BUILD, ROOT, succeed
 
 from streamgauge.results.read import load
 
@@ -20,12 +20,6 @@ link_libraries(streamgauge::runtime)
 add_executable(tour tour.cpp)
 add_executable(timing timing.cpp)
 """
-
-
-def succeed(*command, timeout=480, **options):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 def libraries_of(binary):

@@ -10,10 +10,14 @@ import pytest
 ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("STREAMGAUGE_BUILD", ROOT / "build")).resolve()
 
-needs_cuda_build = pytest.mark.skipif(
-    "kernels.cu" not in (BUILD / "compile_commands.json").read_text(),
-    reason="built without the CUDA Toolkit",
-)
+HAS_CUDA = "kernels.cu" in (BUILD / "compile_commands.json").read_text()
+needs_cuda_build = pytest.mark.skipif(not HAS_CUDA, reason="built without the CUDA Toolkit")
+
+
+def succeed(*command, timeout=480, **options):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 def run(program, *arguments, stdin="", **environment):
