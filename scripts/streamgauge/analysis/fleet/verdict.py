@@ -108,12 +108,14 @@ class Fleet:
         names = [key.name for key in keys if only_noise and key.title in noisy]
         output = f"{shlex.quote(self.folder)}/$(hostname)-$(date +%s)"
         contexts = [run.context for g in self.groups for each in g.members for run in each.runs]
-        if programs := [
-            each.executable for each in contexts if each.executable and not each.device
-        ]:
-            # The results come from another Google Benchmark program.
-            return f"{shlex.quote(programs[0])} --benchmark_out={output}.json"
-        return f"{repeat(['streamgauge', 'run'], names)} --output {output}"
+        named = [each for each in contexts if each.executable]
+        if direct := [each for each in named if not (each.device or each.sample_is_process)]:
+            # Another Google Benchmark program wrote these results itself.
+            return f"{shlex.quote(direct[0].executable)} --benchmark_out={output}.json"
+        programs = {each.executable for each in named if each.sample_is_process}
+        own = sorted(program for program in programs if not program.endswith("streamgauge-bench"))
+        bench = ["--bench", shlex.quote(own[0])] if own else []
+        return f"{repeat(['streamgauge', 'run', *bench], names)} --output {output}"
 
     def fails(self, *, on_inconclusive: bool) -> bool:
         if on_inconclusive or self.bound is None or any(d.is_missing_data for d in self.doubts):

@@ -1,7 +1,7 @@
 """The title, the subtitle and the legend entries of a plot in the report."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from matplotlib.lines import Line2D
 
@@ -11,10 +11,35 @@ from streamgauge.render.numbers import quantity, ratio
 from streamgauge.render.report.device import MeasuredDevice, cpu_caption, samples
 from streamgauge.render.report.phrases import one_sample_note
 from streamgauge.render.report.plots.panel import Panel, Title
+from streamgauge.results.model import Case
+
+_MAX_DESCRIPTIONS = 4
 
 
 def legend_entry(device: MeasuredDevice) -> Line2D:
     return Line2D([], [], color=device.colour, marker=device.marker, ls="", label=device.label)
+
+
+def shared_label(cases: Iterable[Case]) -> str:
+    """Returns the label if all of the cases have the same one."""
+    found = {case.label for case in cases}
+    return found.pop() if len(found) == 1 else ""
+
+
+def about(cases: Collection[Case]) -> str:
+    """Returns whole lines for a subtitle: the first descriptions, and any shared label."""
+    described: dict[str, Case] = {}
+    for case in cases:
+        if case.description:  # The descriptions of one template differ only in their values.
+            described.setdefault(case.template, case)
+    if len({case.description for case in cases}) == 1:
+        lines = [case.description for case in described.values()][:1]
+    else:
+        lines = [f"{figure_label(c.name, 48)}: {c.description}" for c in described.values()]
+    if len(lines) > _MAX_DESCRIPTIONS:
+        lines[_MAX_DESCRIPTIONS - 1 :] = ["The table describes the other cases."]
+    lines += [f"Label: {label}"] if (label := shared_label(cases)) else []
+    return "".join(f"{figure_label(line, 230)}\n" for line in lines)
 
 
 def subtitle(present: Sequence[MeasuredDevice], values: Sequence[Summary]) -> str:
@@ -39,24 +64,30 @@ def title(
     finding: Title | None,
     *,
     named: bool,
+    subject: str = "",
 ) -> str:
     """For several devices, says where they differ most. For one device, states `finding`.
 
-    Set `named` if the report has other devices, so that the title must name this one.
+    Set `named` if the report has other devices, so that the title must name this one. `subject`
+    names the cases as a whole, and defaults to the name of the plot.
     """
     if len(present) > 1:
-        return _largest_difference(present, panel, counter)
+        return _largest_difference(present, panel, counter, subject or panel.name)
     (device,) = present
     text = (finding and finding(device)) or _extremes(device, panel, counter)
     prefix = f"On {figure_label(device.label, 36)}: " if named else ""
     return prefix + text.removesuffix(".")
 
 
-def _largest_difference(present: Sequence[MeasuredDevice], panel: Panel, counter: str) -> str:
+def _largest_difference(
+    present: Sequence[MeasuredDevice], panel: Panel, counter: str, subject: str
+) -> str:
     mixed = mixed_revisions([device.result for device in present])
     values = [device.values(counter) for device in present]
     if not (gap := widest_gap(values, [name for name in panel.cases if name not in mixed])):
-        return f"{panel.name}: the data shows no clear difference between the devices"
+        return (
+            f"{figure_label(subject, 48)}: the data shows no clear difference between the devices"
+        )
     high, low = (figure_label(present[i].label, 36) for i in (gap.highest, gap.lowest))
     most, least = (values[i][gap.case] for i in (gap.highest, gap.lowest))
     opening = "Largest clear difference: " if len(panel.cases) > 1 else ""
