@@ -236,7 +236,7 @@ TEST(Sanity, SecondStreamHelpsOnlyIfTheTaskIsLongerThanTheHops) {
 }
 
 TEST(Sanity, OverlapIsTotalWorkDividedByElapsedTime) {
-  const auto [cost, counters] = run("overlap/streams/8", {});
+  const auto [cost, counters, notes, warning] = run("overlap/streams/8", {});
   EXPECT_DOUBLE_EQ(counters.at("overlap"), 8 * 400us / cost);
 }
 

@@ -49,7 +49,8 @@ TEST(StandInCases, EachLayerTimesOneCallAndReportsTheNextLayersOverhead) {
     SCOPED_TRACE(operation);
     // Returns the case's own time, and the time that it reports the next layer to add.
     const auto reading = [&, &operation = operation](const std::string& slow, const char* layer) {
-      const auto [cost, counters] = run_with_slow(slow, "layer/" + operation + '/' + layer);
+      const auto [cost, counters, notes, warning] =
+          run_with_slow(slow, "layer/" + operation + '/' + layer);
       return std::pair{hours(cost),
                        counters.empty() ? 0 : hours(Duration{counters.begin()->second})};
     };
@@ -162,7 +163,7 @@ TEST(StandInCases, GraphHasTheShapeOfItsStreams) {
 }
 
 TEST(StandInCases, ContextCaseReportsDestructionSeparately) {
-  const auto [cost, counters] = run_with_slow("cuCtxCreate", "create/context");
+  const auto [cost, counters, notes, warning] = run_with_slow("cuCtxCreate", "create/context");
   EXPECT_EQ(hours(cost), 1);
   EXPECT_EQ(hours(Duration{counters.at("destroy_ns")}), 0);
   EXPECT_EQ(hours(run_with_slow("cuCtxDestroy", "create/context").cost), 0);

@@ -63,11 +63,13 @@ def test_the_commands_lead_to_a_report_a_comparison_and_a_history(tmp_path):
         assert not case.errors
         assert all(sample.counters["bytes_per_second"] > 0 for sample in case.samples)
     assert [(rule.id, rule.status) for rule in result.checks] == [("saxpy.complete", "pass")]
-    assert "saxpy/cold" in (project / "report/index.html").read_text()
+    assert (project / "report/saxpy-bytes.svg").is_file()
 
-    assert "saxpy/warm/n:1048576" in (project / "comparison/index.html").read_text()
+    assert "saxpy/warm/n:1048576" in (project / "comparison/report.md").read_text()
 
     history = [load(path) for path in (project / "history").glob("*.json")]
     assert {each.context.commit for each in history} == {base, new}
     assert all(set(each.cases) == CASES for each in history)
-    assert "saxpy/warm" in (project / "dashboard/index.html").read_text()
+    assert "2 commits" in (project / "dashboard/report.md").read_text()
+    for folder in "report", "comparison", "dashboard":
+        assert "saxpy" in (project / folder / "index.html").read_text()
