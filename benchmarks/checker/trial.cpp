@@ -258,6 +258,7 @@ void Trial::stalled(const std::string& expected, const std::string& happened) co
   end(status, std::move(detail));
 }
 
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): steps belong to a trial
 void Trial::step(const std::string& text) const {
   if (!muted) supervisor->send({Message::Kind::step, text});
 }
@@ -266,6 +267,7 @@ void Trial::cleanup(const std::string& text) noexcept {
   if (!muted) supervisor->send({Message::Kind::cleanup, text});
 }
 
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static)
 void Trial::forget_steps() const { supervisor->send({Message::Kind::forget}); }
 
 bool Trial::poll(const std::function<bool()>& condition, bool briefly) const {

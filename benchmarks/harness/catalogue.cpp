@@ -104,10 +104,10 @@ std::vector<CaseSpec> make_catalogue(const std::vector<CaseSpec>& declarations) 
         throw std::invalid_argument{
             fmt::format("two cases are named '{}'; rename one of them", spec.name)};
       }
-      cases.push_back(std::move(spec));
+      const auto place = std::ranges::upper_bound(cases, family(spec), {}, family);
+      cases.insert(place, std::move(spec));
     }
   }
-  std::ranges::stable_sort(cases, {}, family);
   return cases;
 }
 

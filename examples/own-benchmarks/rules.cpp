@@ -26,5 +26,6 @@ STREAMGAUGE_RULE("saxpy.complete", "When its stream is done, saxpy has written e
   gate.open();
   t.synchronize_device();  // The buffer must outlive the work, even if the rule fails.
   t.expect(!early, "A waits for the half that runs on B", "A was done before it");
-  t.expect(std::count(y, y + n, 5.0F) == n, "every element of y is 5", "some are not");
+  const bool written = std::all_of(y, y + n, [](float value) { return value == 5; });
+  t.expect(written, "every element of y is 5", "some are not");
 }

@@ -191,6 +191,7 @@ bool add_case(CaseSpec declaration);
 
 // Defines a case, whose body receives its Case as `c`. Further arguments are designated
 // initializers for the fields of CaseSpec, in their order.
+// NOLINTBEGIN(misc-use-anonymous-namespace): the body follows the macro
 #define STREAMGAUGE_CASE(id, sentence, ...)                                 \
   static void STREAMGAUGE_UNIQUE(case_body)(::streamgauge::bench::Case&);   \
   [[maybe_unused]] static const bool STREAMGAUGE_UNIQUE(case_added) =       \
@@ -199,3 +200,4 @@ bool add_case(CaseSpec declaration);
                                       .description = (sentence),            \
                                       __VA_ARGS__});                        \
   static void STREAMGAUGE_UNIQUE(case_body)([[maybe_unused]] ::streamgauge::bench::Case & c)
+// NOLINTEND(misc-use-anonymous-namespace)

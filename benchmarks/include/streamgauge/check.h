@@ -237,6 +237,7 @@ bool add_rule(Rule rule);
 
 // Defines a rule, whose body receives its Trial as `t`. Further arguments are designated
 // initializers for the fields of Rule, in their order.
+// NOLINTBEGIN(misc-use-anonymous-namespace): the body follows the macro
 #define STREAMGAUGE_RULE(name, sentence, ...)                               \
   static void STREAMGAUGE_UNIQUE(rule_body)(::streamgauge::check::Trial&);  \
   [[maybe_unused]] static const bool STREAMGAUGE_UNIQUE(rule_added) =       \
@@ -245,3 +246,4 @@ bool add_rule(Rule rule);
                                       .description = (sentence),            \
                                       __VA_ARGS__});                        \
   static void STREAMGAUGE_UNIQUE(rule_body)([[maybe_unused]] ::streamgauge::check::Trial & t)
+// NOLINTEND(misc-use-anonymous-namespace)

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "cases/cuda/stream_counter.h"
+#include "harness/sampler.h"
 #include "on_device.h"
 #include "stand_in/stand_in.h"
 

@@ -18,8 +18,8 @@ using Clock = std::chrono::steady_clock;
 // A whole batch is queued at once, so on a device with unbounded queues it must fit in memory.
 constexpr int largest_batch = 1 << 16;
 
-const Stream& checked(const std::function<void()>& work, const Stream& stream,
-                      const TimeOptions& options) {
+Stream checked(const std::function<void()>& work, const Stream& stream,
+               const TimeOptions& options) {
   if (!work) throw Error{Cause::misuse, "there is no work to time"};
   if (options.warm_up < 1 || options.samples < 1 || options.batch < 0 ||
       options.patience.count() <= 0) {

@@ -16,7 +16,7 @@
 namespace streamgauge {
 
 // Measures the device time of batches of calls, and makes the stream current while it exists. The
-// arguments of the constructor must outlive it. It does not use TimeOptions::samples.
+// work and the options must outlive it. It does not use TimeOptions::samples.
 class Timer {
  public:
   struct Result {
@@ -43,7 +43,7 @@ class Timer {
   Duration empty_pair();
 
   const std::function<void()>& work_;
-  const Stream& stream_;
+  const Stream stream_;
   const TimeOptions& options_;
   const StreamGuard guard_{stream_};
   const Event start_{stream_.device(), Timing::on};

@@ -201,7 +201,7 @@ class TestNvtx:
         calls = self.calls(program, f"--device={device}", "--filter=wait/hop|floor/ping_pong")
         named = [call.split(" ", 2) for call in calls if not call.startswith("p")]
         assert {(what, name) for what, _, name in named} == {
-            ("thread", "streamgauge-bench"),
+            ("thread", program),
             ("thread", "floor/ping_pong partner"),
             (kind, "wait/hop a"),
             (kind, "wait/hop b"),
