@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "cases/cuda/stream_counter.h"
+#include "harness/sampler.h"
 #include "on_device.h"
 #include "stand_in/stand_in.h"
 
@@ -20,7 +21,7 @@ Device gpu() { return Device{"cuda:1"}; }  // This is deliberately not the curre
 
 Measurement run(const std::string& name) {
   Plan plan{.budget = 0s, .samples = 3};
-  return Case::run(find_cases('^' + name + '$').front(), gpu(), plan);
+  return run_case(find_cases('^' + name + '$').front(), gpu(), plan);
 }
 
 // Runs a case while each call of that name appears to take an hour, which machine load cannot
@@ -49,7 +50,8 @@ TEST(StandInCases, EachLayerTimesOneCallAndReportsTheNextLayersOverhead) {
     SCOPED_TRACE(operation);
     // Returns the case's own time, and the time that it reports the next layer to add.
     const auto reading = [&, &operation = operation](const std::string& slow, const char* layer) {
-      const auto [cost, counters] = run_with_slow(slow, "layer/" + operation + '/' + layer);
+      const auto [cost, counters, notes, warning] =
+          run_with_slow(slow, "layer/" + operation + '/' + layer);
       return std::pair{hours(cost),
                        counters.empty() ? 0 : hours(Duration{counters.begin()->second})};
     };
@@ -151,7 +153,7 @@ TEST(StandInCases, GraphHasTheShapeOfItsStreams) {
     Plan plan{.budget = 0s, .samples = 1};
     const auto repetitions_in = [&](const char* variant) {
       std::int64_t operations = 0;
-      Case::run(find_cases(name + variant).front(), gpu(), plan, [&](auto n) { operations = n; });
+      run_case(find_cases(name + variant).front(), gpu(), plan, [&](auto n) { operations = n; });
       return operations;
     };
     const auto repetitions = repetitions_in("/graph");
@@ -162,7 +164,7 @@ TEST(StandInCases, GraphHasTheShapeOfItsStreams) {
 }
 
 TEST(StandInCases, ContextCaseReportsDestructionSeparately) {
-  const auto [cost, counters] = run_with_slow("cuCtxCreate", "create/context");
+  const auto [cost, counters, notes, warning] = run_with_slow("cuCtxCreate", "create/context");
   EXPECT_EQ(hours(cost), 1);
   EXPECT_EQ(hours(Duration{counters.at("destroy_ns")}), 0);
   EXPECT_EQ(hours(run_with_slow("cuCtxDestroy", "create/context").cost), 0);
