@@ -9,7 +9,6 @@ import warnings
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from streamgauge._runtime import Device
 from streamgauge.errors import StreamgaugeError
@@ -20,9 +19,6 @@ from streamgauge.results.measurement import SAMPLES, SPREAD, Measurement
 from streamgauge.results.model import Axis, Counter
 from streamgauge.timing import TimeReport
 from streamgauge.version import VERSION
-
-if TYPE_CHECKING:
-    from streamgauge._runtime import _DeviceLike
 
 _INTERPRETER = secrets.token_hex(8)  # A process ID alone repeats, above all in containers.
 _AXIS = re.compile(r"(\w+):([^:]+)")
@@ -35,7 +31,6 @@ def save(
     reports: Mapping[str, TimeReport],
     *,
     commit: str | None = None,
-    device: "_DeviceLike" = None,
 ) -> None:
     """Writes timing reports and a description of this machine as a result file.
 
@@ -45,7 +40,6 @@ def save(
         reports: The report of `time` for each case name. A part of a name such as the `seq:1024` of
             "attention/seq:1024" is an axis.
         commit: The commit of the measured code, which `track` needs to order a history by Git.
-        device: The device on which the work was timed. Defaults to the current device.
 
     Raises TypeError or ValueError for an invalid argument, and OSError if the file cannot be
     written. An existing file is then unchanged.
@@ -65,8 +59,12 @@ def save(
     if commit is not None and len(commit.split()) != 1:
         raise ValueError(f"commit must be one word, such as a Git hash, not {commit!r}")
     cases = [_measurement(name, report) for name, report in reports.items()]
+    devices = {report.device for report in reports.values()}
+    if len(devices) > 1:
+        names = " and ".join(sorted(map(str, devices)))
+        raise ValueError(f"the reports come from {names}; save one file for each device")
     content = encode_result(
-        _describe_machine(Device(device)) | ({"commit": commit.strip()} if commit else {}),
+        _describe_machine(Device(devices.pop())) | ({"commit": commit.strip()} if commit else {}),
         {case.name: [case.row] for case in cases},
         cases=[case.entry for case in cases],
         processes=[{"process_token": f"{_INTERPRETER}-{os.getpid()}"}],

@@ -22,6 +22,7 @@ class TimeReport:
     gated: bool  # if false, the times include the host's gaps between launches
     blocked: bool  # a call blocked behind a closed gate, so the work was timed without one
     notes: tuple[str, ...]
+    device: str | None = None  # the name of the device that ran the work
 
     def __str__(self) -> str:
         summary = (
@@ -57,7 +58,8 @@ def time(
     """
     adopted, stream_context = _adopt(stream)
     with stream_context:
-        return TimeReport(**timing.time(fn, adopted, warm_up, samples, batch, flush_cache))
+        fields = timing.time(fn, adopted, warm_up, samples, batch, flush_cache)
+    return TimeReport(**fields, device=adopted.device.name)
 
 
 def _adopt(stream: Any) -> tuple[Stream, AbstractContextManager[object]]:

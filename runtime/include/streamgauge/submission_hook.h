@@ -45,7 +45,7 @@ class SubmissionHook {
   SubmissionHook& operator=(const SubmissionHook&) = delete;
 
   // Relaxed: a submission that races with the creation of a hook may go unreported.
-  static bool any() noexcept { return count_.load(std::memory_order_relaxed) != 0; }
+  static bool any() noexcept { return installed.load(std::memory_order_relaxed) != 0; }
   // Thread-safe. Without a hook, this costs one load.
   static void report(Submission::Kind kind, const Stream& stream, const Event* event = nullptr) {
     if (any()) [[unlikely]] {
@@ -58,7 +58,7 @@ class SubmissionHook {
  private:
   static void deliver(Submission::Kind kind, const Stream& stream, const Event* event);
 
-  static inline std::atomic<int> count_{0};
+  static inline std::atomic<int> installed{0};
   std::shared_ptr<State> state_;
 };
 

@@ -34,13 +34,13 @@ SubmissionHook::SubmissionHook(Device device, Function function)
     : state_{new State{device, std::move(function)}} {
   const std::scoped_lock lock{hooks_mutex};
   hooks.push_back(state_);
-  ++count_;
+  ++installed;
 }
 
 SubmissionHook::~SubmissionHook() {
   const std::scoped_lock lock{hooks_mutex, state_->mutex};
   std::erase(hooks, state_);
-  --count_;
+  --installed;
   state_->function = nullptr;
 }
 

@@ -35,7 +35,7 @@ def save_as_process(monkeypatch, report):
 
     def save(path, ns, **arguments):
         monkeypatch.setattr(saving, "_INTERPRETER", str(path))
-        sg.save(path, {"a": replace(report, median_ns=ns)}, device="host", **arguments)
+        sg.save(path, {"a": replace(report, median_ns=ns)}, **arguments)
 
     return save
 
@@ -63,7 +63,7 @@ def test_a_file_holds_the_time_the_axes_and_the_notes(tmp_path, report):
 def test_the_machine_is_described_as_in_our_other_results(tmp_path, report):
     flags = "--device=host", "--filter=^floor/atomic_load$", "--benchmark_min_time=0.001s"
     ours = json.loads(run("streamgauge-bench", *flags, "--benchmark_format=json").stdout)["context"]
-    sg.save(tmp_path / "a.json", {"a": report}, device="host")
+    sg.save(tmp_path / "a.json", {"a": report})
     saved = load(tmp_path / "a.json").context
     keys = "host_name num_cpus cpu_model cpu_quota cpu_governor hypervisor kernel device"
     keys += " device_name device_kind wait_policy CUDA_LAUNCH_BLOCKING streamgauge_version"
@@ -84,7 +84,7 @@ def test_a_gpu_is_described_with_its_driver(tmp_path):
 def test_the_reports_are_saved_even_if_the_host_cannot_be_described(tmp_path, report, monkeypatch):
     monkeypatch.setenv("STREAMGAUGE_BIN", str(tmp_path))
     with pytest.warns(UserWarning, match="will not describe the host: no streamgauge-bench"):
-        sg.save(tmp_path / "a.json", {"a": report}, device="host")
+        sg.save(tmp_path / "a.json", {"a": report})
     result = load(tmp_path / "a.json")
     assert (result.context.device, result.cases["a"].samples[0].real_ns) == ("host:0", 1000)
 
@@ -106,7 +106,6 @@ def test_an_invalid_argument_leaves_the_file_unchanged(tmp_path, report):
         (ValueError, "median_ns of 'a'", {"reports": {"a": replace(report, median_ns=math.nan)}}),
         (TypeError, "commit", {"commit": b"abc"}),
         (ValueError, "commit", {"commit": ""}),
-        (sg.BadDeviceError, "nothing", {"device": "nothing:0"}),
         (ValueError, "end in .json", {"path": tmp_path}),
         (ValueError, "start with a dot", {"path": tmp_path / ".a.json"}),
         (NotADirectoryError, "a.json/b.json", {"path": path / "b.json"}),
@@ -169,3 +168,11 @@ def test_fleet_finds_the_slow_node(tmp_path, save_as_process, monkeypatch):
         save_as_process(tmp_path / f"{index}.json", ns)
     status, document = reported("fleet", tmp_path)
     assert (status, [each["node"] for each in document["outliers"]]) == (1, ["n7"])
+
+
+def test_the_device_is_that_of_the_timed_stream(tmp_path):
+    first, second = (sg.time(list, sg.Stream(name), samples=1) for name in ("host:0", "host:1"))
+    sg.save(tmp_path / "a.json", {"a": second})
+    assert load(tmp_path / "a.json").context.device == "host:1"
+    with pytest.raises(ValueError, match="host:0 and host:1"):
+        sg.save(tmp_path / "a.json", {"a": first, "b": second})
