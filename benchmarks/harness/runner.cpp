@@ -52,7 +52,7 @@ struct Repetitions {
         const Measurement result = run_case(spec, device, plan, start);
         state.SetIterationTime(std::chrono::duration<double>{result.cost * operations}.count());
         for (const auto& [name, value] : result.counters) state.counters[name] = value;
-        state.SetLabel(result.warning);
+        if (!result.warning.empty()) state.SetLabel("warning: " + result.warning);
         print_notes(spec.name, result);
         state.KeepRunningBatch(operations);  // This ends Google Benchmark's loop.
         return;

@@ -177,6 +177,9 @@ Duration Sampler::time(const Stream& stream, const std::function<void()>& work,
                        const TimeOptions& options) {
   enter_phase("warm up");
   const DrainAtExit drain{stream.device()};
+  if (std::ranges::count(spec_.counters, "cpu_ns", &CounterSpec::name) > 0) {
+    throw std::logic_error{"the counter cpu_ns is reserved for c.sample; choose another name"};
+  }
   Timer timer{work, stream, options};
   const auto samples = take_samples(1, min_sample_count, [&] { timer.measure_batch(); });
   auto [report, warning] = timer.summarize(static_cast<int>(samples));

@@ -76,6 +76,9 @@ TEST(Axes, TakePlainNamesAndAnyIntegerType) {
   EXPECT_EQ(cases.at(2).axis<std::string>("kind"), "y");
   EXPECT_EQ(cases.at(1).axis<std::size_t>("n"), large);
   EXPECT_THROW(cases.at(1).axis<int>("n"), std::logic_error);
+  const CaseSpec negative{.run = {}, .name = "a", .description = "", .axes = {{"n", {-1}}}};
+  EXPECT_EQ(negative.axis<int>("n"), -1);
+  EXPECT_THROW(negative.axis<std::size_t>("n"), std::logic_error);
 }
 
 std::string error_of(const std::function<void()>& call) {

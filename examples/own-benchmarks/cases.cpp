@@ -5,7 +5,8 @@
 namespace sg = streamgauge;
 
 STREAMGAUGE_CASE("saxpy/{cache}", "Device time of y = a * x + y on two streams.",
-                 .axes = {{"cache", {"warm", "cold"}}, {"n", {1 << 14, 1 << 17, 1 << 20}}}) {
+                 .axes = {{"cache", {"warm", "cold"}}, {"n", {1 << 14, 1 << 17, 1 << 20}}},
+                 .skip_if = lacks_kernel) {
   const sg::Stream stream = c.stream("main");
   const sg::Stream side = c.stream("side");
   const auto n = c.axis<std::size_t>("n");

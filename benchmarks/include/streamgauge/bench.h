@@ -85,6 +85,8 @@ struct CaseSpec {
   std::vector<Capability> needs{};
   // Returns any other reason to skip the case on a device. An example is is_not_cuda.
   std::function<std::optional<std::string>(Device)> skip_if{};
+  // If one of these is named cpu_ns, `sample` and `sample_calls` measure it: it is the CPU time of
+  // the measuring thread per operation.
   Counters counters{};
   // If the time budget is at least this long, Case::sample_calls takes enough calls for a p99, even
   // if that exceeds the budget. For a slow case, set it to about the time that those calls need.
@@ -112,7 +114,8 @@ struct CaseSpec {
     if (const auto* const payload = std::any_cast<Value>(&value.payload)) return *payload;
     if constexpr (std::is_integral_v<Value>) {
       const auto integer = static_cast<Value>(value.number.value_or(0));
-      if (value.number == static_cast<std::int64_t>(integer)) return integer;
+      const bool keeps_sign = std::is_signed_v<Value> || value.number >= 0;
+      if (keeps_sign && value.number == static_cast<std::int64_t>(integer)) return integer;
     }
     throw_wrong_type(axis_name);
   }

@@ -13,6 +13,8 @@ from streamgauge.measure import binaries
 from streamgauge.measure.command_line import NO_MATCH, sets_flag
 from streamgauge.measure.served import offers_serve
 
+_WARM_UP = "--benchmark_min_warmup_time"
+
 
 @dataclass(frozen=True, slots=True)
 class BenchProgram:
@@ -36,6 +38,10 @@ def bench_program(given: str | None, timeout: float) -> BenchProgram:
         if NO_MATCH not in answer:
             libraries = "Google Benchmark or streamgauge::bench_main"
             raise _wrong_program("--bench", command, exited, libraries)
+    # The first iteration may create a CUDA context or load a kernel. Without a warm-up, Google
+    # Benchmark reports that iteration if it alone outlasts the short sample.
+    if _WARM_UP in usage and not sets_flag(command, _WARM_UP):
+        command.append(f"{_WARM_UP}=0.001")
     return BenchProgram(command, is_plain=True, given=given)
 
 

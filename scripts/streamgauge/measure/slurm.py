@@ -47,12 +47,14 @@ class Task:
             "tasks that share a GPU slow each other down; start them with --gpus-per-task=1"
         )
 
-    def require_own_gpus(self, devices: Sequence[str], inventory: Inventory) -> None:
+    def require_own_gpus(
+        self, devices: Sequence[str], inventory: Inventory, advice: str = "leave out --device"
+    ) -> None:
         """Raises StreamgaugeError if `devices` includes a GPU of another task on this node."""
         named = set(_physical_gpus(inventory)).intersection(devices)
         if self.node_gpus and named and (taken := named.difference(self.gpus(inventory))):
             raise StreamgaugeError(
-                f"{min(taken)} belongs to another task on {self.node}; leave out --device, "
+                f"{min(taken)} belongs to another task on {self.node}; {advice}, "
                 "or start the tasks with --gpus-per-task=1"
             )
 

@@ -65,7 +65,8 @@ def run_suite(
     cases = {run.name: run.cases.values() for run in runs}
     require_cases(cases, options.pattern, _listing_command(bench))
     if task and bench.is_plain:  # A CUDA program uses the first GPU unless it chooses another.
-        task.require_own_gpus(["cuda:0"], list_devices())
+        if not any(word.startswith("CUDA_VISIBLE_DEVICES=") for word in bench.command):
+            task.require_own_gpus(["cuda:0"], list_devices(), "set CUDA_VISIBLE_DEVICES in --bench")
     elif task:
         task.require_own_gpus(list(cases), list_devices(options.plugin_flags, bench.command))
     for run in runs:

@@ -12,6 +12,7 @@ KNOWN_FORMATS = (
     "Google Benchmark's JSON or CSV (--benchmark_out=FILE), NVBench's JSON (--json FILE) "
     "or pytest-benchmark's JSON (--benchmark-json=FILE)"
 )
+_WARNING_LABEL = "warning: "
 # Every row of Google Benchmark has at least one of these keys.
 _ROW_KEYS = {"real_time", "cpu_time", "run_type", "error_occurred", "skipped", "big_o", "rms"}
 
@@ -25,7 +26,7 @@ def to_results(document: Object, source: str, warnings: Sequence[ReadWarning] = 
         results = []
         for each in _convert(document):
             result = to_result(each, source, warnings)
-            found = (*result.warnings, *_case_warnings(each, source))
+            found = (*result.warnings, *_case_warnings(each, result))
             results.append(replace(result, warnings=found))
         return results
 
@@ -46,13 +47,16 @@ def _convert(document: Object) -> Sequence[Object]:
     return [document]
 
 
-def _case_warnings(document: Object, source: str) -> Iterator[ReadWarning]:
+def _case_warnings(document: Object, result: Result) -> Iterator[ReadWarning]:
     """Yields the warnings that were stored with the cases, once for each distinct text."""
     affected: dict[str, list[str]] = {}
     for case in objects(document, "cases"):
         texts = case.get("warnings")
         for text in texts if isinstance(texts, list) else []:
             affected.setdefault(str(text), []).append(case["name"])
+    for name, measured in result.cases.items():  # The C++ harness puts its warnings in the label.
+        if measured.label.startswith(_WARNING_LABEL):
+            affected.setdefault(measured.label.removeprefix(_WARNING_LABEL), []).append(name)
     for text, names in affected.items():
-        message = f"{source}: {', '.join(names)}: {text}"
+        message = f"{result.source}: {', '.join(names)}: {text}"
         yield ReadWarning("measurement", message.encode(errors="replace").decode())

@@ -103,6 +103,15 @@ def test_track_orders_nvbench_files_by_the_date_in_their_names(tmp_path):
     assert steps(tmp_path) == [("cuda Model A", None, 1.5)]
 
 
+def test_a_hash_after_a_date_is_not_a_time_and_equal_dates_get_a_warning(tmp_path):
+    for day, seconds in enumerate(STEP, 1):
+        write(tmp_path / f"2026-03-{day:02}-3129a9c.json", from_nvbench(seconds))
+    assert steps(tmp_path) == [("cuda Model A", None, 1.5)]
+    assert "order is unknown" not in invoke("track", tmp_path).output
+    write(tmp_path / "2026-03-20-1234abc.json", from_nvbench(1.0))
+    assert "order is unknown" in invoke("track", tmp_path).output
+
+
 def test_track_uses_modification_times_only_if_the_files_are_not_copies(tmp_path):
     paths = [write(tmp_path / f"{sha(i)}.json", from_nvbench(t)) for i, t in enumerate(STEP)]
     for index, path in enumerate(paths):

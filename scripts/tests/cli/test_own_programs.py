@@ -12,6 +12,7 @@ from scratch_repository import FAKE, Scratch
 from staged_binaries import COMMAND, Stage
 
 from streamgauge.measure.machine import cpu_model
+from streamgauge.measure.programs import bench_program
 from streamgauge.render.report.plots import layout
 from streamgauge.results.read import load
 
@@ -223,3 +224,14 @@ def test_fleet_suggests_measuring_the_same_program_again(tmp_path, device):
         store(tmp_path, number, {"a": 1}, device=device, **facts)
     command = json.loads(invoke("fleet", tmp_path, "--format=json").stdout)["command"]
     assert command.startswith("streamgauge run --bench ./mine --output ")
+
+
+@pytest.mark.parametrize(
+    ("offered", "given", "flags"),
+    [(True, "", ["=0.001"]), (True, "=2", ["=2"]), (False, "", [])],
+)
+def test_a_plain_program_warms_up_if_it_can(tmp_path, offered, given, flags):
+    flag = "--benchmark_min_warmup_time"
+    install(tmp_path / "p", f"echo --benchmark_list_tests {flag * offered}")
+    program = bench_program(f"{tmp_path}/p {given and flag + given}", 60)
+    assert [word.removeprefix(flag) for word in program.command[1:]] == flags

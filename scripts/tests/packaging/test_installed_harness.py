@@ -85,7 +85,7 @@ def test_a_warning_is_printed_once_and_labels_each_row(build):
     assert done.stderr.count("warning: more/blocks: The work blocked behind the gate") == 1
     assert done.stderr.count("Caches were warm") == 1
     for row in json.loads(done.stdout)["benchmarks"][:2]:
-        assert row["label"].startswith("blocked behind the gate")
+        assert row["label"].startswith("warning: blocked behind the gate")
 
 
 def test_the_program_serves_duels(build):

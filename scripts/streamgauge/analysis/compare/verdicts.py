@@ -85,11 +85,11 @@ def verdict(shift: float, low: float, high: float, margin: float) -> Verdict:
 
 def _described(row: Row, base: Sequence[Result], new: Sequence[Result]) -> Row:
     old, now = ([r.cases[row.name] for r in side if row.name in r.cases] for side in (base, new))
-    labels = (next((case.label for case in side if case.label), "") for side in (old, now))
+    labels = [next((case.label for case in side if case.label), "") for side in (old, now) if side]
     return replace(
         row,
         description=next((case.description for case in now + old if case.description), ""),
-        label=" → ".join(dict.fromkeys(filter(None, labels))),
+        label=" → ".join(dict.fromkeys(each or "(none)" for each in labels)) if any(labels) else "",
     )
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timezone
@@ -17,7 +18,9 @@ from streamgauge.results.folder import Folder
 
 _DIGITS = 7  # Git's shortest default abbreviation.
 _HASH = re.compile(rf"(?<![0-9a-z])[0-9a-f]{{{_DIGITS},64}}(?![0-9a-z])")
-_DATE = re.compile(r"(?<!\d)(\d{4}-\d\d-\d\d)(?:[T_ -](\d\d)[:-]?(\d\d)(?:[:-]?(\d\d))?)?(?!\d)")
+# The time must end its word, so that the start of a hash is not mistaken for one.
+_TIME = r"[T_ -]([01]\d|2[0-3])[:-]?([0-5]\d)(?:[:-]?([0-5]\d))?(?![0-9a-z])"
+_DATE = re.compile(rf"(?<!\d)(\d{{4}}-\d\d-\d\d)(?:{_TIME})?(?!\d)")
 # A run takes longer than this, so files that were written in quicker succession are copies.
 _MIN_SECONDS_APART = 1
 _ADVICE = "name each file after its commit, and pass --repo"
@@ -34,6 +37,11 @@ def place(folder: Folder[ReducedResult], ancestry: Ancestry | None) -> Folder[Re
     else:
         paths = [run.source for run in runs if not (run.context.date or run.context.commit_date)]
         found, lack = _dates_in_paths(paths), "NVBench records no date"
+        dates = Counter(found[path]["date"] for path in set(paths) & found.keys())
+        if tied := [date for date, count in dates.items() if count > 1]:
+            warnings.append(
+                f"several files are named for {min(tied)}, so their order is unknown; {_ADVICE}"
+            )
         if not found and (found := _modification_dates(paths, folder.written)):
             warnings.append(f"{lack}, so its files are in the order of modification; {_ADVICE}")
     if len(paths) == len(folder.results) > 0 and not found:

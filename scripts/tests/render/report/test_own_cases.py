@@ -1,5 +1,6 @@
 """The curves, labels, descriptions and throughput of cases that streamgauge does not know."""
 
+import re
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -164,6 +165,15 @@ def test_a_comparison_shows_labels_and_descriptions(tmp_path):
     assert "avx2 → sse" in done.stdout
     for shown in (words(tmp_path / "out/ratios.svg"), (tmp_path / "out/index.html").read_text()):
         assert ("avx2 → sse" in shown, "Time of one copy." in shown) == (True, True)
+
+
+def test_a_warning_of_the_harness_shows_its_side_and_is_printed_by_every_command(tmp_path):
+    (tmp_path / "a.json").write_text(copies(1, ""))
+    (tmp_path / "b.json").write_text(copies(1, "warning: blocked"))
+    done = invoke("compare", tmp_path / "a.json", tmp_path / "b.json")
+    assert "(none) → warning: blocked" in done.stdout
+    for command in (done, invoke("fleet", tmp_path)):
+        assert re.search(r"b\.json: .*: blocked", command.output), command.output
 
 
 @pytest.mark.filterwarnings("error")
