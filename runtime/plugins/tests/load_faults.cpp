@@ -204,7 +204,8 @@ void plant_transfer_fault(sg_plugin& table) {
       const auto fill = [](void* data) noexcept {
         std::apply(std::memset, *std::unique_ptr<Fill>{static_cast<Fill*>(data)});
       };
-      return sound.stream_enqueue(stream, fill, new Fill{to, value, bytes / 4 * 4});
+      auto arguments = std::make_unique<Fill>(to, value, bytes / 4 * 4);
+      return sound.stream_enqueue(stream, fill, arguments.release());
     };
   }
 }

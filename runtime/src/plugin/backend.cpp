@@ -162,14 +162,13 @@ std::optional<std::string> PluginBackend::lacks(int index, Capability capability
     case Capability::overlap:
       if (describe(index).overlaps) break;
       return "the plugin does not promise that streams overlap";
-    case Capability::priorities:
+    case Capability::priorities: {
       if (table_.stream_priority == nullptr) return no("stream_priority");
-      if (const auto [least, greatest] = priority_range(index); greatest < least) {
-        break;
-      } else if (greatest > least) {
-        return "its priority range is inverted; a smaller number must be a higher priority";
-      }
-      return "this device has a single stream priority";
+      const auto [least, greatest] = priority_range(index);
+      if (greatest < least) break;
+      if (greatest == least) return "this device has a single stream priority";
+      return "its priority range is inverted; a smaller number must be a higher priority";
+    }
     case Capability::blocking_streams:
       if (table_.stream_create_blocking != nullptr) break;
       return no("stream_create_blocking");
