@@ -105,6 +105,7 @@ class Document:
     """
 
     headline: str  # The main finding, without a final period. Text omits an empty headline.
+    tone: Tone = ""  # Whether the headline is good or bad news. HTML shows it as a colour.
     sources: Sequence[Paragraph] = ()  # What was measured, one paragraph for each input.
     notes: Sequence[Block] = ()  # What the reader needs to understand the headline.
     warnings: Sequence[str] = ()  # Text omits these, because the CLI prints them to stderr.

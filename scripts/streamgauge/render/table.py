@@ -49,6 +49,7 @@ class Table:
     _: KW_ONLY
     id: str = ""  # The id of the HTML element.
     filter: str = ""  # HTML adds a search box with this label.
+    stacked: bool = False  # On a phone, HTML shows each row as a block of labelled values.
     summary_rows: int | None = 200  # Markdown shows at most this many rows.
 
     def without_empty_columns(self) -> "Table":
