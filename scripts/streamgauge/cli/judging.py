@@ -120,7 +120,7 @@ def show_comparison(
 ) -> None:
     from streamgauge.analysis.compare.conclusion import conclude
     from streamgauge.render.compare.output import build
-    from streamgauge.render.compare.sentences import conclusion
+    from streamgauge.render.compare.sentences import outcome
 
     is_gate = fail_on_regression or fail_on_inconclusive
     failures = comparison.failures(on_inconclusive=fail_on_inconclusive) if is_gate else []
@@ -128,7 +128,7 @@ def show_comparison(
     if failures and concluded.outcome == "cannot tell":
         failures = list(concluded.reasons)
     elif is_gate and form is not Format.text and concluded.outcome == "cannot tell":
-        note(conclusion(comparison, concluded)[0])  # The output may go to a file that nobody reads.
+        note(outcome(comparison, concluded))  # The output may go to a file that nobody reads.
     show(build(comparison, concluded), form, output, failures)
 
 

@@ -1,13 +1,17 @@
 """The outcome of `compare` or `duel`, and the findings that set their exit status."""
 
+import re
 import statistics
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal
 
 from streamgauge.analysis.common_shift import CommonShift
 from streamgauge.analysis.metrics import TimeMetric
+from streamgauge.analysis.statistics.summary import counted
+from streamgauge.results.context import Context
 from streamgauge.results.duel import Mode
-from streamgauge.results.model import Counter, Status
+from streamgauge.results.model import Counter, Result, Status
 
 Verdict = Literal["slower", "faster", "same", "inconclusive", "missing", "error"]
 Reason = Literal[
@@ -55,6 +59,12 @@ class Row:
         return f"{self.counter.name} of {self.name}" if self.counter else self.name
 
     @property
+    def family(self) -> str:
+        """The name without its arguments, its template arguments or its pytest parameters."""
+        separators = r"\[" if ".py::" in self.name else r"[/<\[]"
+        return re.split(separators, self.name)[0] or self.name
+
+    @property
     def compared(self) -> bool:
         return self.verdict not in ("missing", "error")
 
@@ -71,6 +81,31 @@ class Side:
     runs: int
     processes: int
     on_cpu: bool
+    results: tuple[Result, ...] = field(default=(), repr=False)  # With the judged time in real_ns.
+
+    @property
+    def context(self) -> Context:
+        """That of the first run. All runs of a side have the same device and driver."""
+        return self.results[0].context if self.results else Context()
+
+    @property
+    def driver(self) -> str:
+        """A plugin may record the version under a key of its own, such as `opencl_driver`."""
+        context = self.context
+        own = "" if context.backend == "cuda" else context.text(f"{context.backend}_driver")
+        return context.driver_version or own
+
+    @property
+    def dates(self) -> list[datetime]:
+        return sorted(run.context.date for run in self.results if run.context.date)
+
+    def samples(self, row: Row) -> list[float]:
+        """Every repetition of the row's time or counter, in increasing order."""
+        cases = [run.cases[row.name] for run in self.results if row.name in run.cases]
+        if not row.counter:
+            return sorted(sample.real_ns for case in cases for sample in case.samples)
+        values = [value for case in cases for value in counted(case, row.counter.name)]
+        return sorted(map(abs, values) if row.counter.better == "zero" else values)
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +144,7 @@ class Comparison:
     rules_missing: bool = False  # The base has rule outcomes, and the new side has none.
     common_shift: CommonShift | None = None
     duel_command: tuple[str, ...] = ()  # The words of a command that duels the two sides.
+    flags: tuple[str, ...] = ()  # The flags with which `compare` judges in the same way.
 
     @property
     def is_duel(self) -> bool:
@@ -124,6 +160,14 @@ class Comparison:
         """The smallest detectable slowdown in the median case and in the noisiest case."""
         sizes = [row.detectable for row in self.rows if row.detectable is not None]
         return (statistics.median(sizes), max(sizes)) if sizes else None
+
+    def is_identical(self, row: Row) -> bool:
+        """Whether both sides have the same values, so that there is nothing to judge."""
+        return (
+            row.compared
+            and set(self.base.samples(row)) == set(self.new.samples(row))
+            and (row.base == row.new)
+        )
 
     @property
     def required_rows(self) -> list[Row]:

@@ -1,18 +1,17 @@
 """Sums up a comparison as one of three outcomes, with the command that would settle a doubt."""
 
 import math
-import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from streamgauge.analysis.compare import reproduce
 from streamgauge.analysis.compare.comparison import Comparison, Row
 from streamgauge.results.duel import MAX_PAIRS
 
 Outcome = Literal["regression", "no regression", "cannot tell"]
 
-_MAX_NAMES = 8  # A suggested command lists at most this many cases or families in its filter.
 _MORE_PAIRS = 4  # This factor halves the width of an interval.
 
 
@@ -49,13 +48,7 @@ def repeat(
     command: Sequence[str], names: Sequence[str] = (), pairs: int = 0, budget: int = 0
 ) -> str:
     """Narrows a command to the named cases, and gives it `budget` or more than `pairs` pairs."""
-    words, names = list(command), list(dict.fromkeys(names))
-    families = list(dict.fromkeys(name.partition("/")[0] for name in names))
-    unfiltered = [word for word in words if not word.startswith("--filter=")]
-    if 0 < len(names) <= _MAX_NAMES:
-        words = [*unfiltered, "--filter", f"^({'|'.join(map(re.escape, names))})$"]
-    elif 0 < len(families) <= _MAX_NAMES and words == unfiltered:
-        words += ["--filter", f"^({'|'.join(map(re.escape, families))})(/|$)"]
+    words = reproduce.narrowed(command, names)
     if pairs or budget:
         words = [word for word in words if not word.startswith(("--pairs=", "--budget="))]
         more = min(_MORE_PAIRS * pairs, MAX_PAIRS)
@@ -80,8 +73,7 @@ def _remedy(comparison: Comparison) -> tuple[str, str]:
     )
     noisy = [row.name for row in rows if row.verdict == "inconclusive"]
     if not command and not comparison.is_duel:
-        advice = "Run the same cases several times on each side, with a file for each process"
-        return advice, "streamgauge compare BASE_FOLDER NEW_FOLDER"
+        return _without_duel(comparison)
     if comparison.damage:
         return "Measure again and replace the damaged results, or run a duel", repeat(command)
     if shift and shift.machine_changed:
@@ -96,12 +88,24 @@ def _remedy(comparison: Comparison) -> tuple[str, str]:
     return advice, repeat(command, [row.name for row in rows])
 
 
+def _without_duel(comparison: Comparison) -> tuple[str, str]:
+    rows, shift = comparison.undecided_rows, comparison.common_shift
+    everything = comparison.damage or (shift and shift.machine_changed)
+    if comparison.undecided_rules and not (rows or everything):
+        return "Run the rules again with the new build", "streamgauge check"
+    advice = "Measure each side on its own setup, preferably several times, and compare again"
+    if not everything and all(row.verdict != "inconclusive" for row in rows):
+        advice = "Make the same version of each case run on both sides, and measure again"
+    names = [] if everything else [row.name for row in rows]
+    return advice, reproduce.commands(comparison, names)
+
+
 def _longer_duel(comparison: Comparison, rows: Sequence[Row]) -> tuple[str, str]:
     command = comparison.duel_command
     if comparison.budget:
         names = list(dict.fromkeys(row.name for row in rows if row.budget))
         # Without a filter, the cases that are already decided take their time again.
-        again = math.ceil(comparison.seconds or 0) if len(names) > _MAX_NAMES else 0
+        again = math.ceil(comparison.seconds or 0) if len(names) > reproduce.MAX_NAMES else 0
         advice = "A larger budget gives narrower intervals"
         return advice, repeat(command, names, budget=comparison.budget + again)
     # With few pairs, an end of the interval may be an outlier, which more pairs would exclude.

@@ -49,9 +49,13 @@ def compare(
     criteria = Criteria(margin, selection, by_ratio_alone=threshold is not None)
     rows, counters = judge(base, new, _estimate, criteria)
     rows = tuple(work.check(tails.check_stored(row, *chosen), *sides) for row in rows)
+    before, after = map(_side, labels, (base, new), chosen)
+    flags = [f"--metric={selection.time}"] * (selection.time != DEFAULT.time)
+    flags += [f"--counter={name}={better}" for name, better in selection.directions.items()]
+    limit = f"--{'margin' if threshold is None else 'threshold'}={100 * margin:g}"
     return Comparison(
-        _side(labels[0], base),
-        _side(labels[1], new),
+        before,
+        after,
         "stored" if threshold is None else "threshold",
         margin,
         rows,
@@ -64,7 +68,8 @@ def compare(
         damage=damage,
         rules_missing=rules_missing,
         common_shift=common_shift({r.name: r.ratio for r in rows if r.ratio}, base, new, margin),
-        duel_command=_duel_command(base[0], new[0], margin, selection),
+        duel_command=_duel_command(before, after, [f"--margin={100 * margin:g}", *flags]),
+        flags=tuple(flags if limit == "--margin=10" else [limit, *flags]),
     )
 
 
@@ -84,22 +89,21 @@ def _damage(base: Sequence[Result], new: Sequence[Result]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(found))
 
 
-def _duel_command(
-    base: Result, new: Result, margin: float, selection: Selection
-) -> tuple[str, ...]:
+def _duel_command(base: Side, new: Side, flags: Sequence[str]) -> tuple[str, ...]:
     """Uses placeholders unless the files name two different benchmark commands."""
-    if base.context.measured_with or new.context.measured_with:
+    old, now = base.context, new.context
+    if old.measured_with or now.measured_with:
         return ()  # A duel runs only Google Benchmark programs.
+    other_driver = old.backend == now.backend and base.driver != new.driver
+    if other_driver or (old.host_name != now.host_name and old.commit == now.commit):
+        return ()  # A duel runs both sides on one machine at the same time.
     commands = [
         shlex.join([c.executable, *([f"--device={c.device}"] if c.device else [])])
-        for c in (base.context, new.context)
+        for c in (old, now)
         if c.executable
     ]
     if len(set(commands)) < 2:
         commands = ["BASE COMMAND", "NEW COMMAND"]
-    flags = [f"--margin={100 * margin:g}"]
-    flags += [f"--metric={selection.time}"] * (selection.time != DEFAULT.time)
-    flags += [f"--counter={name}={better}" for name, better in selection.directions.items()]
     return "streamgauge", "duel", *commands, *flags
 
 
@@ -138,9 +142,11 @@ def _one_sample(case: Case) -> Case:
     return replace(case, samples=(Sample(time, counters=counters),))
 
 
-def _side(label: str, runs: Sequence[Result]) -> Side:
+def _side(label: str, runs: Sequence[Result], with_repetitions: Sequence[Result]) -> Side:
     processes = sum(max((len(c.samples) for c in run.cases.values()), default=0) for run in runs)
-    return Side(label, len(runs), processes, any(run.on_cpu for run in runs))
+    return Side(
+        label, len(runs), processes, any(run.on_cpu for run in runs), tuple(with_repetitions)
+    )
 
 
 def _floor_warning(rows: Sequence[Row], margin: float) -> list[str]:

@@ -31,8 +31,8 @@ def decide(
     # Both sides ran under the same conditions, so the machine cannot explain a common shift.
     shift = common_shift({row.name: row.ratio for row in rows if row.ratio}, [], [], margin)
     comparison = Comparison(
-        Side(base.source, 1, duel.pairs, base.on_cpu),
-        Side(new.source, 1, duel.pairs, new.on_cpu),
+        Side(base.source, 1, duel.pairs, base.on_cpu, (base,)),
+        Side(new.source, 1, duel.pairs, new.on_cpu, (new,)),
         duel.mode,
         margin,
         rows,

@@ -1,91 +1,124 @@
 """Builds the document for a comparison."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from streamgauge.analysis.compare.comparison import Comparison, Row
 from streamgauge.analysis.compare.conclusion import Conclusion, Outcome
-from streamgauge.render.compare import records, sentences, tables
-from streamgauge.render.document import Block, Document, Paragraph, Plot, Preformatted, Section
+from streamgauge.analysis.compare.groups import Group, direction, groups
+from streamgauge.render.compare import details, findings, records, sentences, setups, tables
+from streamgauge.render.document import (
+    Block,
+    Document,
+    Paragraph,
+    Plot,
+    Preformatted,
+    Section,
+    View,
+)
 from streamgauge.render.table import Span, Tone
 
 _TONES: dict[Outcome, Tone] = {"regression": "bad", "no regression": "good", "cannot tell": "warn"}
-_MAX_UNFOLDED_ROWS = 20
-_MAX_NAMED_ROWS = 50  # A plot with more rows has no room for their names.
+_MAX_NAMED_ROWS = 40  # A plot with more rows has no room for their names.
+_DIFFERENCES = "Configuration differences"
+_RULES = "Rules whose outcome changed"
 
 
 def build(comparison: Comparison, conclusion: Conclusion) -> Document:
-    cases = tables.cases(comparison, comparison.rows)
-    counters = tables.counters(comparison, comparison.counters)
-    rules, differences = tables.rules(comparison), tables.differences(comparison)
-    changes = tables.changes(comparison)
+    changed = groups(comparison)
     return Document(
-        headline=sentences.headline(comparison),
-        sources=[
-            Paragraph([Span(name, bold=True), Span(sentences.side(comparison, side))])
-            for name, side in (("Base:", comparison.base), ("New:", comparison.new))
-        ],
-        notes=[
-            *_conclusion(comparison, conclusion),
-            *map(Paragraph.of, sentences.summary(comparison)),
-        ],
+        headline=findings.headline(comparison, changed),
+        tone=_TONES[conclusion.outcome],
+        sources=setups.sources(comparison),
+        notes=list(_notes(comparison, conclusion)),
         warnings=comparison.warnings,
-        sections=[
-            Section([cases, counters, rules, differences, changes], views=["terminal"]),
-            *_summary_sections(comparison),
-            Section([changes, differences], views=["page"]),
-            Section(views=["summary", "page"], plot_jobs=_plot_jobs(comparison)),
-            Section([cases, counters, rules], views=["page"]),
-        ],
+        sections=[*_terminal(comparison, changed), *_report(comparison, changed)],
         records=records.csv_records(comparison),
         data=records.json_data(comparison, conclusion),
     )
 
 
-def _summary_sections(comparison: Comparison) -> list[Section]:
-    """Shows the findings first, and folds the other rows if they would distract from them."""
-    changed_cases, other_cases = _split(comparison.rows)
-    changed_counters, other_counters = _split(comparison.counters)
-    findings = [
-        tables.cases(comparison, changed_cases),
-        tables.counters(comparison, changed_counters),
-        tables.rules(comparison),
-        tables.differences(comparison),
-    ]
-    others = [tables.cases(comparison, other_cases), tables.counters(comparison, other_counters)]
-    rest = Section(others, views=["summary"])
-    if changed_cases or len(comparison.rows) > _MAX_UNFOLDED_ROWS:
-        rest = replace(rest, title="Unchanged or inconclusive", folded=True)
-    return [Section(findings, views=["summary"]), rest]
-
-
-def _split(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
-    """Returns the rows that are findings, and the other rows."""
-    findings: list[Row] = []
-    others: list[Row] = []
-    for row in rows:
-        is_quiet = row.verdict in ("same", "inconclusive") or row.reason == "skipped in both"
-        (others if is_quiet else findings).append(row)
-    return findings, others
-
-
-def _conclusion(comparison: Comparison, conclusion: Conclusion) -> list[Block]:
-    outcome, *details = sentences.conclusion(comparison, conclusion)
-    blocks: list[Block] = [Paragraph([Span(outcome, _TONES[conclusion.outcome], bold=True)])]
-    blocks += map(Paragraph.of, details)
+def _notes(comparison: Comparison, conclusion: Conclusion) -> Iterator[Block]:
+    outcome = Span(sentences.outcome(comparison, conclusion), _TONES[conclusion.outcome], bold=True)
+    yield Paragraph([outcome, Span(f"{sentences.tally(comparison)}.")])
+    caveats = [*sentences.caveats(comparison, conclusion), setups.other_causes(comparison)]
+    yield from map(Paragraph.of, filter(None, caveats))
     if conclusion.command:
-        blocks += Paragraph.of(f"{conclusion.advice}:"), Preformatted(conclusion.command)
-    return blocks
+        yield Paragraph.of(f"{conclusion.advice}:")
+        yield Preformatted(conclusion.command)
 
 
-def _plot_jobs(comparison: Comparison) -> list[Callable[[], Plot]]:
+def _terminal(comparison: Comparison, changed: Sequence[Group]) -> list[Section]:
+    section = partial(Section, views=["terminal"])
+    counters, unlisted = _counters(comparison, partial(_is_notable, comparison))
+    return [
+        section(tables.difference_lines(comparison), _DIFFERENCES),
+        *(section(blocks) for blocks in tables.for_terminal(counters)),
+        section(unlisted),
+        *(section(blocks) for blocks in tables.for_terminal(comparison.rows)),
+        section(list(tables.rules(comparison)), _RULES),
+        section(list(map(Paragraph.of, sentences.method(comparison)))),
+        section([tables.changes(comparison, changed)], "What changed"),
+    ]
+
+
+def _report(comparison: Comparison, changed: Sequence[Group]) -> list[Section]:
+    """The page and the Markdown summary have the same order, but the summary folds long parts."""
+    both: list[View] = ["summary", "page"]
+    changes = tables.changes(comparison, changed, partial(details.anchor, changed))
+    failed = [row for row in comparison.rows if row.reason == "newly fails"]
+    failures = [Paragraph([Span(f"{row.name}:", bold=True), Span(row.detail)]) for row in failed]
+    method = list(map(Paragraph.of, sentences.method(comparison)))
+    return [
+        Section([changes], "What changed", views=both),
+        Section(failures, "Cases that newly fail", views=["page"]),
+        Section(list(tables.rules(comparison)), _RULES, id="rules", views=both),
+        Section([tables.differences(comparison)], _DIFFERENCES, views=both),
+        Section(details.for_page(comparison, changed), "Changed cases", views=["page"]),
+        Section(
+            list(details.for_summary(comparison, changed)),
+            "Changed cases",
+            views=["summary"],
+            folded=True,
+        ),
+        Section(method, "Overview", views=both, plot_jobs=_plot_jobs(comparison, changed)),
+        *_all_results(comparison),
+    ]
+
+
+def _all_results(comparison: Comparison) -> Iterator[Section]:
+    counters, unlisted = _counters(comparison, lambda row: not comparison.is_identical(row))
+    blocks = [tables.cases(comparison.rows), tables.counters(counters), *unlisted]
+    yield Section(blocks, "All results", views=["page"])
+    # Markdown may cut a table short, so the rows that matter come first.
+    rows = sorted(comparison.rows, key=lambda row: not _is_notable(comparison, row))
+    counters, unlisted = _counters(comparison, partial(_is_notable, comparison))
+    blocks = [tables.cases(rows), tables.counters(counters), *unlisted]
+    yield Section(blocks, "All results", views=["summary"], folded=True)
+
+
+def _is_notable(comparison: Comparison, row: Row) -> bool:
+    if row.compared:
+        return bool(direction(row, comparison.margin) or row.budget)
+    return row.reason != "skipped in both"
+
+
+def _counters(
+    comparison: Comparison, is_listed: Callable[[Row], bool]
+) -> tuple[list[Row], list[Block]]:
+    """Returns the counters to list, and a sentence about the others if there are any."""
+    listed = {row: is_listed(row) for row in comparison.counters}
+    others = sentences.unlisted_counters(comparison, [row for row in listed if not listed[row]])
+    return [row for row in listed if listed[row]], [Paragraph.of(others)] if others else []
+
+
+def _plot_jobs(comparison: Comparison, changed: Sequence[Group]) -> list[Callable[[], Plot]]:
     """If the names do not fit, one plot names the largest changes and another shows all cases."""
 
     def draw(name: str, *, limit: int | None = None, named: bool = True) -> Plot:
         from streamgauge.render.compare import plot  # Loading Matplotlib is slow.
 
-        return plot.ratios(comparison, name, limit=limit, named=named)
+        return plot.ratios(comparison, changed, name, limit=limit, named=named)
 
     rows = sum(bool(row.ratio) for row in comparison.rows)
     if rows <= _MAX_NAMED_ROWS:

@@ -2,8 +2,9 @@
 
 from dataclasses import asdict
 
-from streamgauge.analysis.compare.comparison import Comparison, Row
+from streamgauge.analysis.compare.comparison import Comparison, Row, Side
 from streamgauge.analysis.compare.conclusion import Conclusion
+from streamgauge.analysis.compare.groups import family_geomean
 from streamgauge.render.document import Records
 
 _CSV_FIELDS = (
@@ -27,16 +28,25 @@ def json_data(comparison: Comparison, conclusion: Conclusion) -> dict[str, objec
         "metric": comparison.metric,
         "rows": [_record(row) for row in comparison.rows],
         "geomean": comparison.geomean,
+        "family_geomean": family_geomean(comparison),
         "counters": [_record(row) for row in comparison.counters],
         "mode": comparison.mode,
         "margin": comparison.margin,
         "detectable": {"median": median, "noisiest": noisiest},
         "seconds": comparison.seconds,
-        "base": asdict(comparison.base),
-        "new": asdict(comparison.new),
+        "base": _side(comparison.base),
+        "new": _side(comparison.new),
         "differences": [asdict(difference) for difference in comparison.differences],
         "rules": [asdict(rule) for rule in comparison.rules],
         "warnings": comparison.warnings,
+    }
+
+
+def _side(side: Side) -> dict[str, object]:
+    return {key: getattr(side, key) for key in ("label", "runs", "processes", "on_cpu")} | {
+        "device_name": side.context.device_name or None,
+        "driver": side.driver or None,
+        "dates": [date.isoformat() for date in side.dates],
     }
 
 

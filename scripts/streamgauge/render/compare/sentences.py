@@ -1,19 +1,30 @@
-"""Describes a comparison in words."""
+"""Describes the outcome of a comparison, its method and its rows in words."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 
-from streamgauge.analysis.compare.comparison import Comparison, Row, Side
+from streamgauge.analysis.compare.comparison import Comparison, Reason, Row
 from streamgauge.analysis.compare.conclusion import Conclusion
-from streamgauge.render.labels import CPU_NOTE
+from streamgauge.analysis.compare.groups import family_geomean
 from streamgauge.render.numbers import count, percent, precise_ratio, upper_bound
 
 _MAX_REASONS = 3
+_DOUBTS: dict[Reason | None, str] = {
+    None: "too much noise in {}",
+    "too few processes": "too few processes for {}",
+    "slow tail": "more slow samples in {}",
+    "zero or negative": "values of zero or less in {}",
+    "work changed": "too much noise in {}",
+    "removed": "no new result for {}",
+    "skipped in new": "no new result for {}",
+    "not comparable": "different versions of {}",
+}
 _DUEL_MODES = {
     "slices": "two running processes take turns on each case",
     "processes": "whole processes alternate",
     "cases": "short processes alternate case by case",
 }
-_HEADLINE_WORDS = {
+_TALLY_WORDS = {
     "slower": "slower",
     "faster": "faster",
     "same": "same",
@@ -24,12 +35,12 @@ _HEADLINE_WORDS = {
 }
 
 
-def headline(comparison: Comparison) -> str:
+def tally(comparison: Comparison) -> str:
     """For example, "10 cases: 1 slower, 8 same, 1 inconclusive"."""
     counts: Counter[str] = Counter(
         "skipped" if row.reason == "skipped in both" else row.verdict for row in comparison.rows
     )
-    parts = [f"{counts[key]:,} {word}" for key, word in _HEADLINE_WORDS.items() if counts[key]]
+    parts = [f"{counts[key]:,} {word}" for key, word in _TALLY_WORDS.items() if counts[key]]
     text = f"{count(len(comparison.rows), 'case')}: {', '.join(parts) or 'none compared'}"
     if worse := sum(row.verdict == "slower" for row in comparison.counters):
         text += f"; {count(worse, 'counter')} worse"
@@ -38,67 +49,69 @@ def headline(comparison: Comparison) -> str:
     return text
 
 
-def conclusion(comparison: Comparison, concluded: Conclusion) -> list[str]:
-    """States the outcome in the first line. The other lines qualify it."""
-    reasons = concluded.reasons
-    listed = "; ".join(reasons[:_MAX_REASONS])
-    listed += f"; and {len(reasons) - _MAX_REASONS:,} more" if reasons[_MAX_REASONS:] else ""
+def outcome(comparison: Comparison, concluded: Conclusion) -> str:
     if concluded.outcome == "regression":
-        lines = [f"Regression: {listed}."]
-    elif concluded.outcome == "cannot tell":
-        lines = [f"Cannot tell whether there is a regression: {listed}."]
-    else:
+        return "Regression."
+    if concluded.outcome == "no regression":
         noise = " in the measured ratios" if comparison.mode == "threshold" else ""
         size = f" larger than {upper_bound(concluded.bound)}" if concluded.bound else ""
-        lines = [f"No regression{size}{noise}."]
-        if unsure := sum(row.verdict == "inconclusive" for row in comparison.counters):
-            lines.append(f"This does not cover {count(unsure, 'inconclusive counter')}.")
-    if (
-        comparison.common_shift
-        and (shift := str(comparison.common_shift)) not in reasons[:_MAX_REASONS]
-    ):
-        lines.append(f"{shift[0].upper()}{shift[1:]}.")
+        return f"No regression{size}{noise}."
+    reasons = list(_doubts(comparison))
+    listed = "; ".join(reasons[:_MAX_REASONS])
+    listed += f"; and {len(reasons) - _MAX_REASONS:,} more" if reasons[_MAX_REASONS:] else ""
+    return f"Cannot tell whether there is a regression: {listed}."
+
+
+def caveats(comparison: Comparison, concluded: Conclusion) -> Iterator[str]:
+    unsure = sum(
+        row.verdict == "inconclusive" and not comparison.is_identical(row)
+        for row in comparison.counters
+    )
+    if unsure and concluded.outcome == "no regression":
+        yield f"This does not cover {count(unsure, 'inconclusive counter')}."
+    if comparison.common_shift:
+        shift = str(comparison.common_shift)
+        yield f"{shift[0].upper()}{shift[1:]}."
     if changed := sum(row.reason == "work changed" for row in comparison.rows):
-        lines.append(
+        yield (
             f"The work per iteration changed in {count(changed, 'case')}, "
             "so compare the rates as well as the times."
         )
-    return lines
 
 
-def side(comparison: Comparison, which: Side) -> str:
-    sizes = [] if comparison.mode in _DUEL_MODES else [count(which.runs, "run")]
-    sizes.append(count(which.processes, "process"))
-    return f"{which.label} ({', '.join(sizes)}{'; ' + CPU_NOTE if which.on_cpu else ''})"
-
-
-def summary(comparison: Comparison) -> list[str]:
-    """States the overall ratio, the method, and how small a slowdown could have been detected."""
-    if any(row.compared for row in comparison.rows):
-        lines = [f"Geometric mean of the ratios (new / base): {precise_ratio(comparison.geomean)}."]
-    else:
-        lines = ["The two sides have no measured case in common."]
-    lines.append(_method(comparison))
+def method(comparison: Comparison) -> Iterator[str]:
+    """States the method, the overall ratio, and how small a slowdown could have been detected."""
+    yield _method(comparison)
     if comparison.metric == "cpu_time":
-        lines.append("The times are CPU times.")
+        yield "The times are CPU times."
+    if comparison.geomean:
+        plain, by_family = map(precise_ratio, (comparison.geomean, family_geomean(comparison)))
+        weighted = f" with each family counted once, {plain} over all cases" * (plain != by_family)
+        yield f"Geometric mean of the ratios (new / base): {by_family}{weighted}."
     if comparison.detectable:
         median, noisiest = (
             percent(size) if size < 10 else "over 1,000%" for size in comparison.detectable
         )
-        lines.append(
-            f"Smallest detectable slowdown: {median}"
-            + ("." if median == noisiest else f" in the median case, {noisiest} in the noisiest.")
+        yield f"Smallest detectable slowdown: {median}" + (
+            "." if median == noisiest else f" in the median case, {noisiest} in the noisiest."
         )
     unmeasured = sum(row.reason == "too few processes" for row in comparison.rows)
     if unmeasured and comparison.is_duel:
-        lines.append(f"The budget gave {count(unmeasured, 'case')} too few pairs for an interval.")
+        yield f"The budget gave {count(unmeasured, 'case')} too few pairs for an interval."
     elif unmeasured:
-        lines.append(
-            "A verdict needs several processes on each side. Pass files from `streamgauge run` or "
-            "folders of files, use `streamgauge duel`, or compare only the ratios with "
-            "--threshold PCT."
+        yield (
+            "A verdict needs several processes on each side. "
+            "To judge by the ratios alone, use --threshold PCT."
         )
-    return lines
+
+
+def unlisted_counters(comparison: Comparison, rows: Sequence[Row]) -> str:
+    """Accounts for the counters that a table leaves out."""
+    kinds = Counter(
+        "identical on both sides" if comparison.is_identical(row) else row.verdict for row in rows
+    )
+    parts = ", ".join(f"{number:,} {kind}" for kind, number in kinds.items())
+    return f"Counters that are not listed: {parts}." if rows else ""
 
 
 def verdict(row: Row) -> str:
@@ -117,6 +130,20 @@ def note(row: Row) -> str:
     parts = [row.detail if plain else ": ".join(filter(None, (row.reason, row.detail)))]
     parts += [f"needs --budget {row.budget}{' or more' * (not row.low)}"] if row.budget else []
     return "; ".join(filter(None, parts))
+
+
+def _doubts(comparison: Comparison) -> Iterator[str]:
+    """Gives each reason once, however many rows share it."""
+    yield from comparison.defects
+    if comparison.common_shift and comparison.common_shift.machine_changed:
+        yield "the machine changed"
+    alike: dict[str, list[Row]] = {}
+    for row in comparison.undecided_rows:
+        alike.setdefault(_DOUBTS.get(row.reason, "errors in {}"), []).append(row)
+    for doubt, rows in alike.items():
+        cases = {row.name for row in rows}
+        yield doubt.format(count(len(cases), "case") if rows[1:] else rows[0].title)
+    yield from comparison.undecided_rules
 
 
 def _method(comparison: Comparison) -> str:

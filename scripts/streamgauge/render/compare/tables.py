@@ -1,15 +1,17 @@
 """The tables of a comparison."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
-from streamgauge.analysis.compare.comparison import Comparison, Row
+from streamgauge.analysis.compare.comparison import Comparison, Difference, Row
+from streamgauge.analysis.compare.groups import Group, operation_of
 from streamgauge.render import numbers
-from streamgauge.render.compare import sentences
-from streamgauge.render.labels import CPU_NOTE
-from streamgauge.render.table import Cell, Column, Table, Tone
+from streamgauge.render.compare import findings, sentences, setups
+from streamgauge.render.document import Block, Paragraph, Preformatted
+from streamgauge.render.table import Cell, Column, Span, Table, Tone
 
-_ROWS_PER_SCREEN = 30
+_GROUPS_PER_FINDING = 6
 _TONES: dict[str, Tone] = {
     "slower": "bad",
     "faster": "good",
@@ -17,73 +19,144 @@ _TONES: dict[str, Tone] = {
     "missing": "muted",
     "error": "bad",
 }
+# A terminal keeps its last lines on the screen, so the important verdicts come last.
+_TERMINAL_ORDER = ("missing", "same", "inconclusive", "faster", "slower", "error")
+_CAPTIONS = {"missing": "not compared", "error": "failed"}
 
 
-def cases(comparison: Comparison, rows: Sequence[Row]) -> Table:
-    return replace(_ratios(comparison, rows, "Cases"), id="cases", filter="Filter cases")
+def tone(row: Row) -> Tone:
+    return _TONES.get(row.verdict, "")
 
 
-def counters(comparison: Comparison, rows: Sequence[Row]) -> Table:
-    return replace(_ratios(comparison, rows, "Counters"), id="counters", filter="Filter counters")
+def name(row: Row) -> str:
+    if not (counter := row.counter):
+        return row.name
+    return f"{row.name} " + (f"|{counter.name}|" if counter.better == "zero" else counter.name)
 
 
-def changes(comparison: Comparison) -> Table:
-    """Repeats the rows that changed. It is empty if the full tables fit on one screen."""
-    every = comparison.rows + comparison.counters
-    verdicts = ("slower", "error", "faster") if len(every) > _ROWS_PER_SCREEN else ()
-    rows = [row for verdict in verdicts for row in every if row.verdict == verdict]
-    return replace(_ratios(comparison, rows, "What changed"), id="changes")
+def value(row: Row, amount: float | None, *, trim: bool = False) -> str:
+    unit = row.counter.unit if row.counter else "ns"
+    return "" if amount is None else numbers.quantity(amount, unit, trim=trim)
 
 
-def rules(comparison: Comparison) -> Table:
-    rows = [
-        [
-            Cell(rule.id),
-            Cell(rule.base or "not checked"),
-            Cell(rule.new or "not checked", tone="bad" if rule.new == "fail" else ""),
-            Cell(rule.detail),
+def changes(
+    comparison: Comparison, groups: Sequence[Group], link: Callable[[Group], str] | None = None
+) -> Table:
+    """Has one row for each group. With `link`, it also has the columns that need a wide page."""
+    rows = []
+    for _, each in groupby(groups, lambda group: group.finding):
+        alike = list(each)
+        shown = len(alike) if len(alike) <= _GROUPS_PER_FINDING else _GROUPS_PER_FINDING - 1
+        for group in alike[:shown]:
+            subject = findings.subject(group)
+            subject = subject[0].upper() + subject[1:] if group.is_kind else subject
+            cells = [Cell.of(Span(subject, link=link(group) if link else ""))]
+            cells += _size(group, group.rows, f" of {group.compared:,}")
+            rows.append(cells + _example(comparison, group))
+        if others := [row for group in alike[shown:] for row in group.rows]:
+            title = (
+                f"{len(alike) - shown:,} other {'counters' if others[0].counter else 'families'}"
+            )
+            rows.append([Cell(title), *_size(alike[0], others, ""), Cell(""), Cell("")])
+    titles = ("What", "Change", "Cases", "Largest change", "API calls")[: 5 if link else 3]
+    columns = [Column(title) for title in titles]
+    table = Table(columns, [row[: len(columns)] for row in rows], id="changes", stacked=True)
+    return table.without_empty_columns()
+
+
+def cases(rows: Sequence[Row]) -> Table:
+    return replace(_ratios(rows, "Cases"), id="cases", filter="Filter cases")
+
+
+def counters(rows: Sequence[Row]) -> Table:
+    return replace(_ratios(rows, "Counters"), id="counters", filter="Filter counters")
+
+
+def for_terminal(rows: Sequence[Row]) -> Iterator[list[Block]]:
+    """Yields the blocks of each verdict. Without verdicts and notes, a table fits 80 columns."""
+    for verdict in _TERMINAL_ORDER:
+        if not (own := [row for row in rows if row.verdict == verdict]):
+            continue
+        word = _CAPTIONS.get(verdict, sentences.verdict(own[0]))
+        caption = f"{'Counters' if own[0].counter else 'Cases'}: {word}"
+        notes: dict[str, list[str]] = {}
+        for row in own:
+            notes.setdefault(sentences.note(row), []).append(name(row))
+        lines = [Paragraph.of(f"{note}: {', '.join(of)}") for note, of in notes.items() if note]
+        cells = [
+            [Cell(name(row), tone=tone(row)), *_numbers(row, "\N{EN DASH}"), Cell(row.label)]
+            for row in own
+            if row.base is not None or row.new is not None
         ]
-        for rule in comparison.rules
-    ]
-    columns = [Column(title) for title in ("Rule", "Base", "New", "Detail")]
-    return Table(columns, rows, "Rules whose outcome changed", id="rules").without_empty_columns()
+        table = Table([Column("Case"), *_NUMERIC, Column("Label")], cells)
+        yield [Paragraph([Span(caption, bold=True)]), table.without_empty_columns(), *lines]
+
+
+def rules(comparison: Comparison) -> Iterator[Block]:
+    """A rule's detail keeps its lines, because it lists the sequence of calls that failed."""
+    for rule in comparison.rules:
+        before, after = (status or "not checked" for status in (rule.base, rule.new))
+        now = Span(after, "bad" if rule.new == "fail" else "")
+        yield Paragraph([Span(f"{rule.id}:", bold=True), Span(f"{before} →"), now])
+        if rule.detail:
+            yield Preformatted(rule.detail)
 
 
 def differences(comparison: Comparison) -> Table:
-    rows = [
-        [Cell("not recorded" if text is None else text) for text in (each.key, each.base, each.new)]
-        for each in comparison.differences
-    ]
+    rows = [list(map(Cell, _difference(each))) for each in comparison.differences]
     columns = [Column(title) for title in ("Setting", "Base", "New")]
-    return Table(columns, rows, "Configuration differences", id="differences")
+    return Table(columns, rows, id="differences", stacked=True)
 
 
-def _ratios(comparison: Comparison, rows: Sequence[Row], caption: str) -> Table:
-    """The verdict is the second column, so that it is visible on a phone."""
-    if comparison.base.on_cpu or comparison.new.on_cpu:
-        caption += f" ({CPU_NOTE})"
-    numeric = [Column(title, numeric=True) for title in ("Ratio", "Interval", "Base", "New")]
-    columns = [
-        Column("Case"),
-        Column("Verdict"),
-        *numeric,
-        Column("Label"),
-        Column("Note", wide=True),
+def difference_lines(comparison: Comparison) -> list[Block]:
+    """Unlike a table, these lines wrap well if a value is long."""
+    lines = map(_difference, comparison.differences)
+    return [Paragraph.of(f"{key}: {before} → {after}") for key, before, after in lines]
+
+
+_NUMERIC = [Column(title, numeric=True) for title in ("Ratio", "Interval", "Base", "New")]
+
+
+def _difference(each: Difference) -> list[str]:
+    values = ["not recorded" if text is None else text for text in (each.base, each.new)]
+    if each.key == "commit" and all(len(text) == 40 for text in values):
+        values = [text[: setups.SHORT_COMMIT] for text in values]
+    return [each.key, *values]
+
+
+def _size(group: Group, rows: Sequence[Row], total: str) -> list[Cell]:
+    text = findings.change(group, rows) + ", unconfirmed" * (not group.confirmed)
+    return [Cell(text, tone=tone(rows[0])), Cell(f"{len(rows):,}{total}", len(rows))]
+
+
+def _example(comparison: Comparison, group: Group) -> list[Cell]:
+    row = group.rows[0]
+    operations = [] if group.is_counter else [operation_of(comparison, r) for r in group.rows]
+    calls = dict.fromkeys(call for each in operations if each for call in each.calls)
+    example = f"{value(row, row.base)} → {value(row, row.new)}"
+    detail = "" if row.name == findings.subject(group) else row.name
+    return [Cell(example, detail=detail), Cell(numbers.short_list(list(calls)))]
+
+
+def _ratios(rows: Sequence[Row], caption: str) -> Table:
+    columns = [Column("Case"), Column("Verdict"), *_NUMERIC, Column("Label")]
+    cells = [
+        [
+            Cell(name(row), detail="" if row.counter else row.description),
+            Cell(sentences.verdict(row), tone=tone(row)),
+            *_numbers(row, " to "),
+            Cell(row.label),
+            Cell(sentences.note(row)),
+        ]
+        for row in rows
     ]
-    return Table(columns, [_cells(row) for row in rows], caption).without_empty_columns()
+    table = Table([*columns, Column("Note", wide=True)], cells, caption, stacked=True)
+    return table.without_empty_columns()
 
 
-def _cells(row: Row) -> list[Cell]:
-    name, unit = row.name, "ns"
-    if row.counter:
-        metric = f"|{row.counter.name}|" if row.counter.better == "zero" else row.counter.name
-        name, unit = f"{name} {metric}", row.counter.unit
+def _numbers(row: Row, to: str) -> list[Cell]:
     return [
-        Cell(name, detail="" if row.counter else row.description),
-        Cell(sentences.verdict(row), tone=_TONES.get(row.verdict, "")),
         Cell("" if row.ratio is None else numbers.precise_ratio(row.ratio), row.ratio),
-        Cell("" if row.low is None else sentences.interval(row), row.low),
-        *(Cell("" if v is None else numbers.quantity(v, unit), v) for v in (row.base, row.new)),
-        Cell(row.label),
-        Cell(sentences.note(row)),
+        Cell("" if row.low is None else sentences.interval(row).replace(" to ", to), row.low),
+        *(Cell(value(row, amount), amount) for amount in (row.base, row.new)),
     ]
