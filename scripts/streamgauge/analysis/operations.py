@@ -15,6 +15,7 @@ _QUERY_STREAM, _QUERY_EVENT = "Stream::query", "Event::query"
 _SYNC_EVENT, _SYNC_DEVICE = "Event::synchronize", "synchronize(Device)"
 _EVENT, _STREAM = ("Event()", "~Event()"), ("Stream()", "~Stream()")
 _COPY, _FILL = "Stream::launch(Copy)", "Stream::launch(Fill)"
+_CACHED = ("Allocator::allocate", "Allocation::free")
 _HOP = _LAUNCH, _RECORD, _WAIT
 _WRITE_VALUE, _WAIT_VALUE = "cuStreamWriteValue32", "cuStreamWaitValue32"
 
@@ -32,6 +33,8 @@ _ON_CUDA = {
     _QUERY_EVENT: "cudaEventQuery",
     _SYNC_EVENT: "cudaEventSynchronize",
     _SYNC_DEVICE: "cudaDeviceSynchronize",
+    "lstm::Library::set_stream": "cudnnSetStream",
+    "lstm::Lstm::forward": "cudnnRNNForward",
     "Event()": "cudaEventCreateWithFlags",
     "~Event()": "cudaEventDestroy",
     "Stream()": "cudaStreamCreateWithPriority",
@@ -132,10 +135,13 @@ _KINDS: dict[str, dict[str, tuple[str, ...]]] = {
         "memory/allocate_free/cuda_malloc": ("cudaMalloc", "cudaFree"),
         "memory/allocate_free/cuda_malloc_async": ("cudaMallocAsync", "cudaFreeAsync"),
         "memory/allocate_free/malloc": ("malloc", "free"),
-        "memory/record_stream": (_RECORD, _QUERY_EVENT),
-        "memory": (),
+        "memory/record_stream": (*_CACHED, "Allocation::record_stream"),
+        "memory": _CACHED,
     },
-    "LSTM calls": {"lstm": ()},
+    "LSTM calls": {
+        "lstm/set_stream": ("lstm::Library::set_stream",),
+        "lstm": ("lstm::Lstm::forward",),
+    },
 }
 
 

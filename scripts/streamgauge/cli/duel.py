@@ -1,5 +1,6 @@
 """`streamgauge duel`."""
 
+import shutil
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ import typer
 from streamgauge.child import split_command
 from streamgauge.cli import judging, options
 from streamgauge.errors import StreamgaugeError
+from streamgauge.measure import binaries
 from streamgauge.measure.commits import BUILD_TIMEOUT, BuildOptions, duel_revisions
 from streamgauge.measure.duel import DuelOptions
 from streamgauge.measure.duel import duel as duel_commands
@@ -71,7 +73,7 @@ def duel(
         building = BuildOptions(repo or Path(), build, bench, device, flags, build_timeout)
         measured = duel_revisions(base, new, building, dueling, note)
     else:
-        commands = [*split_command(base), *flags], [*split_command(new), *flags]
+        commands = [*_words(base), *flags], [*_words(new), *flags]
         measured = duel_commands(*commands, dueling, note)
 
     from streamgauge.analysis.duel.decision import decide
@@ -79,3 +81,11 @@ def duel(
     command = judging.command_line(context)
     comparison = decide(measured, margin=fraction, selection=selection, command=command)
     judging.show_comparison(comparison, form, output, fail_on_regression, fail_on_inconclusive)
+
+
+def _words(command: str) -> list[str]:
+    """A result file names our own benchmark without a path, and it is usually not on PATH."""
+    words = split_command(command)
+    if words[0] == binaries.BENCH and not shutil.which(words[0]):
+        words[0] = binaries.find(binaries.BENCH)
+    return words

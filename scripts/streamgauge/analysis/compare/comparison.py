@@ -162,12 +162,9 @@ class Comparison:
         return (statistics.median(sizes), max(sizes)) if sizes else None
 
     def is_identical(self, row: Row) -> bool:
-        """Whether both sides have the same values, so that there is nothing to judge."""
-        return (
-            row.compared
-            and set(self.base.samples(row)) == set(self.new.samples(row))
-            and (row.base == row.new)
-        )
+        """Whether both sides have the same samples, or always have the same value."""
+        before, after = self.base.samples(row), self.new.samples(row)
+        return row.compared and (before == after or len({*before, *after}) == 1)
 
     @property
     def required_rows(self) -> list[Row]:

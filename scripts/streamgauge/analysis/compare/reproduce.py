@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 
 from streamgauge.analysis.compare.comparison import Comparison
-from streamgauge.analysis.operations import is_built_in
+from streamgauge.analysis.operations import BUILT_IN_PROGRAM, is_built_in
 from streamgauge.results import rerun
 from streamgauge.results.context import Context
 
@@ -23,6 +23,7 @@ def commands(comparison: Comparison, names: Sequence[str] = ()) -> str:
         words = [word for word in comparison.duel_command if not word.startswith(_OUTPUT_FLAGS)]
         return shlex.join(narrowed(words, names))
     sides = zip((comparison.base, comparison.new), _FOLDERS, strict=True)
+    names = names or [row.name for row in comparison.rows]
     lines = [_measure(side.context, names, folder) for side, folder in sides]
     return "\n".join([*lines, shlex.join(["streamgauge", "compare", *_FOLDERS, *comparison.flags])])
 
@@ -39,6 +40,12 @@ def narrowed(command: Sequence[str], names: Sequence[str]) -> list[str]:
     return words
 
 
+def program(context: Context) -> str:
+    """Our harness records only the name of a program, which is then run from its own folder."""
+    name = context.executable
+    return name if "/" in name or name in ("", BUILT_IN_PROGRAM) else f"./{name}"
+
+
 def _measure(context: Context, names: Sequence[str], folder: str) -> str:
     if other_tool := rerun.command(context, f"{folder}/$i.json"):
         return f"mkdir -p {folder} && for i in 1 2 3 4 5; do {other_tool}; done"
@@ -50,7 +57,6 @@ def _measure(context: Context, names: Sequence[str], folder: str) -> str:
     if is_built_in(context):
         words += ["--no-check"] + ["--python"] * any(map(_PYTHON_CASE.fullmatch, names))
     else:
-        program = context.executable or "PROGRAM"
-        words += ["--bench", shlex.quote(program if "/" in program else f"./{program}")]
+        words += ["--bench", shlex.quote(program(context) or "PROGRAM")]
     words += ["--device", context.device] if context.device else []
     return shlex.join([*narrowed(words, names), "--output", folder])

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from streamgauge.analysis.common_shift import common_shift
-from streamgauge.analysis.compare import changes, tails, work
+from streamgauge.analysis.compare import changes, reproduce, tails, work
 from streamgauge.analysis.compare.comparison import Comparison, Row, Side
 from streamgauge.analysis.compare.verdicts import Criteria, Metric, judge
 from streamgauge.analysis.metrics import DEFAULT, Selection
@@ -98,7 +98,7 @@ def _duel_command(base: Side, new: Side, flags: Sequence[str]) -> tuple[str, ...
     if other_driver or (old.host_name != now.host_name and old.commit == now.commit):
         return ()  # A duel runs both sides on one machine at the same time.
     commands = [
-        shlex.join([c.executable, *([f"--device={c.device}"] if c.device else [])])
+        shlex.join([reproduce.program(c), *([f"--device={c.device}"] if c.device else [])])
         for c in (old, now)
         if c.executable
     ]

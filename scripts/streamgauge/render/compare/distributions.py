@@ -7,6 +7,7 @@ from dataclasses import dataclass
 _MAX_DOTS = 100
 _LOG_FROM = 8  # An axis that spans this ratio has a log scale.
 _MAX_TICKS = 5
+_INSET = 6  # The room at each end, which a tick's label may need.
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +35,7 @@ class Axis:
         scale = math.log if self.is_log else float
         value = min(max(value, self.low), self.high)
         share = (scale(value) - scale(self.low)) / (scale(self.high) - scale(self.low))
-        return round(100 * share, 1)
+        return round(_INSET + (100 - 2 * _INSET) * share, 1)
 
     def outside(self, samples: Sequence[float]) -> int:
         return sum(not self.low <= sample <= self.high for sample in samples)

@@ -1,7 +1,7 @@
 """Says in words what changed between the two sides."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from streamgauge.analysis.compare.comparison import Comparison, Row
@@ -11,7 +11,7 @@ from streamgauge.render.compare import setups
 from streamgauge.render.numbers import count
 
 _NAMED_GROUPS = 2
-_MAX_CLAUSES = 3
+_COUNTER_WORDS = {"slower": "worse", "faster": "better"}
 
 
 def headline(comparison: Comparison, groups: Sequence[Group]) -> str:
@@ -19,84 +19,83 @@ def headline(comparison: Comparison, groups: Sequence[Group]) -> str:
     return f"{setups.scope(comparison)}: {finding(comparison, groups)}"
 
 
-def finding(comparison: Comparison, groups: Sequence[Group], most: int = _MAX_CLAUSES) -> str:
-    """Joins the `most` important clauses. Bad news comes before good news."""
-    confirmed = [group for group in groups if group.confirmed]
-    bad = [group for group in confirmed if group.direction != "faster"]
-    doubtful = [group for group in groups if not group.confirmed]
-    faster = [group for group in confirmed if group.direction == "faster"]
-    # A doubtful change is left to the table if a confirmed regression is the news.
-    ordered = [*bad, *faster] if bad else sorted([*faster, *doubtful], key=_times_first)
-    alike = [list(each) for _, each in groupby(ordered, lambda group: group.finding)]
-    clauses = [_clause(comparison, each, named=not i) for i, each in enumerate(alike)]
-    at = int(bool(bad))
-    clauses[at:at] = _failures(comparison)
+def finding(comparison: Comparison, groups: Sequence[Group]) -> str:
+    """If there is a confirmed regression, the other changes are left to the tables."""
+    bad = [group for group in groups if group.confirmed and group.direction != "faster"]
+    confirmed = bad or [group for group in groups if group.confirmed]
+    doubtful = [] if bad else [group for group in groups if not group.confirmed]
+    clauses = [*_failures(comparison)]
+    if confirmed:
+        clauses.insert(0 if bad else len(clauses), _clause(comparison, confirmed))
+    if doubtful:
+        rows = (row for group in doubtful for row in group.rows)
+        clauses.append(f"{_clause(comparison, doubtful)}, but {_doubt(rows)} to confirm it")
     if all(group.is_counter for group in groups):
         clauses.append(_unchanged(comparison))
-    text = "; ".join(clauses[:most])
-    shift = comparison.common_shift
-    text += "; the machine may be the cause" * bool(shift and shift.machine_changed)
-    return text + "; the results are incomplete" * bool(comparison.damage)
+    if comparison.common_shift and comparison.common_shift.machine_changed:
+        clauses.append("the machine may be the cause")
+    if comparison.damage:
+        clauses.append("the results are incomplete")
+    return "; ".join(clauses)
 
 
 def subject(group: Group) -> str:
     """A single case of another program has only its name to describe it."""
-    if group.is_counter:
-        return f"counter {group.subject}"
-    return group.subject if group.is_kind or group.rows[1:] else group.rows[0].name
+    if not (group.is_kind or group.rows[1:]):
+        return group.rows[0].title
+    return f"counter {group.subject}" if group.is_counter else group.subject
 
 
-def change(group: Group, rows: Sequence[Row]) -> str:
+def change(group: Group, rows: Sequence[Row], *, up_to: bool = False) -> str:
     """For example, "1.21x to 1.65x slower". The rows have the same finding as `group`."""
     if group.direction == "slow tail":
         return "slower in some samples"
-    word = group.direction
-    if group.is_counter:
-        word = "worse" if word == "slower" else "better"  # type: ignore[assignment]
+    word = _COUNTER_WORDS[group.direction] if group.is_counter else group.direction
     factors = [factor(row) for row in rows]
     if math.inf in factors:
         return word
-    sizes = dict.fromkeys(_factor(each) for each in (min(factors), max(factors)))
-    return f"{' to '.join(sizes)} {word}"
+    least, most = _factor(min(factors)), _factor(max(factors))
+    size = f"up to {most}" if up_to else most if least == most else f"{least} to {most}"
+    return f"{size} {word}"
 
 
-def _times_first(group: Group) -> tuple[bool, bool]:
-    return group.is_counter, group.direction == "faster" and not group.confirmed
-
-
-def _clause(comparison: Comparison, alike: Sequence[Group], *, named: bool) -> str:
-    first = alike[0]
-    rows = [row for group in alike for row in group.rows]
-    is_all = not first.is_counter and len(rows) == sum(row.compared for row in comparison.rows)
-    if first.is_counter or not named or (is_all and len(alike) > _NAMED_GROUPS):
-        things = count(len(rows), "counter" if first.is_counter else "case")
-        every = "all " * (is_all and len(rows) == len(comparison.rows) > 1)
-        text = f"{every}{things} {_verb(first, plural=len(rows) > 1)} {change(first, rows)}"
+def _clause(comparison: Comparison, groups: Sequence[Group]) -> str:
+    """Names the first groups, and counts the rows of the others."""
+    first = groups[0]
+    rows = [row for group in groups for row in group.rows]
+    is_uniform = all(group.finding == first.finding for group in groups)
+    if is_uniform and groups[_NAMED_GROUPS:] and set(rows) == set(comparison.rows):
+        text = f"all {len(rows):,} cases {_verb(first, plural=True)} {change(first, rows)}"
     else:
-        parts = [_sentence(group) for group in alike[:_NAMED_GROUPS]]
-        if others := [row for group in alike[_NAMED_GROUPS:] for row in group.rows]:
-            verb = _verb(first, plural=len(others) > 1)
-            parts.append(f"{count(len(others), 'other case')} {verb} {change(first, others)}")
+        parts = [_named(group) for group in groups[:_NAMED_GROUPS]]
+        others = groupby(groups[_NAMED_GROUPS:], lambda group: group.finding)
+        parts += [_counted(list(alike)) for _, alike in others]
         text = ", and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
-    if any(row.reason == "work changed" for row in rows):
-        text += ", with a different amount of work"
-    if first.confirmed:
-        return text
-    if all(row.reason == "too few processes" for row in rows):
-        return f"{text}, but there are too few processes to confirm it"
-    return f"{text}, but the results are too noisy to confirm it"
+    return text + ", with a different amount of work" * (first.rows[0].reason == "work changed")
 
 
-def _sentence(group: Group) -> str:
-    text = f"{subject(group)} {_verb(group, plural=group.is_kind)} {change(group, group.rows)}"
-    is_partial = len(group.rows) < group.compared and subject(group) != group.rows[0].name
-    return text + f" in {len(group.rows):,} of {group.compared:,} cases" * is_partial
+def _named(group: Group) -> str:
+    is_one_case = subject(group) == group.rows[0].title or group.compared == 1
+    size = change(group, group.rows, up_to=not is_one_case)
+    return f"{subject(group)} {_verb(group, plural=group.is_kind)} {size}"
+
+
+def _counted(alike: Sequence[Group]) -> str:
+    first, rows = alike[0], [row for group in alike for row in group.rows]
+    things = count(len(rows), "counter" if first.is_counter else "other case")
+    several = len(rows) > 1
+    return f"{things} {_verb(first, plural=several)} {change(first, rows, up_to=several)}"
 
 
 def _verb(group: Group, *, plural: bool) -> str:
     if group.confirmed:
         return "are" if plural else "is"
     return "look" if plural else "looks"
+
+
+def _doubt(rows: Iterable[Row]) -> str:
+    too_few = all(row.reason == "too few processes" for row in rows)
+    return "there are too few processes" if too_few else "the results are too noisy"
 
 
 def _failures(comparison: Comparison) -> Iterator[str]:
@@ -118,10 +117,7 @@ def _unchanged(comparison: Comparison) -> str:
     rest = f", but {count(lost, 'case')} could not be compared" * bool(lost)
     if not (unsure := [row for row in rows if row.verdict == "inconclusive"]):
         return f"no {'compared ' * bool(lost)}time changed by more than {margin}{rest}"
-    why = (
-        "are too few processes" if unsure[0].reason == "too few processes" else "is too much noise"
-    )
-    doubt = f"there {why} to rule out a change in {count(len(unsure), 'case')}"
+    doubt = f"{_doubt(unsure)} to rule out a change in {count(len(unsure), 'case')}"
     return f"the measured times are within {margin} of each other, but {doubt}"
 
 

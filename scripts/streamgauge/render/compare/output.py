@@ -40,7 +40,8 @@ def build(comparison: Comparison, conclusion: Conclusion) -> Document:
 
 def _notes(comparison: Comparison, conclusion: Conclusion) -> Iterator[Block]:
     outcome = Span(sentences.outcome(comparison, conclusion), _TONES[conclusion.outcome], bold=True)
-    yield Paragraph([outcome, Span(f"{sentences.tally(comparison)}.")])
+    yield Paragraph([outcome])
+    yield Paragraph.of(f"{sentences.tally(comparison)}.")
     caveats = [*sentences.caveats(comparison, conclusion), setups.other_causes(comparison)]
     yield from map(Paragraph.of, filter(None, caveats))
     if conclusion.command:
@@ -53,9 +54,9 @@ def _terminal(comparison: Comparison, changed: Sequence[Group]) -> list[Section]
     counters, unlisted = _counters(comparison, partial(_is_notable, comparison))
     return [
         section(tables.difference_lines(comparison), _DIFFERENCES),
-        *(section(blocks) for blocks in tables.for_terminal(counters)),
+        *(section(blocks, title) for title, blocks in tables.for_terminal(counters)),
         section(unlisted),
-        *(section(blocks) for blocks in tables.for_terminal(comparison.rows)),
+        *(section(blocks, title) for title, blocks in tables.for_terminal(comparison.rows)),
         section(list(tables.rules(comparison)), _RULES),
         section(list(map(Paragraph.of, sentences.method(comparison)))),
         section([tables.changes(comparison, changed)], "What changed"),

@@ -5,6 +5,7 @@ import re
 import statistics
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 from matplotlib.axes import Axes
@@ -20,8 +21,8 @@ from streamgauge.render.figures.palette import COLOURS
 from streamgauge.render.figures.style import MUTED, canvas, finish, ratio_scale, styled
 from streamgauge.render.labels import CPU_NOTE
 
-_NAME_WIDTH, _NAME_LINES = 36, 3
-_MAX_TITLE = 190
+_NAME_WIDTH, _NAME_LINES = 38, 3
+_MAX_TITLE = 170  # A longer title may not fit in its four lines.
 _ALWAYS_SHOWN = 10  # The axis never leaves out a change of less than this factor.
 _CHANGED = ("slower", "faster")
 _MARKERS = {
@@ -39,15 +40,11 @@ def ratios(
 ) -> Plot:
     """With a `limit`, it shows only that many cases, and takes them from each group in turn."""
     rows = [row for row in comparison.rows if row.ratio]
+    times = [group for group in groups if not group.is_counter]
     lines = [f"{setups.scope(comparison)}."]
     if limit:
-        changed = in_turns([group for group in groups if group.confirmed])
-        changed += in_turns([group for group in groups if not group.confirmed])
-        ranked = dict.fromkeys([*changed, *sorted(rows, key=factor, reverse=True)])
-        chosen = [row for row in ranked if row.ratio and not row.counter][:limit]
-        lines.append(
-            f"{limit} of {len(rows):,} cases are shown, with the largest changes of each family."
-        )
+        chosen = _largest(rows, times, limit)
+        lines.append(f"These are {len(chosen)} of {len(rows):,} cases, with the largest changes.")
         rows = [row for row in rows if row in chosen]
     if len(descriptions := {row.description for row in rows}) == 1:
         lines.append(figure_label(descriptions.pop(), 230))
@@ -66,7 +63,7 @@ def ratios(
             for verdict, (colour, marker) in _MARKERS.items()
             if any(row.verdict == verdict for row in rows)
         ]
-        title = _title(comparison, groups) if named else sentences.tally(comparison)
+        title = _title(comparison, times) if named else sentences.tally(comparison)
         height = 0.8 + 0.19 * (sum(heights) if named else 20)
         axes = canvas(title, "\n".join(lines), height, legend)
         points = {y: (row, row.ratio) for y, row in zip(ys, rows, strict=True) if row.ratio}
@@ -79,6 +76,13 @@ def ratios(
             axes.set_ylabel("cases, sorted by ratio")
             axes.set_ylim(1.02 * len(rows) + 0.7, -0.02 * len(rows))
         return finish(axes, name)
+
+
+def _largest(rows: Sequence[Row], groups: Sequence[Group], limit: int) -> list[Row]:
+    """No group gets more than its share of the rows."""
+    share = math.ceil(limit / (len(groups) or 1))
+    changed = in_turns([replace(group, rows=group.rows[:share]) for group in groups])
+    return ([row for row in changed if row.ratio] or sorted(rows, key=factor, reverse=True))[:limit]
 
 
 def row_names(rows: Sequence[Row]) -> list[str]:
@@ -105,10 +109,9 @@ def row_names(rows: Sequence[Row]) -> list[str]:
     return list(map(shortened, rows, names))
 
 
-def _title(comparison: Comparison, groups: Sequence[Group]) -> str:
+def _title(comparison: Comparison, times: Sequence[Group]) -> str:
     """Falls back to the counts, because a finding that is cut short could lose its caveat."""
-    times = [group for group in groups if not group.is_counter]
-    title = findings.finding(comparison, times, most=1)
+    title = findings.finding(comparison, times)
     if len(title) > _MAX_TITLE:
         return sentences.tally(comparison)
     starts_with_name = any(title.startswith(row.family) for row in comparison.rows)

@@ -69,9 +69,15 @@ def caveats(comparison: Comparison, concluded: Conclusion) -> Iterator[str]:
     )
     if unsure and concluded.outcome == "no regression":
         yield f"This does not cover {count(unsure, 'inconclusive counter')}."
-    if comparison.common_shift:
-        shift = str(comparison.common_shift)
-        yield f"{shift[0].upper()}{shift[1:]}."
+    if shift := comparison.common_shift:
+        cases = "All" if shift.moved == shift.cases else f"{shift.moved:,} of"
+        size = percent(shift.ratio - 1, signed=True)
+        cause = (
+            "the machine may be the cause" if shift.machine_changed else "they may share a cause"
+        )
+        yield f"{cases} {shift.cases:,} cases moved together by about {size}, and {cause}." + (
+            f" Between the runs, {'; '.join(shift.evidence)}." * bool(shift.evidence)
+        )
     if changed := sum(row.reason == "work changed" for row in comparison.rows):
         yield (
             f"The work per iteration changed in {count(changed, 'case')}, "

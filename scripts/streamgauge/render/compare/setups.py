@@ -80,7 +80,7 @@ def _hardware(side: Side) -> str:
     )
     cpu = "" if context.cpu_model == context.device_name else context.cpu_model
     cores = count(int(context.num_cpus), "CPU") if context.num_cpus else ""
-    host = context.host_name and f"host {context.host_name}"
+    host = context.host_name and f"machine {context.host_name}"
     return ", ".join(filter(None, (device.removeprefix("as "), cpu, cores, host)))
 
 

@@ -11,7 +11,7 @@ from streamgauge.render.compare import findings, sentences, setups
 from streamgauge.render.document import Block, Paragraph, Preformatted
 from streamgauge.render.table import Cell, Column, Span, Table, Tone
 
-_GROUPS_PER_FINDING = 6
+_MAX_GROUPS, _MAX_LATER_GROUPS = 7, 3  # The rows for the first finding, and for each later one.
 _TONES: dict[str, Tone] = {
     "slower": "bad",
     "faster": "good",
@@ -21,7 +21,7 @@ _TONES: dict[str, Tone] = {
 }
 # A terminal keeps its last lines on the screen, so the important verdicts come last.
 _TERMINAL_ORDER = ("missing", "same", "inconclusive", "faster", "slower", "error")
-_CAPTIONS = {"missing": "not compared", "error": "failed"}
+_NUMERIC = [Column(title, numeric=True) for title in ("Ratio", "Interval", "Base", "New")]
 
 
 def tone(row: Row) -> Tone:
@@ -43,10 +43,11 @@ def changes(
     comparison: Comparison, groups: Sequence[Group], link: Callable[[Group], str] | None = None
 ) -> Table:
     """Has one row for each group. With `link`, it also has the columns that need a wide page."""
-    rows = []
+    rows: list[list[Cell]] = []
     for _, each in groupby(groups, lambda group: group.finding):
         alike = list(each)
-        shown = len(alike) if len(alike) <= _GROUPS_PER_FINDING else _GROUPS_PER_FINDING - 1
+        most = _MAX_LATER_GROUPS if rows else _MAX_GROUPS
+        shown = len(alike) if len(alike) <= most else most - 1
         for group in alike[:shown]:
             subject = findings.subject(group)
             subject = subject[0].upper() + subject[1:] if group.is_kind else subject
@@ -69,27 +70,29 @@ def cases(rows: Sequence[Row]) -> Table:
 
 
 def counters(rows: Sequence[Row]) -> Table:
-    return replace(_ratios(rows, "Counters"), id="counters", filter="Filter counters")
+    table = _ratios(rows, "Counters")
+    return replace(table, id="counters", filter="Filter counters", summary_rows=50)
 
 
-def for_terminal(rows: Sequence[Row]) -> Iterator[list[Block]]:
-    """Yields the blocks of each verdict. Without verdicts and notes, a table fits 80 columns."""
-    for verdict in _TERMINAL_ORDER:
-        if not (own := [row for row in rows if row.verdict == verdict]):
-            continue
-        word = _CAPTIONS.get(verdict, sentences.verdict(own[0]))
-        caption = f"{'Counters' if own[0].counter else 'Cases'}: {word}"
+def for_terminal(rows: Sequence[Row]) -> Iterator[tuple[str, list[Block]]]:
+    """Yields a title and its blocks for each verdict, so that a table fits in 80 columns."""
+    titled: dict[str, list[Row]] = {}
+    for row in sorted(rows, key=lambda row: _TERMINAL_ORDER.index(row.verdict)):
+        word = sentences.verdict(row) if row.compared else row.reason
+        titled.setdefault(f"{'Counters' if row.counter else 'Cases'}: {word}", []).append(row)
+    for title, own in titled.items():
+        cells = []
         notes: dict[str, list[str]] = {}
         for row in own:
-            notes.setdefault(sentences.note(row), []).append(name(row))
-        lines = [Paragraph.of(f"{note}: {', '.join(of)}") for note, of in notes.items() if note]
-        cells = [
-            [Cell(name(row), tone=tone(row)), *_numbers(row, "\N{EN DASH}"), Cell(row.label)]
-            for row in own
-            if row.base is not None or row.new is not None
-        ]
-        table = Table([Column("Case"), *_NUMERIC, Column("Label")], cells)
-        yield [Paragraph([Span(caption, bold=True)]), table.without_empty_columns(), *lines]
+            note = sentences.note(row) if row.compared else row.detail
+            if has_values := (row.base, row.new) != (None, None):
+                case = Cell(name(row), tone=tone(row))
+                cells.append([case, *_numbers(row, "\N{EN DASH}"), Cell(row.label)])
+            if note or not has_values:
+                notes.setdefault(note, []).append(name(row))
+        table = Table([Column("Case"), *_NUMERIC, Column("Label")], cells).without_empty_columns()
+        lines = (numbers.short_list(of) + f": {note}" * bool(note) for note, of in notes.items())
+        yield title, [table, *map(Paragraph.of, lines)]
 
 
 def rules(comparison: Comparison) -> Iterator[Block]:
@@ -114,9 +117,6 @@ def difference_lines(comparison: Comparison) -> list[Block]:
     return [Paragraph.of(f"{key}: {before} → {after}") for key, before, after in lines]
 
 
-_NUMERIC = [Column(title, numeric=True) for title in ("Ratio", "Interval", "Base", "New")]
-
-
 def _difference(each: Difference) -> list[str]:
     values = ["not recorded" if text is None else text for text in (each.base, each.new)]
     if each.key == "commit" and all(len(text) == 40 for text in values):
@@ -134,7 +134,7 @@ def _example(comparison: Comparison, group: Group) -> list[Cell]:
     operations = [] if group.is_counter else [operation_of(comparison, r) for r in group.rows]
     calls = dict.fromkeys(call for each in operations if each for call in each.calls)
     example = f"{value(row, row.base)} → {value(row, row.new)}"
-    detail = "" if row.name == findings.subject(group) else row.name
+    detail = "" if row.title == findings.subject(group) else row.name
     return [Cell(example, detail=detail), Cell(numbers.short_list(list(calls)))]
 
 
