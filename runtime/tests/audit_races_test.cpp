@@ -234,6 +234,7 @@ TEST_P(AuditRaces, ANamedStreamIsTestedAlthoughItsWorkIsHidden) {
   expect_told_apart(Hazard::stream_race, "side stream 1", [&](bool correct) {
     wait(a, current());
     wait(b, current());
+    a.interface().launch(probe::Spin{300'000});  // so the consumer usually wins the race
     a.interface().enqueue([this] { between = x + 1; });
     if (correct) wait(b, a);
     b.interface().enqueue([this] { y = between * 2; });

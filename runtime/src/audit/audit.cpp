@@ -90,6 +90,7 @@ class Audit {
           "unnoticed. Choose different poisoned inputs, and read every output.");
     }
     if (previous_ == PreviousInputs::real || runner_.recovers_from_poison()) return;
+    if (races_.slowing_a_stream_corrects_the_outputs()) return;
     previous_ = PreviousInputs::real;
     evidence_.add_doubt(
         "The outputs depend on the previous call: the operation keeps state, or its streams race. "

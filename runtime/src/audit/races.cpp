@@ -20,6 +20,14 @@ std::string RaceSearch::describe_side(std::size_t side) const {
          " (in the order of first use)";
 }
 
+bool RaceSearch::slowing_a_stream_corrects_the_outputs() const {
+  for (std::size_t side = 0; side < runner_.side_streams_per_call().most; ++side) {
+    const PacedPlan plan{.pacing = {.side = side}, .earlier_call = true};
+    if (experiments_[0].paced(plan).first_read_correct) return true;
+  }
+  return false;
+}
+
 void RaceSearch::look_for_overwrite_within_a_call() {
   const PacedPlan plan{.pacing = {.in_program_order = true}};
   if (!evidence_.confirmed([&] { return !experiments_[0].paced(plan).final_read_correct; })) return;

@@ -11,13 +11,17 @@
 namespace streamgauge::auditing {
 
 // Looks for races by slowing down one stream at a time, while the host runs several calls ahead.
-// Call the methods in the order in which they are declared, and only if the call does not block.
+// Call the methods in the order in which they are declared. All but the first require that the call
+// does not block.
 class RaceSearch {
  public:
   RaceSearch(const SubjectRunner& runner, const std::array<Experiments, 2>& experiments,
              Evidence& evidence)
       : runner_{runner}, experiments_{experiments}, evidence_{evidence} {}
 
+  // Tells a race from an operation that keeps state. The audit cannot order work that it does not
+  // see, so a stream that reads too early may do so in every call, until it is slowed down.
+  bool slowing_a_stream_corrects_the_outputs() const;
   void look_for_overwrite_within_a_call();
   // Finds out whether `write` can be called again while an earlier call is still queued.
   void check_writes();
