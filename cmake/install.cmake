@@ -45,6 +45,8 @@ install(TARGETS ${programs})
 
 # The C library is never packed, because it must match the target machine's kernel and driver.
 set(c_library "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so")
+# A report holds a run against the reference run for its GPU model.
+set(reference_runs FILES_MATCHING PATTERN cuda-0.json PATTERN local EXCLUDE)
 
 if(STREAMGAUGE_HAS_PYTHON)
   set(wheel COMPONENT wheel EXCLUDE_FROM_ALL)
@@ -52,6 +54,7 @@ if(STREAMGAUGE_HAS_PYTHON)
   install(TARGETS streamgauge_python LIBRARY DESTINATION python ${wheel})
   install(TARGETS ${plugins} LIBRARY DESTINATION "${private_dir}" ${wheel})
   install(TARGETS ${programs} RUNTIME_DEPENDENCY_SET in_wheel RUNTIME ${wheel})
+  install(DIRECTORY reports DESTINATION . ${wheel} ${reference_runs})
   # A wheel also omits the C++ library. A process loads only one, and PyTorch may need a newer one.
   install(RUNTIME_DEPENDENCY_SET in_wheel ${wheel}
           PRE_EXCLUDE_REGEXES ${c_library} "^lib(stdc\\+\\+|gcc_s)\\.so")
@@ -64,4 +67,5 @@ if(STREAMGAUGE_TESTS)
   add_dependencies(bundled_programs ${programs} streamgauge_plugins)
   install(TARGETS ${programs} RUNTIME_DEPENDENCY_SET bundled RUNTIME ${bundle})
   install(RUNTIME_DEPENDENCY_SET bundled ${bundle} PRE_EXCLUDE_REGEXES ${c_library})
+  install(DIRECTORY reports DESTINATION . ${bundle} ${reference_runs})
 endif()

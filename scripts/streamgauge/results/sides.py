@@ -23,6 +23,11 @@ def load_sides(base: Path, new: Path) -> tuple[list[Result], list[Result]]:
     return before, after
 
 
+def load_runs(path: Path) -> list[Result]:
+    """Loads a file or a folder, with a result for each device and independent run."""
+    return _one_per_process([run for file in result_files(path) for run in load_devices(file)])
+
+
 def _side_by_side(devices: Sequence[Result]) -> Result:
     """Joins the results of one file. A context key lists each value that a device has for it."""
     context = dict(devices[0].context)
