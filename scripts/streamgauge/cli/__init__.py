@@ -27,6 +27,7 @@ from streamgauge.cli import (
     run,
     track,
 )
+from streamgauge.cli.help import PlainHelp
 from streamgauge.cli.signals import Signalled, signals_as_exceptions
 from streamgauge.errors import StreamgaugeError
 from streamgauge.render.terminal import note
@@ -85,7 +86,7 @@ app = typer.Typer(
 # Each module defines a function with the module's name, and an EXAMPLE that ends its --help.
 for _module in (run, report, compare, duel, track, backfill, bisect, fleet, check, devices):
     _command = getattr(_module, _module.__name__.rpartition(".")[2])
-    app.command(epilog=_epilog(_module.EXAMPLE))(_command)
+    app.command(cls=PlainHelp, epilog=_epilog(_module.EXAMPLE))(_command)
 
 
 def _print_version(wanted: bool) -> None:

@@ -10,7 +10,7 @@ from streamgauge.errors import StreamgaugeError
 from streamgauge.measure.device_choice import ALL, choose_devices, reject_empty_device
 from streamgauge.measure.programs import rules_command
 from streamgauge.measure.serve import CASE_TIMEOUT
-from streamgauge.render.report.notices import no_gpu
+from streamgauge.render.labels import no_gpu
 from streamgauge.render.terminal import note
 
 EXAMPLE = "streamgauge check --device cuda:0 --filter order"

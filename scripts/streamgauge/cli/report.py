@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
+from streamgauge.cli import health, options
 from streamgauge.measure.suite import default_folder
-from streamgauge.render.report import notices
-from streamgauge.render.report.device import check_device_count, measured_devices
-from streamgauge.render.terminal import note
 from streamgauge.results.read import load_devices, result_files
 
-EXAMPLE = "streamgauge report results/cuda-0.json results/host-0.json --output report"
+EXAMPLE = """\
+streamgauge report results/cuda-0.json results/host-0.json --output report
+streamgauge report results --baseline known-good --fail-on-regression"""
 
 
 def report(
@@ -25,14 +25,19 @@ def report(
             metavar="DIR", help="Folder for the report. Default: a new folder named by date."
         ),
     ] = None,
+    baseline: health.Baseline = None,
+    fail_on_regression: health.FailOnRegression = False,
+    form: options.Format = options.TextOrJson.text,
+    verbose: health.Verbose = False,
 ) -> None:
     """Write a report from up to eight result files."""
+    from streamgauge.render.report.device import check_device_count
+
     paths = [path for file in files for path in result_files(file)]
     check_device_count(len(paths))
-    shown = measured_devices([result for path in paths for result in load_devices(path)])
-    for line in notices.failures(shown) + notices.cautions(shown):
-        note(line)
-
-    from streamgauge.render.report.output import write_report  # Loading Matplotlib is slow.
-
-    print(write_report(shown, output or default_folder()))
+    results = [result for path in paths for result in load_devices(path)]
+    check_device_count(len(results))
+    reporting = health.Reporting(health.load_baseline(baseline), form, verbose, text_to_stderr=True)
+    shown = reporting.report(results, output or default_folder())
+    if fail_on_regression:
+        health.apply_gate(shown)

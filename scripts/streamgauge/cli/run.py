@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from streamgauge.child import replace_process
-from streamgauge.cli import options
+from streamgauge.cli import health, options
 from streamgauge.errors import StreamgaugeError
 from streamgauge.measure import slurm
 from streamgauge.measure.benchmark import compile_filter
@@ -17,12 +17,14 @@ from streamgauge.measure.run_schedule import DEFAULT, QUICK
 from streamgauge.measure.serve import CASE_TIMEOUT
 from streamgauge.measure.suite import RunOptions, list_cases, run_suite
 from streamgauge.render.formats import Format
-from streamgauge.render.report import case_list, notices
+from streamgauge.render.labels import no_gpu
+from streamgauge.render.report import case_list
 from streamgauge.render.terminal import note, progress
 from streamgauge.results.read import load
 
 EXAMPLE = """\
 streamgauge run --device cuda:0 --quick --output results
+streamgauge run --quick --baseline known-good --fail-on-regression
 streamgauge run --bench build/my_bench --output results"""
 
 
@@ -68,6 +70,10 @@ def run(
             help="Folder for the results and the report. Default: a new folder named by date.",
         ),
     ] = None,
+    baseline: health.Baseline = None,
+    fail_on_regression: health.FailOnRegression = False,
+    form: options.Format = options.TextOrJson.text,
+    verbose: health.Verbose = False,
     python: Annotated[
         bool, typer.Option("--python", help="Also measure calls from Python and PyTorch.")
     ] = False,
@@ -98,6 +104,13 @@ def run(
     flags = options.plugin_flags(plugins)
     if rules is not None and no_check:
         raise StreamgaugeError("--no-check skips the rules that --rules names; drop one of them")
+    judges = baseline or fail_on_regression or form is options.TextOrJson.json
+    if judges and (list_only or profile):
+        raise StreamgaugeError(
+            f"--{'list' if list_only else 'profile'} gives no results to judge; "
+            "drop --baseline, --fail-on-regression and --format json"
+        )
+    reporting = health.Reporting(health.load_baseline(baseline), form, verbose)
     program = bench_program(bench, case_timeout)
     if program.is_plain:
         _reject_for_plain(device=devices, plugin=plugins, python=python, profile=profile)
@@ -111,14 +124,23 @@ def run(
     if not program.is_plain:
         choice = choose_devices(devices or [], flags, task, program.command)
     if choice.why_no_gpu:
-        note(notices.no_gpu(choice.names[0], choice.why_no_gpu))
+        note(no_gpu(choice.names[0], choice.why_no_gpu))
     settings = RunOptions(
         program, flags, pattern, quick, processes, python, checker, case_timeout, output
     )
     if list_only:
         print(Format.text.render(case_list.build(list_cases(choice, settings))), end="")
-    else:
-        _report(*run_suite(choice, task, settings, note, progress))
+        return
+    files, folder = run_suite(choice, task, settings, note, progress)
+    results = [load(file) for file in files]
+    shown = reporting.report(results, folder)
+    problems = {finding.kind for device in shown for finding in device.health.findings}
+    if problems & {"incomplete", "case_failed"}:
+        raise typer.Exit(2)
+    if fail_on_regression:
+        health.apply_gate(shown)
+    if "rule_failed" in problems:
+        raise typer.Exit(1)
 
 
 def _reject_for_plain(**flags: object) -> None:
@@ -140,13 +162,3 @@ def _profile(
     flags = [f"--device={device}" for device in devices]
     flags += [f"--filter={pattern}"] if pattern else []
     replace_process([*command, "--profile", *flags])
-
-
-def _report(files: Sequence[Path], folder: Path) -> None:
-    from streamgauge.render.report.after_run import report_run  # Loading Matplotlib is slow.
-
-    shown = report_run([load(file) for file in files], folder)
-    if notices.failures(shown):
-        raise typer.Exit(2)
-    if any(check.status == "fail" for device in shown for check in device.result.checks):
-        raise typer.Exit(1)

@@ -32,6 +32,14 @@ class Notices:
 
 
 @dataclass(frozen=True, slots=True)
+class Items:
+    """A numbered list."""
+
+    lines: Sequence[str]
+    start: int = 1
+
+
+@dataclass(frozen=True, slots=True)
 class Definitions:
     """A list of terms or questions, each with the paragraphs that explain or answer it."""
 
@@ -54,7 +62,7 @@ class Widget:
     values: Mapping[str, object]
 
 
-Block = Paragraph | Notices | Definitions | Preformatted | Table | Widget
+Block = Paragraph | Notices | Items | Definitions | Preformatted | Table | Widget
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,6 +127,6 @@ class Document:
 
 def _is_empty(block: Block) -> bool:
     match block:
-        case Table(rows=[]) | Notices(lines=[]) | Definitions(entries=[]):
+        case Table(rows=[]) | Notices(lines=[]) | Items(lines=[]) | Definitions(entries=[]):
             return True
     return False

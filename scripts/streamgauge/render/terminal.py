@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+import textwrap
 from collections.abc import Callable, Iterator
 
 from rich.console import Console
@@ -21,10 +22,20 @@ class Terminal(Console):
         raise BrokenPipeError  # Rich would exit with status 1, which means a regression.
 
 
+def wrap(text: str, width: int) -> list[str]:
+    """Breaks text into lines at spaces, and never inside a name, a flag or a path."""
+    return textwrap.wrap(text, max(width, 1), break_long_words=False, break_on_hyphens=False)
+
+
 def note(message: str) -> None:
-    """Prints one line to standard error. A write error does not stop the command."""
+    """Prints a message to standard error. It is one line, unless a terminal is too narrow for it.
+
+    A write error does not stop the command.
+    """
+    terminal, line = Terminal(stderr=True), printable(message)
+    lines = wrap(line, terminal.width) if terminal.is_terminal else [line]
     with contextlib.suppress(OSError):
-        print(printable(message), file=sys.stderr, flush=True)
+        print(*lines, sep="\n", file=sys.stderr, flush=True)
 
 
 @contextlib.contextmanager

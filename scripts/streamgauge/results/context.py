@@ -94,6 +94,11 @@ class Context(Mapping[str, object]):
         return self.text("cpu_model")
 
     @property
+    def is_virtual(self) -> bool:
+        """Whether the machine is known to be a virtual one."""
+        return self.text("hypervisor") not in ("", "none")
+
+    @property
     def cache_sizes(self) -> tuple[int, ...]:
         """The size of each CPU cache, in bytes."""
         caches = self.raw.get("caches")

@@ -1,6 +1,5 @@
 """Counts the outcomes of the rules, and compares them between devices."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -21,13 +20,10 @@ class Rule:
         return len({check and check.status for check in self.checks}) > 1
 
 
-def count_outcomes(result: Result) -> dict[str, Counter[Status]]:
-    """Counts the rules with each outcome, separately for device rules and runtime rules."""
-    return {
-        kind: counts
-        for kind in ("device", "runtime")
-        if (counts := Counter(check.status for check in result.checks if check.subject == kind))
-    }
+def shortened(result: Result) -> list[str]:
+    """Returns the rules that passed, but in fewer rounds than they were meant to run."""
+    passed = (check for check in result.checks if check.status == "pass")
+    return [check.id for check in passed if check.detail.endswith("until the time limit")]
 
 
 def compare_rules(results: Sequence[Result]) -> list[Rule]:

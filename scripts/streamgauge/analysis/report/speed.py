@@ -89,12 +89,17 @@ def _against_runs(result: Result, runs: Sequence[Result], kind: ReferenceKind) -
             continue  # These cases measure only the CPU, which may be of any model.
         cases = (run.cases[row.name] for run in runs if row.name in run.cases)
         reference = summarize(sample.real_ns for case in cases for sample in case.samples)
-        if row.compared and reference and 0 < reference.median < math.inf:
+        if not (row.compared and reference):
+            if is_baseline and row.reason in ("skipped in new", "not comparable"):
+                not_compared[row.name] = row.detail
+        elif reference.median > 0 and own[row.name].median / reference.median < math.inf:
             costs.append(_judged(row, own[row.name].median, reference.median, limit))
-        elif is_baseline and row.reason in ("skipped in new", "not comparable"):
-            not_compared[row.name] = row.detail
+        elif own[row.name].median > 0:
+            not_compared[row.name] = "the reference time is zero"
     is_own_reference = all(run.cases == result.cases for run in runs)
-    return Speed(kind, runs, _ranked(costs), not_compared, comparison.common_shift, is_own_reference)
+    return Speed(
+        kind, runs, _ranked(costs), not_compared, comparison.common_shift, is_own_reference
+    )
 
 
 def _judged(row: Row, time_ns: float, reference_ns: float, limit: float) -> Cost:
@@ -107,10 +112,9 @@ def _judged(row: Row, time_ns: float, reference_ns: float, limit: float) -> Cost
         return Cost(row.name, time_ns, reference_ns, wider, verdict)
     if ratio > limit:
         verdict = "slower" if row.verdict == "slower" else "unconfirmed"
-    elif row.reason != "slow tail" and (row.high or math.inf) <= limit:
-        verdict = "within"
     else:
-        verdict = "within" if time_ns == row.new == 0 else "noisy"
+        is_bounded = row.reason != "slow tail" and (row.high or math.inf) <= limit
+        verdict = "within" if is_bounded else "noisy"
     return Cost(row.name, time_ns, reference_ns, limit, verdict)
 
 

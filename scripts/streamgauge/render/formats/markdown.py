@@ -10,6 +10,7 @@ from streamgauge.render.document import (
     Block,
     Definitions,
     Document,
+    Items,
     Notices,
     Paragraph,
     Preformatted,
@@ -41,6 +42,9 @@ def render_block(block: Block) -> str:
             return _paragraph(block)
         case Notices():
             return "\n\n".join(f"> {escape.markdown(line)}" for line in block.lines)
+        case Items():
+            numbered = enumerate(block.lines, block.start)
+            return "\n".join(f"{n}. {escape.markdown(line)}" for n, line in numbered)
         case Definitions():
             return "\n".join(
                 f"- {_span(replace(term, bold=True))}"

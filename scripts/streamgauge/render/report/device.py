@@ -1,12 +1,15 @@
 """One result as a report shows it, with a label and a colour that distinguish it from others."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import PurePath
 
 from streamgauge.analysis.metrics import RATE_COUNTERS, with_rates
+from streamgauge.analysis.report.advice import Advice, advise
+from streamgauge.analysis.report.health import Health, assess
+from streamgauge.analysis.report.speed import judge_speed
 from streamgauge.analysis.report.sweeps import Point, sweep, with_numeric_axes_only
 from streamgauge.analysis.statistics import summary
 from streamgauge.analysis.statistics.summary import Summary
@@ -15,6 +18,7 @@ from streamgauge.render import numbers
 from streamgauge.render.figures import palette
 from streamgauge.render.labels import CPU_NOTE
 from streamgauge.render.table import Column
+from streamgauge.results import references
 from streamgauge.results.model import Case, Result
 from streamgauge.results.name_arguments import has_arguments
 
@@ -32,6 +36,8 @@ class MeasuredDevice:
     marker: str
     times: Mapping[str, Summary]  # By case.
     counters: Mapping[str, Mapping[str, Summary]]  # By counter, then by case.
+    health: Health
+    advice: Sequence[Advice]
 
     def values(self, counter: str = "") -> Mapping[str, Summary]:
         """Returns a counter's value for each case, or the time if no counter is named."""
@@ -92,8 +98,14 @@ def check_device_count(count: int) -> None:
         )
 
 
-def measured_devices(results: Sequence[Result]) -> list[MeasuredDevice]:
+def measured_devices(
+    results: Sequence[Result], baseline: Sequence[Result] = ()
+) -> list[MeasuredDevice]:
     check_device_count(len(results))
+    health = [
+        assess(r, judge_speed(r, baseline, references.built_in(r.context.device_name)))
+        for r in results
+    ]
     results = [replace(r, cases={n: with_rates(c) for n, c in r.cases.items()}) for r in results]
     indices = palette.assign([result.context.backend for result in results])
     return [
@@ -105,8 +117,12 @@ def measured_devices(results: Sequence[Result]) -> list[MeasuredDevice]:
             palette.MARKERS[index],
             summary.times(result),
             summary.counters(result),
+            assessed,
+            advise(result),
         )
-        for result, label, index in zip(results, _labels(results), indices, strict=True)
+        for result, assessed, label, index in zip(
+            results, health, _labels(results), indices, strict=True
+        )
     ]
 
 
@@ -130,6 +146,20 @@ def cpu_caption(shown: Sequence[MeasuredDevice]) -> str:
     if len(labels) == len(shown) > 2:
         return f"All devices: {CPU_NOTE}."
     return f"{', '.join(labels)}: {CPU_NOTE}." if labels else ""
+
+
+def merged_lines(
+    shown: Sequence[MeasuredDevice], lines_of: Callable[[MeasuredDevice], Iterable[str]]
+) -> list[str]:
+    """Gives each line once. Unless it holds for all devices, it starts with those that it does."""
+    affected: dict[str, list[str]] = {}
+    for device in shown:
+        for line in dict.fromkeys(lines_of(device)):
+            affected.setdefault(line, []).append(device.label)
+    return [
+        line if len(labels) == len(shown) else f"{', '.join(labels)}: {line}"
+        for line, labels in affected.items()
+    ]
 
 
 def _labels(results: Sequence[Result]) -> list[str]:

@@ -1,171 +1,124 @@
-"""Builds the report of one or more devices, and writes it to a folder or to the terminal."""
+"""Builds the report of one or more devices."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from streamgauge.render.document import (
-    Definitions,
-    Document,
-    Notices,
-    Paragraph,
-    Plot,
-    Section,
-    View,
-)
-from streamgauge.render.formats import text
+from streamgauge.analysis.report.key_costs import PUBLISHED_SOURCES
+from streamgauge.render.document import Block, Document, Items, Paragraph, Plot, Section, View
 from streamgauge.render.formats.folder import write_folder
 from streamgauge.render.numbers import count
-from streamgauge.render.report import notices, rules, tables
-from streamgauge.render.report.device import MeasuredDevice
-from streamgauge.render.report.families import FAMILIES, QUESTIONS
+from streamgauge.render.report import findings, key_costs, notices, records, rules, status, tables
+from streamgauge.render.report.device import MeasuredDevice, cpu_caption, merged_lines
+from streamgauge.render.report.families import FAMILIES
 from streamgauge.render.report.plots import layout
 from streamgauge.render.report.plots.panel import Panel
-from streamgauge.render.report.questions import Question
 from streamgauge.render.table import Span
 
 _WRITTEN: tuple[View, ...] = ("summary", "page")  # The views of report.md and index.html.
-_SPREAD = (
-    "Each time is the median for one operation. The spread (±) is half the range of the samples. "
-    "With ten or more samples, the range covers their middle 80%."
+_FIRST_CHANGES = 4  # The first screen has room for this many. The others follow it.
+_LEGEND = (
+    "Time is the median, over the samples, of the time of one operation. The spread (±) is half "
+    "the range of the samples, or of their middle 80% if there are ten or more. The ratio is the "
+    "time divided by the reference. Where single calls were timed, the time is the mean of their "
+    "middle half, and p50, p99 and max are their percentiles."
 )
 
 
 def write_report(shown: Sequence[MeasuredDevice], folder: Path) -> Path:
     """Writes index.html, report.md and the plots. Returns the path of index.html."""
-    return write_folder(build(shown), folder)
+    first = summary(shown)
+    sections = [*first.sections, *_details(shown)]
+    return write_folder(replace(first, sections=sections), folder)
 
 
-def print_summary(shown: Sequence[MeasuredDevice]) -> None:
-    # The text format would print the headline last, but this headline is only a title.
-    print("\n" + text.render(replace(build(shown), headline="")), end="")
+def summary(shown: Sequence[MeasuredDevice], *, verbose: bool = False) -> Document:
+    """Builds the first screen of the page, which is also what the terminal shows."""
+    costs, changes = key_costs.table(shown), key_costs.ranked_changes(shown)
+    references = merged_lines(shown, lambda device: [status.reference(device)])
+    return Document(
+        headline=status.headline(shown),
+        tone=status.tone(shown),
+        sources=[*(_source(shown, device) for device in shown), *_cpu_note(shown)],
+        notes=findings.blocks(shown),
+        warnings=notices.cautions(shown),
+        sections=[
+            Section(tables.terminal_cases(shown, verbose=verbose), views=["terminal"]),
+            Section(
+                [costs, *(Paragraph.of(line, "muted") for line in references), *_published(shown)],
+                "Key costs" if costs.rows else "",
+                id="costs",
+            ),
+            Section(
+                [Items(changes if verbose else changes[:_FIRST_CHANGES])],
+                "What to change, largest gain first",
+                id="advice",
+            ),
+        ],
+        data=records.data(shown),
+    )
 
 
-def build(shown: Sequence[MeasuredDevice]) -> Document:
-    has_ours = any(_has_built_in_cases(device) for device in shown)
-    questions = QUESTIONS if has_ours else [rules.QUESTION] * any(map(_has_rules, shown))
-    on_devices = all(device.result.context.device for device in shown)
-    devices = count(len(shown), "device" if has_ours or on_devices else "file")
-    topic = "Streams and events on" if has_ours else f"Benchmarks {'on' if on_devices else 'of'}"
-    panels = layout.panels(shown, FAMILIES)
+def _source(shown: Sequence[MeasuredDevice], device: MeasuredDevice) -> Paragraph:
+    """With several devices, the headline has no room for the status of each."""
+    if len(shown) == 1:
+        return Paragraph([Span(device.full_label, bold=True), Span(device.origin, "muted")])
+    name = Span(f"{device.label}:", bold=True, colour=device.colour)
+    reasons = Span(f"{status.reasons(device)}.", status.tone([device]))
+    return Paragraph([name, reasons, Span(device.origin, "muted")])
+
+
+def _cpu_note(shown: Sequence[MeasuredDevice]) -> list[Paragraph]:
+    note = cpu_caption(shown) if len(shown) > 1 else ""
+    return [Paragraph.of(note)] if note else []
+
+
+def _published(shown: Sequence[MeasuredDevice]) -> list[Block]:
+    if all(device.health.speed.kind != "published" for device in shown):
+        return []
+    links = [Span(f"{name},", "muted", link=url) for name, url in PUBLISHED_SOURCES.items()]
+    return [Paragraph([Span("Sources:", "muted"), *links, Span("and our H200 run.", "muted")])]
+
+
+def _details(shown: Sequence[MeasuredDevice]) -> list[Section]:
+    panels, cases = layout.panels(shown, FAMILIES), tables.cases(shown)
+    more_changes = Items(key_costs.ranked_changes(shown)[_FIRST_CHANGES:], _FIRST_CHANGES + 1)
     families = _family_sections(shown, panels)
-    cases = tables.cases(shown)
-    details = [
-        Section([Paragraph.of(_SPREAD, "muted"), cases], "Cases", id="all-cases", views=["page"]),
+    listed = [Paragraph.of(_LEGEND, "muted"), *_omitted_cases(shown, panels), cases]
+    last = [
+        Section(listed if cases.rows else [], "All cases", id="all-cases", views=["page"]),
         rules.section(shown),
         Section([tables.machines(shown)], "Machine", id="machine", views=["page"]),
     ]
-    linked = [s for s in (*families, *details) if s.id and (s.content or s.plot_jobs)]
-    listed = cases if has_ours else tables.with_descriptions(cases)
-    return Document(
-        headline=f"{topic} {shown[0].label if len(shown) == 1 else devices}",
-        sources=[
-            Paragraph([_name(shown, device, device.full_label), Span(device.origin, "muted")])
-            for device in shown
-        ],
-        notes=[Notices(notices.failures(shown), "bad"), Notices(notices.cautions(shown))],
-        sections=[
-            _terminal_section(shown, questions),
-            *_first_screen(shown, questions, {section.id for section in linked}),
-            Section([Paragraph([Span(s.title, link=f"#{s.id}") for s in linked])], views=["page"]),
-            Section([listed], count(len(cases.rows), "case"), views=["summary"], folded=True),
-            *families,
-            _omitted_cases(shown, panels),
-            *details,
-        ],
-    )
-
-
-def _has_built_in_cases(device: MeasuredDevice) -> bool:
-    """Whether the result has a case that a question is about, even if that case has no time."""
-    return any(
-        question.answer(device).is_known or any(map(device.select, question.needs))
-        for question in QUESTIONS
-        if question is not rules.QUESTION
-    )
-
-
-def _has_rules(device: MeasuredDevice) -> bool:
-    return rules.QUESTION.answer(device).is_known
-
-
-def _first_screen(
-    shown: Sequence[MeasuredDevice], questions: Sequence[Question], ids: set[str]
-) -> list[Section]:
-    """Answers in sentences for one device, or in a table for several. `ids` can be linked to."""
-    if len(shown) > 1:
-        return [
-            Section([tables.brief_answers(shown, questions)], views=_WRITTEN),
-            Section([rules.failure_list(shown)], views=["summary"]),
-        ]
-    targets = {q.text: f"family-{family.name}" for family in FAMILIES for q in family.questions}
-    targets[rules.QUESTION.text] = rules.SECTION_ID
-    links = {question: f"#{target}" for question, target in targets.items() if target in ids}
-    answers = replace(_answers(shown, questions, links), id="answers")
-    return [Section([answers], views=_WRITTEN)]
-
-
-def _terminal_section(shown: Sequence[MeasuredDevice], questions: Sequence[Question]) -> Section:
-    """The answers come last, so that they stay on the screen."""
-    several = len(shown) > 1
-    answers = _answers(shown, [rules.QUESTION] if several else QUESTIONS, {}, known_only=True)
-    table = [tables.brief_answers(shown, questions)] if several else []
-    return Section([tables.terminal_cases(shown), *table, answers], views=["terminal"])
+    links = [Span(s.title, link=f"#{s.id}") for s in (*families, *last) if s.content or s.plot_jobs]
+    # The reader of report.md can look up the built-in cases in the manual, but not a user's own.
+    has_key_costs = bool(key_costs.table(shown).rows)
+    in_summary = cases if has_key_costs else tables.with_descriptions(cases)
+    return [
+        Section([Paragraph(links)], id="contents", views=["page"]),
+        Section([more_changes], "Smaller gains", id="more-advice", views=_WRITTEN),
+        Section([in_summary], count(len(cases.rows), "case"), views=["summary"], folded=True),
+        *families,
+        *last,
+    ]
 
 
 def _family_sections(shown: Sequence[MeasuredDevice], panels: Sequence[Panel]) -> list[Section]:
-    """Shows each family's answers and plots. The families without a module share a last section."""
-    questions = {family.name: family.questions for family in FAMILIES}
-    jobs: dict[str, list[Callable[[], Plot]]] = {name: [] for name in (*questions, "other")}
+    """The families without a module share a last section."""
+    titles = {family.name: family.title for family in FAMILIES}
+    jobs: dict[str, list[Callable[[], Plot]]] = {name: [] for name in (*titles, "other")}
     for panel in panels:
         jobs.get(panel.family, jobs["other"]).extend(panel.plot.jobs(shown, panel))
-    other = "other cases" if any(jobs[name] for name in questions) else "Plots"
+    other = "Other cases" if any(jobs[name] for name in titles) else "Plots"
     return [
-        Section(
-            title=name if name in questions else other,
-            id=f"family-{name}",
-            views=_WRITTEN,
-            beside_plots=[_answers(shown, questions[name], {})] if questions.get(name) else [],
-            plot_jobs=own,
-        )
+        Section(title=titles.get(name, other), id=f"family-{name}", views=_WRITTEN, plot_jobs=own)
         for name, own in jobs.items()
         if own
     ]
 
 
-def _omitted_cases(shown: Sequence[MeasuredDevice], panels: Sequence[Panel]) -> Section:
+def _omitted_cases(shown: Sequence[MeasuredDevice], panels: Sequence[Panel]) -> list[Block]:
     plotted = {name for panel in panels for name in panel.cases}
     if not (omitted := {name for device in shown for name in device.times} - plotted):
-        return Section()
-    note = f"The plots leave out {count(len(omitted), 'case')}. The table below lists every case."
-    return Section([Paragraph.of(note, "muted")], views=["page"])
-
-
-def _answers(
-    shown: Sequence[MeasuredDevice],
-    questions: Sequence[Question],
-    links: Mapping[str, str],
-    *,
-    known_only: bool = False,
-) -> Definitions:
-    """Leaves out the questions and the devices for which there is nothing to say."""
-    entries = []
-    for question in questions:
-        paragraphs = [
-            Paragraph(
-                [
-                    _name(shown, device, f"{device.label}:" if len(shown) > 1 else ""),
-                    Span(answer.text, answer.tone),
-                    Span(answer.advice, "muted" if device.result.on_cpu else "advice"),
-                ]
-            )
-            for device in shown
-            if (answer := question.answer(device)).text and (answer.is_known or not known_only)
-        ]
-        if paragraphs:
-            entries.append((Span(question.text, link=links.get(question.text, "")), paragraphs))
-    return Definitions(entries)
-
-
-def _name(shown: Sequence[MeasuredDevice], device: MeasuredDevice, name: str) -> Span:
-    return Span(name, bold=True, colour=device.colour if len(shown) > 1 else "")
+        return []
+    return [Paragraph.of(f"The plots leave out {count(len(omitted), 'case')} of this table.")]

@@ -3,24 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from streamgauge.analysis.report.rules import BY_URGENCY, compare_rules, count_outcomes
-from streamgauge.render.document import Block, Notices, Paragraph, Preformatted, Section
-from streamgauge.render.numbers import count, short_list
-from streamgauge.render.report.device import MeasuredDevice, columns, cpu_caption
-from streamgauge.render.report.questions import Answer, Question
-from streamgauge.render.table import Cell, Column, Span, Table, Tone
+from streamgauge.analysis.report.rules import BY_URGENCY, compare_rules
+from streamgauge.render.document import Block, Paragraph, Preformatted, Section
+from streamgauge.render.numbers import count
+from streamgauge.render.report.device import MeasuredDevice, columns
+from streamgauge.render.table import Cell, Column, Table, Tone
 from streamgauge.results.model import Check, Status
 
-SECTION_ID = "all-rules"
-
-_MAX_SUMMARY_FAILURES = 20
-_WORDS: dict[Status, str] = {
-    "fail": "failed",
-    "pass": "passed",
-    "inconclusive": "inconclusive",
-    "observed": "only observed",
-    "skip": "skipped",
-}
 _TONES: dict[Status, Tone] = {
     "fail": "bad",
     "inconclusive": "warn",
@@ -28,31 +17,6 @@ _TONES: dict[Status, Tone] = {
     "pass": "good",
     "skip": "muted",
 }
-
-
-def _do_they_hold(device: MeasuredDevice) -> Answer:
-    counts = count_outcomes(device.result)
-    if not counts:
-        if device.result.context.checks_error:
-            return Answer("Unknown: the checks could not run.", "unknown", "warn")
-        return Answer("Unknown: the checks were not run.", "not checked", "muted")
-    details = " ".join(
-        f"{kind.capitalize()} rules: "
-        + ", ".join(f"{n} {word}" for status, word in _WORDS.items() if (n := of[status]))
-        + "."
-        for kind, of in counts.items()
-    )
-    if failed := [check.id for check in device.result.checks if check.status == "fail"]:
-        brief = ", ".join(count(of["fail"], f"{k} rule") for k, of in counts.items() if of["fail"])
-        return Answer(f"No: {short_list(failed)} failed. {details}", f"{brief} failed", "bad")
-    if not any(of["pass"] for of in counts.values()):
-        return Answer(f"Unknown: no rule passed or failed. {details}", "undecided", "warn")
-    if any(of["inconclusive"] for of in counts.values()):
-        return Answer(f"None failed, but some were inconclusive. {details}", "none failed", "warn")
-    return Answer(f"Yes. {details}", "all hold", "good")
-
-
-QUESTION = Question("Do the rules hold?", "Rules", _do_they_hold, is_about_cost=False)
 
 
 def section(shown: Sequence[MeasuredDevice]) -> Section:
@@ -67,18 +31,10 @@ def section(shown: Sequence[MeasuredDevice]) -> Section:
         introduction += " Differences between devices follow. Hover over a skip to see its reason."
     blocks: list[Block] = [Paragraph.of(introduction, "muted")]
     for device, check in _failures(shown):
-        failure = Span(f"{check.id} failed on {device.label}.", "bad")
-        blocks.append(Paragraph([failure, Span(check.description)]))
-        if check.detail:
-            blocks.append(Preformatted(check.detail))
-    if len(shown) > 1:
-        blocks.append(_outcome_counts(shown))
-    return Section([*blocks, matrix(shown)], "Rules", id=SECTION_ID, views=["page"])
-
-
-def failure_list(shown: Sequence[MeasuredDevice]) -> Notices:
-    failures = _failures(shown)[:_MAX_SUMMARY_FAILURES]
-    return Notices([f"{check.id} failed on {device.label}." for device, check in failures], "bad")
+        blocks.append(Paragraph.of(f"How {check.id} failed on {device.label}:", "bad"))
+        blocks.append(Preformatted(check.detail or "The result file does not say."))
+    blocks += [_outcome_counts(shown), matrix(shown)]
+    return Section(blocks, "Rules", id="all-rules", views=["page"])
 
 
 def matrix(shown: Sequence[MeasuredDevice]) -> Table:
@@ -94,12 +50,12 @@ def matrix(shown: Sequence[MeasuredDevice]) -> Table:
         ]
         for rule in rules
     ]
-    caption = cpu_caption(checked)
+    caption = ""
     if several:
         differing = sum(rule.differs for rule in rules) or "none"
-        caption = f"The devices differ on {differing} of {count(len(rules), 'rule')}. {caption}"
+        caption = f"The devices differ on {differing} of {count(len(rules), 'rule')}."
     headings = [Column("Rule"), Column("Kind"), *columns(checked)]
-    return Table(headings, rows, caption.rstrip(), id="rules", filter="Filter rules")
+    return Table(headings, rows, caption, id="rules", filter="Filter rules", stacked=True)
 
 
 def _failures(shown: Sequence[MeasuredDevice]) -> list[tuple[MeasuredDevice, Check]]:
@@ -118,7 +74,7 @@ def _outcome_counts(shown: Sequence[MeasuredDevice]) -> Table:
         if any(of[status] for of in counts)
     ]
     headings = [Column("Outcome"), *columns(checked, numeric=True)]
-    return Table(headings, rows, cpu_caption(checked), id="tally")
+    return Table(headings, rows, id="tally")
 
 
 def _outcome(check: Check | None, *, brief: bool) -> Cell:

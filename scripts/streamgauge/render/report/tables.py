@@ -1,53 +1,46 @@
-"""The report's tables of answers, cases and machines."""
+"""The report's tables of cases and machines."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 from streamgauge.analysis.metrics import is_independent
+from streamgauge.analysis.report.key_costs import KEY_COSTS
+from streamgauge.analysis.report.speed import Verdict
 from streamgauge.analysis.statistics.summary import Summary
-from streamgauge.render.numbers import count, duration, percent, quantity
-from streamgauge.render.report.device import MeasuredDevice, columns, cpu_caption
-from streamgauge.render.report.families import QUESTIONS
-from streamgauge.render.report.questions import Question
-from streamgauge.render.table import Cell, Column, Table
-from streamgauge.results.model import Case
+from streamgauge.render.document import Block, Paragraph
+from streamgauge.render.numbers import count, duration, percent, quantity, ratio
+from streamgauge.render.report.device import MeasuredDevice, columns
+from streamgauge.render.table import Cell, Column, Table, Tone
+from streamgauge.results.model import Case, Counter
 
-_MAX_SKIPPED = 10  # If more cases are skipped, the terminal shows only their number.
-
-
-def brief_answers(
-    shown: Sequence[MeasuredDevice], questions: Sequence[Question] = QUESTIONS
-) -> Table:
-    """Shows the brief answers of several devices side by side."""
-    answers = [(question, [question.answer(s) for s in shown]) for question in questions]
-    rows = [
-        [
-            Cell(question.topic, hint=question.text),
-            *(Cell(a.brief, tone=a.tone, hint=f"{a.text} {a.advice}".strip()) for a in found),
-            Cell(", ".join(option.name for option in question.options), tone="muted"),
-        ]
-        for question, found in answers
-        if any(answer.text for answer in found)
-    ]
-    headings = [Column("Median"), *columns(shown, numeric=True), Column("Related CUDA option")]
-    return Table(headings, rows, cpu_caption(shown), id="glance").without_empty_columns()
+_MAX_TERMINAL_ROWS = 15
+_TONES: dict[Verdict, Tone] = {
+    "slower": "bad",
+    "unconfirmed": "warn",
+    "noisy": "muted",
+    "within": "",
+}
 
 
-def terminal_cases(shown: Sequence[MeasuredDevice]) -> Table:
-    """Like `cases`, but with fewer counters and without a long list of skipped cases."""
+def terminal_cases(shown: Sequence[MeasuredDevice], *, verbose: bool) -> list[Block]:
+    """Lists every case if `verbose`, and otherwise a few of those that are not key costs."""
     table = _side_by_side(shown) if len(shown) > 1 else _one_device(shown[0], judged_only=True)
-    skipped = _skipped(shown)
-    rows = [row for row in table.rows if row[0].text not in skipped]
-    if not rows or len(skipped) <= _MAX_SKIPPED:
-        return table
-    caption = f"{table.caption.rstrip('.')}; {count(len(skipped), 'skipped case')} not shown"
-    return replace(table, rows=rows, caption=caption.removeprefix("; "))
+    if verbose:
+        return [table]
+    keys = {key.case for key in KEY_COSTS}
+    others = [row for row in table.rows if row[0].text not in keys]
+    if len(others) <= _MAX_TERMINAL_ROWS:
+        return [replace(table, rows=others).without_empty_columns()]
+    first = others[:_MAX_TERMINAL_ROWS] if len(others) == len(table.rows) else []
+    omitted = count(len(others) - len(first), "more case")
+    note = Paragraph.of(f"The report and --verbose show {omitted}.", "muted")
+    return [replace(table, rows=first).without_empty_columns(), note]
 
 
 def cases(shown: Sequence[MeasuredDevice]) -> Table:
     table = _side_by_side(shown) if len(shown) > 1 else _one_device(shown[0], judged_only=False)
-    return replace(table, id="cases", filter="Filter cases", summary_rows=None)
+    return replace(table, id="cases", filter="Filter cases", stacked=True, summary_rows=None)
 
 
 def with_descriptions(table: Table) -> Table:
@@ -72,13 +65,13 @@ def _side_by_side(shown: Sequence[MeasuredDevice]) -> Table:
     times = columns(shown, numeric=True)
     rates = [replace(column, title=f"Throughput of {column.title}") for column in times]
     headings = [Column("Case"), Column("Label"), *times, *rates]
-    return Table(headings, rows, cpu_caption(shown)).without_empty_columns()
+    return Table(headings, rows).without_empty_columns()
 
 
 def _one_device(device: MeasuredDevice, *, judged_only: bool) -> Table:
     rows = []
     for name, case in _in_order([device]):
-        median, spread = _no_time(device, name), Cell("")
+        median, spread = no_time(device, name), Cell("")
         notes = [case.skip] if case.skip else _counters(device, case, judged_only=judged_only)
         if time := device.times.get(name):
             median = Cell(duration(time.median), time.median, hint=count(time.count, "sample"))
@@ -91,10 +84,19 @@ def _one_device(device: MeasuredDevice, *, judged_only: bool) -> Table:
                 spread = Cell("one sample", tone="muted")
         note = Cell("; ".join([*case.errors[:1], *notes]), tone="bad" if case.errors else "muted")
         title, label = Cell(name, detail=case.description), _label([device], name)
-        rows.append([title, label, median, spread, _throughput(device, name), note])
-    numeric = [Column(title, numeric=True) for title in ("Median", "Spread", "Throughput")]
+        values = [median, spread, against_reference(device, name), _throughput(device, name)]
+        rows.append([title, label, *values, note])
+    numeric = [Column(each, numeric=True) for each in ("Time", "Spread", "Ratio", "Throughput")]
     headings = [Column("Case"), Column("Label"), *numeric, Column("Notes")]
-    return Table(headings, rows, f"{device.full_label}, {device.samples}").without_empty_columns()
+    return Table(headings, rows).without_empty_columns()
+
+
+def against_reference(device: MeasuredDevice, name: str) -> Cell:
+    """The ratio of a case's time to its reference. The cell is empty if there is none."""
+    if not (cost := device.health.speed.costs.get(name)):
+        return Cell("")
+    hint = f"The reference is {duration(cost.reference_ns)}."
+    return Cell(ratio(cost.ratio), cost.ratio, _TONES[cost.verdict], hint=hint)
 
 
 def _label(shown: Sequence[MeasuredDevice], name: str) -> Cell:
@@ -117,7 +119,7 @@ def machines(shown: Sequence[MeasuredDevice]) -> Table:
     }
     values = {key: [device.result.context.get(key) for device in shown] for key in keys}
     rows = [[Cell(key), *(Cell("" if v is None else str(v)) for v in values[key])] for key in keys]
-    return Table([Column("Property"), *columns(shown)], rows, cpu_caption(shown), id="machines")
+    return Table([Column("Property"), *columns(shown)], rows, id="machines", stacked=len(shown) > 1)
 
 
 def _in_order(shown: Sequence[MeasuredDevice]) -> list[tuple[str, Case]]:
@@ -134,17 +136,20 @@ def _skipped(shown: Sequence[MeasuredDevice]) -> set[str]:
 
 def _time_and_spread(device: MeasuredDevice, name: str) -> Cell:
     if not (time := device.times.get(name)):
-        return _no_time(device, name)
+        return no_time(device, name)
     case = device.result.cases[name]
     text = f"{duration(time.median)} {_spread(time)}".rstrip()
     if case.errors:
         return Cell(text, time.median, "bad", count(len(case.errors), "failure"))
     detail = "\n".join(_counters(device, case, judged_only=True))
     hint = f"{_range(time)} over {count(time.count, 'sample')}"
+    judged = against_reference(device, name)
+    if judged.tone in ("bad", "warn"):
+        return Cell(text, time.median, judged.tone, f"{judged.text} the reference\n{detail}", hint)
     return Cell(text, time.median, "warn" if time.is_noisy else "", detail, hint)
 
 
-def _no_time(device: MeasuredDevice, name: str) -> Cell:
+def no_time(device: MeasuredDevice, name: str) -> Cell:
     why, case = device.why_no_time(name), device.result.cases.get(name)
     return Cell(why, tone="bad" if why == "failed" else "muted", hint=(case and case.skip) or "")
 
@@ -160,9 +165,16 @@ def _range(time: Summary) -> str:
 def _counters(device: MeasuredDevice, case: Case, *, judged_only: bool) -> list[str]:
     """Formats a case's counters. `judged_only` omits those for which no direction is better."""
     return [
-        (f"{c.name.removesuffix(f'_{c.unit}').replace('_', ' ')} " if c.name != c.unit else "")
-        + quantity(value.median, c.unit, signed=c.better == "zero")
+        _counter(c, value.median)
         for c in filter(is_independent, case.counters)
         if (value := device.values(c.name).get(case.name))
         and not (judged_only and c.better == "neither")
     ]
+
+
+def _counter(counter: Counter, value: float) -> str:
+    name = counter.name.removesuffix(f"_{counter.unit}").replace("_", " ")
+    if counter.unit == "bool":
+        return f"{name}: {'yes' if value >= 0.5 else 'no'}"
+    text = quantity(value, counter.unit, signed=counter.better == "zero")
+    return text if counter.name == counter.unit else f"{name} {text}"

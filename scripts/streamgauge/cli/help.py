@@ -1,0 +1,42 @@
+"""Writes --help without the parser's notation for types, ranges and required arguments."""
+
+from enum import Enum
+from typing import Any
+
+from typer.core import TyperCommand
+
+
+class PlainHelp(TyperCommand):
+    """The methods take Click's context and formatter, whose types Typer does not export."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return ["[OPTIONS]", *map(_value_name, self._parameters(ctx, "argument"))]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        for kind in "argument", "option":
+            if rows := [(_name(each), _help(each)) for each in self._parameters(ctx, kind)]:
+                with formatter.section(f"{kind.capitalize()}s"):
+                    formatter.write_dl(rows, col_max=24)
+
+    def _parameters(self, ctx: Any, kind: str) -> list[Any]:
+        return [each for each in self.get_params(ctx) if each.param_type_name == kind]
+
+
+def _name(parameter: Any) -> str:
+    if parameter.param_type_name == "argument":
+        return _value_name(parameter)
+    flags = ", ".join(sorted(parameter.opts, key=len))
+    return flags if parameter.is_flag else f"{flags} {_value_name(parameter)}"
+
+
+def _value_name(parameter: Any) -> str:
+    choices = "|".join(getattr(parameter.type, "choices", ()))
+    return str(parameter.metavar or choices or parameter.name.upper())
+
+
+def _help(parameter: Any) -> str:
+    default = parameter.default
+    if parameter.required or not default:
+        return str(parameter.help)
+    value = default.value if isinstance(default, Enum) else default
+    return f"{parameter.help} Default: {f'{value:g}' if isinstance(value, float) else value}."

@@ -1,0 +1,76 @@
+"""Puts a device's findings into words."""
+
+from collections.abc import Iterator, Sequence
+
+from streamgauge.analysis.report.health import KINDS, Finding
+from streamgauge.analysis.report.speed import Cost
+from streamgauge.render.document import Notices
+from streamgauge.render.numbers import duration, ratio, short_list
+from streamgauge.render.report.device import MeasuredDevice, merged_lines
+
+_MAX_LINES = 3  # For each kind of finding and each device. The tables and the JSON have them all.
+
+
+def blocks(shown: Sequence[MeasuredDevice]) -> list[Notices]:
+    """Lists the problems, and then the doubts."""
+    return [
+        Notices(merged_lines(shown, lambda device: _lines(device, problems=True)), "bad"),
+        Notices(merged_lines(shown, lambda device: _lines(device, problems=False)), "warn"),
+    ]
+
+
+def sentence(finding: Finding) -> str:
+    name, detail = finding.name, finding.detail
+    if cost := finding.cost:
+        text = f"{name} takes {_against_reference(cost)}"
+        if finding.kind == "too_noisy":
+            return f"{text}, but it is too noisy to rule out a slowdown."
+        if finding.kind == "unconfirmed_slowdown":
+            return f"{text}, but the runs are too short or too noisy to confirm that."
+        return f"{text}."
+    match finding.kind:
+        case "rule_failed":
+            return f"The rule {name} failed. {detail and f'It requires: {detail}'}".rstrip()
+        case "rule_inconclusive":
+            return f"The rule {name} was inconclusive."
+        case "case_failed":
+            return f"{name} failed: {detail}"
+        case "not_compared":
+            return f"{name} was not compared with the reference: {detail}."
+    return detail
+
+
+def ratio_range(costs: Sequence[Cost]) -> str:
+    ends = min(cost.ratio for cost in costs), max(cost.ratio for cost in costs)
+    return " to ".join(dict.fromkeys(map(ratio, ends)))
+
+
+def _lines(device: MeasuredDevice, *, problems: bool) -> Iterator[str]:
+    for kind in KINDS:
+        found = device.health.of_kind(kind)
+        if not found or found[0].is_problem != problems:
+            continue
+        if kind == "slower_than_baseline" and (shift := device.health.speed.common_shift):
+            yield f"Against the reference, {shift}."
+        if kind == "too_noisy" and found[1:]:
+            names = short_list([finding.name for finding in found])
+            yield f"These cases are too noisy to rule out a slowdown: {names}."
+        else:
+            yield from _summarized(found)
+
+
+def _summarized(found: Sequence[Finding]) -> Iterator[str]:
+    """Shows one case of each family, so that a family with many variants cannot hide the others."""
+    shown, rest = found, []
+    if len(found) > _MAX_LINES + 1:
+        worst = {each.name.partition("/")[0]: each for each in reversed(found)}.values()
+        shown = [each for each in found if each in worst][:_MAX_LINES]
+        rest = [each.name for each in found if each not in shown]
+    yield from map(sentence, shown)
+    if rest:
+        yield f"Likewise: {short_list(rest)}."
+
+
+def _against_reference(cost: Cost) -> str:
+    time, reference = duration(cost.time_ns), duration(cost.reference_ns)
+    return f"{time}, which is {ratio(cost.ratio)} the reference of {reference}"
