@@ -1,4 +1,4 @@
-"""Puts one device's measurements into words, for the answers and the plot titles.
+"""Puts one device's measurements into words, for the titles of plots.
 
 A family's own text may only state values, so that it is true for any data. To compare two values,
 use `compare` and let the `Pair` finish the sentence. It says so when a difference is not clear.
@@ -9,7 +9,7 @@ from typing import final
 
 from streamgauge.analysis.report.sweeps import Point
 from streamgauge.analysis.statistics.summary import Direction, Summary
-from streamgauge.render.numbers import count, duration, quantity, ratio
+from streamgauge.render.numbers import count, duration, quantity
 from streamgauge.render.report.device import MeasuredDevice
 
 P50, P99, MAX = "p50_ns", "p99_ns", "max_ns"
@@ -44,26 +44,6 @@ class Pair:
         gap = duration(abs(self.second.median - self.first.median))
         word = "slower" if self.direction == "less" else "faster"
         return f"{second} is {gap} {word} than {first}{self._remarks}."
-
-    @property
-    def verdict(self) -> str:
-        """Answers the question whether the first measurement is the lower one."""
-        return {"less": "Yes.", "more": "No.", "unclear": "Not clear."}[self.direction]
-
-    @property
-    def ratio(self) -> str:
-        """The second measurement divided by the first, for a table cell."""
-        return self._cell(ratio(self.second.over(self.first)))
-
-    @property
-    def extra(self) -> str:
-        """The second measurement minus the first, for a table cell."""
-        return self._cell(duration(self.second.median - self.first.median, signed=True))
-
-    def _cell(self, text: str) -> str:
-        if self.direction == "unclear":
-            return "not clear"
-        return text + one_sample_note(self.first, self.second)
 
     @property
     def _remarks(self) -> str:

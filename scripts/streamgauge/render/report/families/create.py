@@ -4,17 +4,12 @@ from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.phrases import P50, Pair, compare, listing, measurement
 from streamgauge.render.report.plots.panel import Scale
 from streamgauge.render.report.plots.ranges import Ranges, by_subfamily
-from streamgauge.render.report.questions import Answer, Option, Question, answer
 
 _CONTEXT = "create/context"
 
 
 def _pooling(device: MeasuredDevice) -> Pair | None:
     return compare(device, "create/event/pooled", "create/event/untimed", P50)
-
-
-def _timing_flag(device: MeasuredDevice) -> Pair | None:
-    return compare(device, "create/event/untimed", "create/event/timed", P50)
 
 
 def _pooled_or_new(device: MeasuredDevice) -> str | None:
@@ -29,26 +24,7 @@ def _context(device: MeasuredDevice) -> str:
     )
 
 
-def _should_pool(device: MeasuredDevice) -> Answer:
-    pair = _pooling(device)
-    stream = measurement(device, "create/stream/non_blocking", P50)
-    return answer(
-        pair and pair.verdict,
-        _pooled_or_new(device),
-        stream and f"A new stream takes {stream}.",
-        _context(device),
-        brief=pair and pair.ratio,
-    )
-
-
-QUESTIONS = [
-    Question(
-        "Should I pool events?",
-        "New event vs. pooled event",
-        _should_pool,
-        [Option("cudaEventDisableTiming", _timing_flag)],
-    )
-]
+TITLE = "Creating events and streams"
 PLOTS = [
     Ranges("create", ["create/*"], _pooled_or_new, [Scale(counter=P50)], group=by_subfamily),
     Ranges(

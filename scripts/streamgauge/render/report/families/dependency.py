@@ -2,11 +2,10 @@
 
 from streamgauge.analysis.report.sweeps import stays_above
 from streamgauge.render.report.device import MeasuredDevice
-from streamgauge.render.report.phrases import Pair, amount, axis_value, compare, measurement
+from streamgauge.render.report.phrases import Pair, amount, axis_value, compare
 from streamgauge.render.report.plots.panel import Scale
 from streamgauge.render.report.plots.ranges import Ranges, by_subfamily
 from streamgauge.render.report.plots.sweep import Sweep
-from streamgauge.render.report.questions import Answer, Option, Question, answer
 
 _SECOND_STREAM = "dependency/second_stream/{length}"
 
@@ -47,26 +46,7 @@ def _second_stream(device: MeasuredDevice) -> str | None:
     return f"A second stream helps for tasks of {axis_value(first)}{limit} or longer."
 
 
-def _cost(device: MeasuredDevice) -> Answer:
-    pair = _ping_pongs(device)
-    graph = measurement(device, "dependency/ping_pong/graph")
-    return answer(
-        _ping_pong(device),
-        graph and f"A ping-pong in a graph takes {graph}.",
-        _busy_streams(device),
-        _second_stream(device),
-        brief=pair and pair.ratio,
-    )
-
-
-QUESTIONS = [
-    Question(
-        "What does a dependency cost?",
-        "Ping-pong, timed vs. untimed",
-        _cost,
-        [Option("cudaEventDisableTiming", _ping_pongs)],
-    )
-]
+TITLE = "Dependencies between streams"
 PLOTS = [
     Ranges(
         "dependency",

@@ -3,7 +3,6 @@
 from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.phrases import Pair, compare
 from streamgauge.render.report.plots.ranges import Ranges, by_subfamily
-from streamgauge.render.report.questions import Answer, Option, Question, answer
 
 
 def _reads(device: MeasuredDevice) -> Pair | None:
@@ -17,23 +16,5 @@ def _read_or_query(device: MeasuredDevice) -> str | None:
     )
 
 
-def _is_cheaper(device: MeasuredDevice) -> Answer:
-    reads = _reads(device)
-    hops = compare(device, "flag/hop/value", "flag/hop/event", expected=None)
-    return answer(
-        reads and reads.verdict,
-        _read_or_query(device),
-        hops and hops.sentence(f"A hop takes {hops.a} with a counter and {hops.b} with an event"),
-        brief=reads and reads.ratio,
-    )
-
-
-QUESTIONS = [
-    Question(
-        "Is there something cheaper than an event?",
-        "Event query vs. counter read",
-        _is_cheaper,
-        [Option("cuStreamWriteValue32", _reads, "if the host polls")],
-    )
-]
+TITLE = "Flags in pinned memory"
 PLOTS = [Ranges("flag", ["flag/*"], _read_or_query, group=by_subfamily)]

@@ -3,7 +3,6 @@
 from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.phrases import listing, measurement
 from streamgauge.render.report.plots.ranges import Ranges
-from streamgauge.render.report.questions import Question
 
 
 def _costs(device: MeasuredDevice) -> str:
@@ -15,5 +14,5 @@ def _costs(device: MeasuredDevice) -> str:
     )
 
 
-QUESTIONS: list[Question] = []
+TITLE = "The CPU alone"
 PLOTS = [Ranges("floor", ["floor/*"], _costs)]

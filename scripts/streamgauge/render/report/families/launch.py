@@ -2,17 +2,11 @@
 
 from streamgauge.render.numbers import count, short_list
 from streamgauge.render.report.device import MeasuredDevice
-from streamgauge.render.report.phrases import Pair, compare, listing, measurement
+from streamgauge.render.report.phrases import measurement
 from streamgauge.render.report.plots.panel import Scale
 from streamgauge.render.report.plots.ranges import Ranges
-from streamgauge.render.report.questions import Answer, Option, Question, answer
 
 _WHILE_BUSY = "launch/while_busy/*"
-_STAGES = {
-    "launch/enqueue": "to enqueue",
-    "launch/throughput": "in a burst",
-    "launch/to_start": "to start",
-}
 
 
 def _in_a_burst(device: MeasuredDevice) -> str:
@@ -34,31 +28,7 @@ def _blocking_calls(device: MeasuredDevice) -> str:
     return f"Of {calls} tested, {len(blocking)} {verb} while a stream is busy: {names}."
 
 
-def _cost(device: MeasuredDevice) -> Answer:
-    times = {stage: measurement(device, case) for case, stage in _STAGES.items()}
-    to_host = measurement(device, "launch/to_host")
-    return answer(
-        listing("A launch takes", *(time and f"{time} {stage}" for stage, time in times.items())),
-        to_host and f"The host sees a task's end after {to_host}.",
-        _blocking_calls(device),
-        brief=measurement(device, "launch/enqueue"),
-    )
-
-
-def _memcpy(device: MeasuredDevice) -> Pair | None:
-    return compare(
-        device, "launch/while_busy/memcpy", "launch/while_busy/memcpy_blocking_stream", "blocks"
-    )
-
-
-QUESTIONS = [
-    Question(
-        "What does a launch cost?",
-        "Enqueuing a launch",
-        _cost,
-        [Option("cudaStreamNonBlocking", _memcpy, "to keep cudaMemcpy from blocking")],
-    )
-]
+TITLE = "Launches"
 PLOTS = [
     Ranges("launch", ["launch/*"], _in_a_burst),
     Ranges(

@@ -5,7 +5,6 @@ from itertools import pairwise
 from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.phrases import amount, compare, listing, measurement
 from streamgauge.render.report.plots.ranges import Ranges, by_subfamily
-from streamgauge.render.report.questions import Answer, Question, answer
 
 _NATIVE = {  # From the lowest layer to the highest.
     "driver": "the driver API",
@@ -31,16 +30,6 @@ def _native_layers(device: MeasuredDevice) -> str | None:
     return listing(f"{text};", *steps) or f"{text}."
 
 
-def _cost(device: MeasuredDevice) -> Answer:
-    times = {name: measurement(device, f"layer/query/{layer}") for layer, name in _PYTHON.items()}
-    parts = (time and f"{time} with {name}" for name, time in times.items())
-    return answer(
-        _native_layers(device),
-        listing("From Python, a query takes", *parts),
-        brief=measurement(device, "layer/query/generic"),
-    )
-
-
 def _highest_layer(device: MeasuredDevice) -> str | None:
     if pair := compare(device, "layer/query/runtime", "layer/query/torch_cuda"):
         return pair.difference("A query through torch.cuda", "one through the runtime API")
@@ -58,7 +47,7 @@ def _rows(*calls: str) -> list[str]:
     return [f"layer/{call}/{layer}" for call in calls for layer in (*_NATIVE, *_PYTHON)]
 
 
-QUESTIONS = [Question("What does each layer cost?", "Query through the generic handle", _cost)]
+TITLE = "API layers"
 PLOTS = [
     Ranges(
         "layer", _rows("query", "record", "wait", "synchronize"), _highest_layer, group=by_subfamily

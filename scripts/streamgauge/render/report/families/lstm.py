@@ -4,7 +4,6 @@ from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.phrases import Pair, compare, measurement
 from streamgauge.render.report.plots.panel import Scale
 from streamgauge.render.report.plots.ranges import Ranges
-from streamgauge.render.report.questions import Answer, Option, Question, answer
 
 
 def _streams(device: MeasuredDevice) -> Pair | None:
@@ -23,19 +22,7 @@ def _set_stream(device: MeasuredDevice) -> str:
     return time and f"Setting the stream takes {time}."
 
 
-def _does_it_matter(device: MeasuredDevice) -> Answer:
-    pair = _streams(device)
-    return answer(_two_lstms(device), _set_stream(device), brief=pair and pair.ratio)
-
-
-QUESTIONS = [
-    Question(
-        "Does a library's stream matter?",
-        "LSTMs, default vs. own streams",
-        _does_it_matter,
-        [Option("cudnnSetStream", _streams, "before every call")],
-    )
-]
+TITLE = "A library on the current stream"
 PLOTS = [
     Ranges("lstm", ["lstm/two_streams/*"], _two_lstms, [Scale("Time until both are complete")]),
     Ranges("lstm-set-stream", ["lstm/set_stream/*"], _set_stream),

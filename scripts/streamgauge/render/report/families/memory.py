@@ -5,7 +5,6 @@ from streamgauge.render.report.phrases import Pair, axis_value, compare
 from streamgauge.render.report.plots.panel import Scale
 from streamgauge.render.report.plots.ranges import Ranges, by_subfamily
 from streamgauge.render.report.plots.sweep import Sweep
-from streamgauge.render.report.questions import Answer, Option, Question, answer
 
 _PENDING, _RECORD_STREAM = "memory/pending/{frees}", "memory/record_stream/{streams}"
 
@@ -13,12 +12,6 @@ _PENDING, _RECORD_STREAM = "memory/pending/{frees}", "memory/record_stream/{stre
 def _allocators(device: MeasuredDevice) -> Pair | None:
     return compare(
         device, "memory/allocate_free/malloc", "memory/allocate_free/cached", expected=None
-    )
-
-
-def _cuda_allocators(device: MeasuredDevice) -> Pair | None:
-    return compare(
-        device, "memory/allocate_free/cuda_malloc_async", "memory/allocate_free/cuda_malloc"
     )
 
 
@@ -50,25 +43,9 @@ def _record_stream(device: MeasuredDevice) -> str | None:
     )
 
 
-def _cost(device: MeasuredDevice) -> Answer:
-    pair, cuda = _allocators(device), _cuda_allocators(device)
-    return answer(
-        _cached_or_malloc(device),
-        cuda and cuda.sentence(f"cudaMallocAsync takes {cuda.a} and cudaMalloc takes {cuda.b}"),
-        brief=pair and pair.ratio,
-    )
-
-
 _TIME = Scale("Time to allocate and free")
 
-QUESTIONS = [
-    Question(
-        "What does an allocation cost?",
-        "Cached block vs. malloc",
-        _cost,
-        [Option("cudaMallocAsync", _cuda_allocators)],
-    )
-]
+TITLE = "Allocating memory"
 PLOTS = [
     Ranges(
         "memory",

@@ -6,7 +6,6 @@ from streamgauge.render.report.phrases import P50, Pair, amount, axis_value, com
 from streamgauge.render.report.plots.panel import Scale
 from streamgauge.render.report.plots.ranges import Ranges, by_subfamily
 from streamgauge.render.report.plots.sweep import Sweep
-from streamgauge.render.report.questions import Answer, Option, Question, answer
 
 _STREAMS = "overlap/streams/{streams}"
 _NON_BLOCKING = "overlap/default_stream/non_blocking"
@@ -70,25 +69,9 @@ def _queue_depth(device: MeasuredDevice) -> str | None:
     return f"A launch blocks after {depth} others are queued behind a gate."
 
 
-def _how_many(device: MeasuredDevice) -> Answer:
-    points = device.sweep(_STREAMS, "overlap")
-    brief = amount(plateau(points).value) if points else None
-    return answer(_most_overlap(device), _default_stream(device), brief=brief)
-
-
 _OVERLAP = Scale("Concurrent tasks", "overlap")
 
-QUESTIONS = [
-    Question(
-        "How many streams overlap?",
-        "Concurrent tasks",
-        _how_many,
-        [
-            Option("cudaStreamNonBlocking", _stream_kinds),
-            Option("CUDA_DEVICE_MAX_CONNECTIONS=32", _connections),
-        ],
-    )
-]
+TITLE = "Overlap between streams"
 PLOTS = [
     Sweep("overlap", {_STREAMS: ""}, "Streams", _most_overlap, _OVERLAP),
     Ranges("overlap-settings", ["overlap/*"], _settings, [_OVERLAP], group=by_subfamily),

@@ -6,7 +6,6 @@ from streamgauge.render.report.phrases import P50, amount, axis_value, compare
 from streamgauge.render.report.plots.panel import Scale
 from streamgauge.render.report.plots.ranges import Ranges
 from streamgauge.render.report.plots.sweep import Sweep
-from streamgauge.render.report.questions import Answer, Question, answer
 
 _SCAN = "poll/scan/{events}"
 _OWN_EVENT, _SHARED_EVENT = "poll/own_event/{threads}", "poll/one_event/{threads}"
@@ -38,13 +37,7 @@ def _own_or_shared_event(device: MeasuredDevice) -> str | None:
     )
 
 
-def _cost(device: MeasuredDevice) -> Answer:
-    scans = device.sweep(_SCAN)
-    brief = f"{amount(scans[-1].value)} for {axis_value(scans[-1])}" if scans else None
-    return answer(_largest_scan(device), _launch_while_polling(device), brief=brief)
-
-
-QUESTIONS = [Question("What does polling cost?", "Scan of complete events", _cost)]
+TITLE = "Polling"
 PLOTS = [
     Sweep("poll", {_SCAN: ""}, "Events", _largest_scan, Scale("Time of a whole scan")),
     Sweep(

@@ -4,7 +4,6 @@ from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.render.report.phrases import measurement
 from streamgauge.render.report.plots.panel import PROCESS_CPU, TIME
 from streamgauge.render.report.plots.ranges import Ranges
-from streamgauge.render.report.questions import Answer, Question, answer
 
 _ROUND_TRIP = "sync/round_trip"
 
@@ -14,13 +13,5 @@ def _round_trip(device: MeasuredDevice) -> str:
     return time and f"Launching an empty task and synchronizing the stream takes {time}."
 
 
-def _cost(device: MeasuredDevice) -> Answer:
-    return answer(_round_trip(device), brief=measurement(device, _ROUND_TRIP))
-
-
-QUESTIONS = [
-    Question(
-        "What does synchronization cost?", "Launch and synchronize", _cost, needs=[_ROUND_TRIP]
-    )
-]
+TITLE = "Synchronizing with the host"
 PLOTS = [Ranges("sync", ["sync/*"], _round_trip, [TIME, PROCESS_CPU])]

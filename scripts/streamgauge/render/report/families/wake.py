@@ -6,7 +6,6 @@ from streamgauge.render.report.phrases import P50, Pair, amount, axis_value, com
 from streamgauge.render.report.plots.panel import PROCESS_CPU, Scale
 from streamgauge.render.report.plots.ranges import Ranges, by_axes
 from streamgauge.render.report.plots.sweep import Sweep
-from streamgauge.render.report.questions import Answer, Option, Question, answer
 
 _SPIN, _BLOCK = "wake/spin/{length}", "wake/block/{length}"
 _IDLE_DEVICE = "wake/idle_device/{streams}"
@@ -24,26 +23,12 @@ def _latencies(device: MeasuredDevice) -> Pair | None:
     return points and compare(device, points[0].case, points[1].case, P50)
 
 
-def _cpu_times(device: MeasuredDevice) -> Pair | None:
-    points = _spin_and_block(device, "cpu_ns")
-    return points and compare(device, points[1].case, points[0].case, "cpu_ns")
-
-
 def _latency(device: MeasuredDevice) -> str | None:
     if not ((points := _spin_and_block(device, P50)) and (pair := _latencies(device))):
         return None
     return pair.sentence(
         f"After {axis_value(points[0])} of work, a spinning thread wakes in {pair.a} "
         f"and a blocking thread in {pair.b}"
-    )
-
-
-def _cpu_time(device: MeasuredDevice) -> str | None:
-    if not ((points := _spin_and_block(device, "cpu_ns")) and (pair := _cpu_times(device))):
-        return None
-    return pair.sentence(
-        f"In a wait of {axis_value(points[0])}, blocking uses {pair.a} of CPU time "
-        f"and spinning uses {pair.b}"
     )
 
 
@@ -62,21 +47,9 @@ def _idle_device(device: MeasuredDevice) -> str | None:
     return f"Synchronizing the device takes {amount(points[-1].value)} with {streams}."
 
 
-def _spin_or_block(device: MeasuredDevice) -> Answer:
-    pair = _latencies(device)
-    return answer(_latency(device), _cpu_time(device), brief=pair and pair.ratio)
-
-
 _LATENCY = Scale("Wake-up latency", P50)
 
-QUESTIONS = [
-    Question(
-        "Should I spin or block?",
-        "Wake-up, blocking vs. spinning",
-        _spin_or_block,
-        [Option("cudaEventBlockingSync", _cpu_times, "to free the core")],
-    )
-]
+TITLE = "Waking the host"
 PLOTS = [
     Ranges(
         "wake",
