@@ -78,7 +78,7 @@ def _load(base: Sequence[Result], new: Sequence[Result], shift: float) -> Iterat
     slow, fast = (after, before) if shift > 0 else (before, after)
     if slow is None:
         return
-    change = f"was {slow:.3g}" if fast is None else f"went from {before:.3g} to {after:.3g}"
+    change = f"was {slow:.3g}" if fast in (None, slow) else f"went from {before:.3g} to {after:.3g}"
     text = f"the load {change}" + (f" on {cpus:g} CPUs" if cpus else "")
     yield text, cpus is not None and fast is not None and slow > max(cpus, 2 * fast)
 

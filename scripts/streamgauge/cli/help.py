@@ -1,5 +1,6 @@
 """Writes --help without the parser's notation for types, ranges and required arguments."""
 
+import re
 from enum import Enum
 from typing import Any
 
@@ -10,11 +11,11 @@ class PlainHelp(TyperCommand):
     """The methods take Click's context and formatter, whose types Typer does not export."""
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        return ["[OPTIONS]", *map(_value_name, self._parameters(ctx, "argument"))]
+        return ["[OPTIONS]", *(_name(each, ctx) for each in self._parameters(ctx, "argument"))]
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         for kind in "argument", "option":
-            if rows := [(_name(each), _help(each)) for each in self._parameters(ctx, kind)]:
+            if rows := [(_name(each, ctx), _help(each)) for each in self._parameters(ctx, kind)]:
                 with formatter.section(f"{kind.capitalize()}s"):
                     formatter.write_dl(rows, col_max=24)
 
@@ -22,16 +23,10 @@ class PlainHelp(TyperCommand):
         return [each for each in self.get_params(ctx) if each.param_type_name == kind]
 
 
-def _name(parameter: Any) -> str:
+def _name(parameter: Any, ctx: Any) -> str:
     if parameter.param_type_name == "argument":
-        return _value_name(parameter)
-    flags = ", ".join(sorted(parameter.opts, key=len))
-    return flags if parameter.is_flag else f"{flags} {_value_name(parameter)}"
-
-
-def _value_name(parameter: Any) -> str:
-    choices = "|".join(getattr(parameter.type, "choices", ()))
-    return str(parameter.metavar or choices or parameter.name.upper())
+        return str(parameter.metavar or parameter.name.upper())
+    return re.sub("[<>]", "", parameter.get_help_record(ctx)[0])  # Such as "--format <text|json>".
 
 
 def _help(parameter: Any) -> str:

@@ -20,13 +20,13 @@ class KeyCost:
 
 
 KEY_COSTS = (
-    KeyCost("query/event/complete", "Query a complete event", "cudaEventQuery", (1020, 1840)),
-    KeyCost("query/event/pending", "Query a pending event", "cudaEventQuery", (120, 380)),
-    KeyCost("query/stream/idle", "Query an idle stream", "cudaStreamQuery", (1220, 1950)),
-    KeyCost("query/stream/busy", "Query a busy stream", "cudaStreamQuery", (140, 470)),
-    KeyCost("timing/record/untimed", "Record an untimed event", "cudaEventRecord", (93, 460)),
+    KeyCost("query/event/complete", "Query a complete event", "cudaEventQuery", (1020, 1845)),
+    KeyCost("query/event/pending", "Query a pending event", "cudaEventQuery", (120, 378)),
+    KeyCost("query/stream/idle", "Query an idle stream", "cudaStreamQuery", (1220, 1955)),
+    KeyCost("query/stream/busy", "Query a busy stream", "cudaStreamQuery", (140, 474)),
+    KeyCost("timing/record/untimed", "Record an untimed event", "cudaEventRecord", (93, 465)),
     KeyCost("timing/record/timed", "Record a timed event", "cudaEventRecord", (1210, 2500)),
-    KeyCost("wait/enqueue/pending", "Enqueue a wait", "cudaStreamWaitEvent", (80, 520)),
+    KeyCost("wait/enqueue/pending", "Enqueue a wait", "cudaStreamWaitEvent", (80, 521)),
     KeyCost("launch/throughput", "Launch, in a burst", "cudaLaunchKernel"),
     KeyCost("sync/round_trip", "Launch and synchronize", "cudaStreamSynchronize", (6200, 10_500)),
 )

@@ -18,6 +18,7 @@ from streamgauge.render.document import (
     Preformatted,
 )
 from streamgauge.render.escape import printable, printable_lines
+from streamgauge.render.numbers import glued
 from streamgauge.render.table import Cell, Span, Table, Tone
 from streamgauge.render.terminal import Terminal, wrap
 
@@ -52,7 +53,8 @@ def render_block(block: Block) -> str:
         case Paragraph():
             return _wrapped(_paragraph(block))
         case Notices():
-            return "".join(render_block(Paragraph.of(line, block.tone)) for line in block.lines)
+            lines = (Text(printable(line), _STYLES[block.tone]) for line in block.lines)
+            return "".join(_wrapped(line, indent=2) for line in lines)
         case Items():
             numbered = enumerate(block.lines, block.start)
             return "".join(_wrapped(Text(printable(line)), f"{n}. ") for n, line in numbered)
@@ -125,13 +127,14 @@ def _paragraph(paragraph: Paragraph) -> Text:
     )
 
 
-def _wrapped(text: Text, prefix: str = "") -> str:
-    """Wraps at spaces only, so a long path stays whole. The later lines are indented."""
-    end, lines = 0, []
-    for line in wrap(text.plain, Terminal().width - len(prefix)):
-        start = text.plain.index(line, end)
+def _wrapped(text: Text, prefix: str = "", indent: int = 0) -> str:
+    """Wraps at spaces only, so a long path stays whole. `indent` applies to the later lines."""
+    plain, indent, end = glued(text.plain), indent or len(prefix), 0
+    lines: list[Text] = []
+    for line in wrap(plain, Terminal().width - indent):
+        start = plain.index(line, end)
         end = start + len(line)
-        lines.append(Text(" " * len(prefix) if lines else prefix) + text[start:end])
+        lines.append(Text(" " * indent if lines else prefix) + text[start:end])
     return _capture(Text("\n").join(lines)) if lines else ""
 
 

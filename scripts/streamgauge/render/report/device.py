@@ -154,7 +154,7 @@ def merged_lines(
     """Gives each line once. Unless it holds for all devices, it starts with those that it does."""
     affected: dict[str, list[str]] = {}
     for device in shown:
-        for line in dict.fromkeys(lines_of(device)):
+        for line in dict.fromkeys(filter(None, lines_of(device))):
             affected.setdefault(line, []).append(device.label)
     return [
         line if len(labels) == len(shown) else f"{', '.join(labels)}: {line}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from streamgauge.analysis.common_shift import CommonShift
 from streamgauge.analysis.report.health import KINDS, Finding
 from streamgauge.analysis.report.speed import Cost
 from streamgauge.render.document import Notices
@@ -50,13 +51,20 @@ def _lines(device: MeasuredDevice, *, problems: bool) -> Iterator[str]:
         found = device.health.of_kind(kind)
         if not found or found[0].is_problem != problems:
             continue
-        if kind == "slower_than_baseline" and (shift := device.health.speed.common_shift):
-            yield f"Against the reference, {shift}."
+        if kind == "slower_than_baseline":
+            yield _common_cause(device.health.speed.common_shift)
         if kind == "too_noisy" and found[1:]:
             names = short_list([finding.name for finding in found])
             yield f"These cases are too noisy to rule out a slowdown: {names}."
         else:
             yield from _summarized(found)
+
+
+def _common_cause(shift: CommonShift | None) -> str:
+    if not shift or shift.ratio < 1:
+        return ""
+    text = "Nearly all cases are slower, so look for a common cause, such as the CPU or other load"
+    return f"{text}: {'; '.join(shift.evidence)}." if shift.machine_changed else f"{text}."
 
 
 def _summarized(found: Sequence[Finding]) -> Iterator[str]:
@@ -68,7 +76,7 @@ def _summarized(found: Sequence[Finding]) -> Iterator[str]:
         rest = [each.name for each in found if each not in shown]
     yield from map(sentence, shown)
     if rest:
-        yield f"Likewise: {short_list(rest)}."
+        yield f"Also affected: {short_list(rest)}."
 
 
 def _against_reference(cost: Cost) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from streamgauge.analysis.report.advice import Advice, Change
 from streamgauge.analysis.report.key_costs import KEY_COSTS, KeyCost
-from streamgauge.render.numbers import duration, number
+from streamgauge.render.numbers import duration
 from streamgauge.render.report.device import MeasuredDevice, columns
 from streamgauge.render.report.tables import against_reference, no_time
 from streamgauge.render.table import Cell, Column, Table
@@ -12,16 +12,22 @@ from streamgauge.render.table import Cell, Column, Table
 
 def table(shown: Sequence[MeasuredDevice]) -> Table:
     keys = [key for key in KEY_COSTS if any(key.case in s.result.cases for s in shown)]
-    on_cuda = all(device.result.context.backend == "cuda" for device in shown)
-    headings = [Column("Operation"), Column("CUDA call" if on_cuda else "Like the CUDA call")]
-    rows = [[Cell(key.operation, hint=key.case), Cell(key.cuda_call, tone="muted")] for key in keys]
     if len(shown) > 1:
-        headings += columns(shown, numeric=True)
+        headings = columns(shown, numeric=True)
+        rows = [
+            [
+                Cell(key.operation, detail=key.cuda_call, hint=key.case),
+                *(_beside_others(device, key) for device in shown),
+            ]
+            for key in keys
+        ]
     else:
+        is_cuda = shown[0].result.context.backend == "cuda"
+        headings = [Column("CUDA call" if is_cuda else "Equivalent in CUDA")]
         headings += [Column(title, numeric=True) for title in ("Time", "Reference", "Ratio")]
-    for row, key in zip(rows, keys, strict=True):
-        row += [_beside_others(s, key) for s in shown] if shown[1:] else _alone(shown[0], key)
-    return Table(headings, rows, id="key-costs", stacked=len(shown) > 1).without_empty_columns()
+        rows = [_alone(shown[0], key) for key in keys]
+    full = Table([Column("Operation"), *headings], rows, id="key-costs", stacked=True)
+    return full.without_empty_columns()
 
 
 def ranked_changes(shown: Sequence[MeasuredDevice]) -> list[str]:
@@ -49,9 +55,16 @@ def _durations(values: Sequence[float]) -> str:
 
 
 def _alone(device: MeasuredDevice, key: KeyCost) -> list[Cell]:
-    cost = device.health.speed.costs.get(key.case)
-    reference = Cell(_reference(device, key), cost and cost.reference_ns)
-    return [_time(device, key), reference, against_reference(device, key.case)]
+    cost, ratio = device.health.speed.costs.get(key.case), against_reference(device, key.case)
+    if cost and device.health.speed.kind == "published" and key.published_ns and cost.ratio <= 1:
+        ratio = Cell("in range" if cost.time_ns >= key.published_ns[0] else "below", cost.ratio)
+    return [
+        Cell(key.operation, hint=key.case),
+        Cell(key.cuda_call, tone="muted"),
+        _time(device, key),
+        Cell(_reference(device, key), cost.reference_ns if cost else None),
+        ratio,
+    ]
 
 
 def _beside_others(device: MeasuredDevice, key: KeyCost) -> Cell:
@@ -70,6 +83,6 @@ def _time(device: MeasuredDevice, key: KeyCost) -> Cell:
 def _reference(device: MeasuredDevice, key: KeyCost) -> str:
     speed = device.health.speed
     if speed.kind == "published" and key.published_ns:
-        low, high = (number(ns / 1000, trim=True) for ns in key.published_ns)
-        return f"{low}\N{EN DASH}{high} µs"
+        low, high = map(duration, key.published_ns)  # Both have the same unit.
+        return f"{low.split()[0]}\N{EN DASH}{high}"
     return duration(cost.reference_ns) if (cost := speed.costs.get(key.case)) else ""

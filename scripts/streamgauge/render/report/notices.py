@@ -29,8 +29,6 @@ def _baseline(device: MeasuredDevice) -> Sequence[Result]:
 
 def _cautions(device: MeasuredDevice) -> Iterator[str]:
     result = device.result
-    if reason := result.context.why_no_gpu:
-        yield f"This device was measured because no GPU was usable: {reason}."
     if device.sample_count == 1:
         yield "Each case was measured once, so its uncertainty is unknown."
     elif device.sample_count and not result.sample_is_process:

@@ -5,7 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from streamgauge.analysis.report.key_costs import PUBLISHED_SOURCES
-from streamgauge.render.document import Block, Document, Items, Paragraph, Plot, Section, View
+from streamgauge.render.document import (
+    Block,
+    Document,
+    Items,
+    Notices,
+    Paragraph,
+    Plot,
+    Section,
+    View,
+)
 from streamgauge.render.formats.folder import write_folder
 from streamgauge.render.numbers import count
 from streamgauge.render.report import findings, key_costs, notices, records, rules, status, tables
@@ -36,6 +45,9 @@ def summary(shown: Sequence[MeasuredDevice], *, verbose: bool = False) -> Docume
     """Builds the first screen of the page, which is also what the terminal shows."""
     costs, changes = key_costs.table(shown), key_costs.ranked_changes(shown)
     references = merged_lines(shown, lambda device: [status.reference(device)])
+    hints = merged_lines(shown, lambda device: [status.next_step(device)])
+    remarks = [*_muted(references), *_published(shown), *_muted(hints)]
+    listed = tables.terminal_cases(shown, verbose=verbose)
     return Document(
         headline=status.headline(shown),
         tone=status.tone(shown),
@@ -43,12 +55,8 @@ def summary(shown: Sequence[MeasuredDevice], *, verbose: bool = False) -> Docume
         notes=findings.blocks(shown),
         warnings=notices.cautions(shown),
         sections=[
-            Section(tables.terminal_cases(shown, verbose=verbose), views=["terminal"]),
-            Section(
-                [costs, *(Paragraph.of(line, "muted") for line in references), *_published(shown)],
-                "Key costs" if costs.rows else "",
-                id="costs",
-            ),
+            Section([costs, *listed, *remarks], views=["terminal"]),
+            Section([costs, *remarks], "Key costs" * bool(costs.rows), id="costs", views=_WRITTEN),
             Section(
                 [Items(changes if verbose else changes[:_FIRST_CHANGES])],
                 "What to change, largest gain first",
@@ -57,6 +65,10 @@ def summary(shown: Sequence[MeasuredDevice], *, verbose: bool = False) -> Docume
         ],
         data=records.data(shown),
     )
+
+
+def _muted(lines: Sequence[str]) -> list[Paragraph]:
+    return [Paragraph.of(line, "muted") for line in lines]
 
 
 def _source(shown: Sequence[MeasuredDevice], device: MeasuredDevice) -> Paragraph:
@@ -95,12 +107,18 @@ def _details(shown: Sequence[MeasuredDevice]) -> list[Section]:
     has_key_costs = bool(key_costs.table(shown).rows)
     in_summary = cases if has_key_costs else tables.with_descriptions(cases)
     return [
+        Section([Notices(merged_lines(shown, _why_no_gpu))], views=_WRITTEN),
         Section([Paragraph(links)], id="contents", views=["page"]),
         Section([more_changes], "Smaller gains", id="more-advice", views=_WRITTEN),
         Section([in_summary], count(len(cases.rows), "case"), views=["summary"], folded=True),
         *families,
         *last,
     ]
+
+
+def _why_no_gpu(device: MeasuredDevice) -> list[str]:
+    reason = device.result.context.why_no_gpu
+    return [reason and f"This device was measured because no GPU was usable: {reason}."]
 
 
 def _family_sections(shown: Sequence[MeasuredDevice], panels: Sequence[Panel]) -> list[Section]:

@@ -1,4 +1,4 @@
-"""The line that says whether a device is healthy, and the text that says what it was held against."""
+"""Says whether a device is healthy, and what it was compared with."""
 
 from collections.abc import Sequence
 
@@ -38,6 +38,9 @@ def tone(shown: Sequence[MeasuredDevice]) -> Tone:
 def headline(shown: Sequence[MeasuredDevice]) -> str:
     worst = outcome(shown)
     if len(shown) == 1:
+        speed = shown[0].health.speed
+        if speed.is_own_reference and speed.kind == "published" and tone(shown) == "muted":
+            return f"This is the reference run for {_name(shown[0])}"
         return f"{_OPENINGS[worst]} {_name(shown[0])}: {reasons(shown[0])}"
     labels = [device.label for device in shown if device.health.outcome == worst]
     if len(labels) == len(shown):
@@ -65,27 +68,33 @@ def reasons(device: MeasuredDevice) -> str:
 
 def reference(device: MeasuredDevice) -> str:
     """Describes the reference, and how large a slowdown it can show."""
-    speed, name = device.health.speed, device.result.context.device_name or "this GPU"
+    speed = device.health.speed
     wide = f"only a time above {_times(OTHER_MACHINE_LIMIT)}"
-    closer = "For a closer check, pass a known-good run to --baseline."
     match speed.kind:
         case "none":
-            return "To judge the speed, pass a known-good run of this back end to --baseline."
+            return ""
         case "published":
-            why = "this is the built-in run" if speed.is_own_reference else "no run is built in"
             return (
-                f"The reference is the range of published measurements of NVIDIA GPUs, because "
-                f"{why} for {name}. Their methods differ, so {wide} the highest is flagged. "
-                f"{closer}"
+                "The reference is the range of published measurements of five NVIDIA GPUs. "
+                f"Their methods differ, so {wide} the highest is flagged."
             )
         case "built_in":
             (run,) = speed.runs
             machine = "virtual machine" if run.context.is_virtual else "machine"
             return (
-                f"The reference is our run ({_origin(run)}). It is {_processes(speed.runs)} on "
-                f"one {machine}, so {wide} its value is flagged. {closer}"
+                f"The reference is our run ({_origin(run)}). It has {_processes(speed.runs)} on "
+                f"one {machine}, so {wide} its value is flagged."
             )
     return _baseline(device, speed)
+
+
+def next_step(device: MeasuredDevice) -> str:
+    match device.health.speed.kind:
+        case "baseline":
+            return ""
+        case "none":
+            return "To judge the speed, pass a known-good run of the same kind to --baseline."
+    return "For a closer check, pass a known-good run to --baseline."
 
 
 def _baseline(device: MeasuredDevice, speed: Speed) -> str:
