@@ -16,18 +16,22 @@ _SYNC_EVENT, _SYNC_DEVICE = "Event::synchronize", "synchronize(Device)"
 _EVENT, _STREAM = ("Event()", "~Event()"), ("Stream()", "~Stream()")
 _COPY, _FILL = "Stream::launch(Copy)", "Stream::launch(Fill)"
 _CACHED = ("Allocator::allocate", "Allocation::free")
+_WAIT_STREAM, _TO_START = "Stream::wait(Stream)", "Stream::launch (Stream::enqueue on host)"
 _HOP = _LAUNCH, _RECORD, _WAIT
 _WRITE_VALUE, _WAIT_VALUE = "cuStreamWriteValue32", "cuStreamWaitValue32"
+_PYTHON = r"(python|torch_\w+)"
 
-# What the CUDA back end calls for each function of the runtime.
+# What the CUDA back end calls for each function of the runtime, separated by spaces.
 _ON_CUDA = {
     _LAUNCH: "cudaLaunchKernel",
+    _TO_START: "cudaLaunchKernel",
     _COPY: "cudaMemcpyAsync",
     _FILL: "cudaMemsetAsync",
     _ENQUEUE: "cudaLaunchHostFunc",
     _SYNC: "cudaStreamSynchronize",
     _RECORD: "cudaEventRecord",
     _WAIT: "cudaStreamWaitEvent",
+    _WAIT_STREAM: "cudaEventRecord cudaStreamWaitEvent",
     _ELAPSED: "cudaEventElapsedTime",
     _QUERY_STREAM: "cudaStreamQuery",
     _QUERY_EVENT: "cudaEventQuery",
@@ -46,11 +50,13 @@ _ON_CUDA = {
 }
 
 # For each kind, a pattern for the start of a case's name and the calls. The first match applies.
-# A CUDA function appears here only if the case runs on no other back end.
+# A CUDA function appears here only if the case runs on no other back end. test_operations.py holds
+# this table against the operations that benchmarks/tests/sanity_test.cpp proves each case to time.
 _KINDS: dict[str, dict[str, tuple[str, ...]]] = {
     "CPU baselines": {"floor": ()},
     "stream queries": {
         "layer/query/driver": ("cuStreamQuery",),
+        f"layer/query/{_PYTHON}": ("stream.query()",),
         "query/stream|layer/query": (_QUERY_STREAM,),
     },
     "event queries": {
@@ -59,19 +65,22 @@ _KINDS: dict[str, dict[str, tuple[str, ...]]] = {
     },
     "event records": {
         "layer/record/driver": ("cuEventRecord",),
+        f"layer/record/{_PYTHON}": ("event.record(stream)",),
         "timing/record|layer/record|flag/record/event": (_RECORD,),
     },
     "elapsed-time calls": {"timing/elapsed_call": (_ELAPSED,)},
     "timer readings": {
-        "timing/(empty_pair|resolution)": (_RECORD,),
+        "timing/empty_pair": (_RECORD,),
         "timing/error_host_clock": (_LAUNCH, _SYNC),
-        "timing/error_(un)?gated": (_RECORD, _LAUNCH),
+        "timing/(resolution|error_(un)?gated)": (_RECORD, _LAUNCH),
     },
     "stream waits": {
         "layer/wait/driver": ("cuStreamWaitEvent",),
+        f"layer/wait/{_PYTHON}": ("stream.wait_event(event)",),
         "wait/enqueue|layer/wait|flag/wait/event": (_WAIT,),
         "create/wait/fresh": (*_EVENT, _RECORD, _WAIT),
-        "create/wait": (_RECORD, _WAIT),
+        "create/wait/pooled": ("EventPool::take", _RECORD, _WAIT),
+        "create/wait/stream": (_WAIT_STREAM,),
     },
     "cross-stream dependencies": {
         r"dependency/\w+/graph": ("cudaGraphLaunch",),
@@ -85,7 +94,8 @@ _KINDS: dict[str, dict[str, tuple[str, ...]]] = {
     },
     "launches": {
         "launch/(throughput|crowded)": (_LAUNCH, _SYNC),
-        r"launch/(enqueue|to_start)|poll/launch_\w+|wait/same_stream": (_LAUNCH,),
+        "launch/to_start": (_TO_START,),
+        r"launch/enqueue|poll/launch_\w+|wait/same_stream": (_LAUNCH,),
         "overlap/queue_depth": (_LAUNCH,),
     },
     "host functions": {"launch/host_function": (_ENQUEUE, _SYNC)},
@@ -105,6 +115,7 @@ _KINDS: dict[str, dict[str, tuple[str, ...]]] = {
     },
     "idle synchronizes": {
         "layer/synchronize/driver": ("cuStreamSynchronize",),
+        f"layer/synchronize/{_PYTHON}": ("stream.synchronize()",),
         "layer/synchronize": (_SYNC,),
         "wake/idle_device": (_SYNC_DEVICE,),
     },
@@ -125,9 +136,9 @@ _KINDS: dict[str, dict[str, tuple[str, ...]]] = {
         "flag/hop/value": (_LAUNCH, _WRITE_VALUE, _WAIT_VALUE),
         "flag/round_trip/value": (_LAUNCH, _WRITE_VALUE),
     },
-    "concurrent kernels": {"overlap": (_LAUNCH,)},
+    "concurrent tasks": {"overlap/streams/1": (_LAUNCH,), "overlap": _HOP},
     "current-stream calls": {
-        "layer/current_stream": ("current_stream",),
+        "layer/current_stream": ("current_stream()",),
         "layer/guard": ("StreamGuard",),
     },
     "NVTX ranges": {"layer/nvtx_range": ("nvtxRangePushA", "nvtxRangePop")},
@@ -135,7 +146,8 @@ _KINDS: dict[str, dict[str, tuple[str, ...]]] = {
         "memory/allocate_free/cuda_malloc": ("cudaMalloc", "cudaFree"),
         "memory/allocate_free/cuda_malloc_async": ("cudaMallocAsync", "cudaFreeAsync"),
         "memory/allocate_free/malloc": ("malloc", "free"),
-        "memory/record_stream": (*_CACHED, "Allocation::record_stream"),
+        "memory/record_stream": (*_CACHED, "Allocation::record_stream", _RECORD, _QUERY_EVENT),
+        "memory/pending": (*_CACHED, _QUERY_EVENT),
         "memory": _CACHED,
     },
     "LSTM calls": {
@@ -163,6 +175,6 @@ def operation(name: str, *, on_cuda: bool) -> Operation | None:
     for kind, patterns in _KINDS.items():
         for pattern, calls in patterns.items():
             if re.match(f"({pattern})(/|$)", name):
-                names = _ON_CUDA if on_cuda else {}
-                return Operation(kind, tuple(names.get(call, call) for call in calls))
+                native = " ".join(_ON_CUDA.get(call, call) for call in calls).split()
+                return Operation(kind, tuple(native) if on_cuda else calls)
     return None
