@@ -1,5 +1,6 @@
 """--help and --version."""
 
+import re
 import shlex
 import subprocess
 import sys
@@ -24,6 +25,14 @@ def test_help_ends_with_an_example_that_parses(command):
         assert program == "streamgauge"
         assert command in ("", name)
         COMMANDS[name].make_context(name, arguments)  # This raises an error for a wrong option.
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_fits_80_columns_and_has_no_parser_notation(command):
+    text = CliRunner().invoke(app, [command, "--help"], terminal_width=80).stdout
+    options, _ = text.split("Example:\n")
+    assert max(map(len, options.splitlines())) <= 80
+    assert not re.findall(r"<[^>]*>|\w\[\w+\]|\w-\n", options)
 
 
 def test_the_version_matches_the_installed_package():

@@ -28,6 +28,8 @@ for device in "host", "example":
     stream = streamgauge.Stream(device)
     stream.enqueue(lambda: print(stream.device))
     stream.synchronize()
+from streamgauge.results.references import built_in
+assert built_in("NVIDIA H200").cases
 print(streamgauge.__file__)
 """
 

@@ -80,6 +80,9 @@ def test_bundles_command_line_uses_the_bundles_binaries(bundle, tmp_path):
     assert (tmp_path / index).is_relative_to(tmp_path / "streamgauge-results")
     assert load(tmp_path / index.parent / "host-0.json").checks
 
+    report = [command[0], "report", ROOT / "reports/nvidia-h200", "--format=json"]
+    assert "This is the reference run" in succeed(*report, env=environment, cwd=tmp_path)
+
 
 def test_gpu_check_without_a_gpu_fails_and_still_leaves_its_log(bundle, tmp_path):
     done = subprocess.run(

@@ -1,5 +1,7 @@
 """Results with synthetic times, structured like those of `streamgauge run`."""
 
+from dataclasses import replace
+
 from streamgauge.results.context import Context
 from streamgauge.results.model import Axis, Case, Counter, Result, Sample
 
@@ -42,6 +44,17 @@ def result(cases, checks=(), source="host-0.json", **context):
     return Result(
         source, Context(usual | context), {each.name: each for each in cases}, tuple(checks)
     )
+
+
+def scaled(run, factor):
+    """Returns a copy of a result with every time multiplied by `factor`."""
+
+    def slowed(each):
+        return replace(
+            each, samples=tuple(replace(s, real_ns=factor * s.real_ns) for s in each.samples)
+        )
+
+    return replace(run, cases={name: slowed(each) for name, each in run.cases.items()})
 
 
 def suite(scale=1, **context):

@@ -22,7 +22,7 @@ class KeyCost:
 KEY_COSTS = (
     KeyCost("query/event/complete", "Query a complete event", "cudaEventQuery", (1020, 1845)),
     KeyCost("query/event/pending", "Query a pending event", "cudaEventQuery", (120, 378)),
-    KeyCost("query/stream/idle", "Query an idle stream", "cudaStreamQuery", (1220, 1955)),
+    KeyCost("query/stream/idle", "Query an idle stream", "cudaStreamQuery", (1220, 1954)),
     KeyCost("query/stream/busy", "Query a busy stream", "cudaStreamQuery", (140, 474)),
     KeyCost("timing/record/untimed", "Record an untimed event", "cudaEventRecord", (93, 465)),
     KeyCost("timing/record/timed", "Record a timed event", "cudaEventRecord", (1210, 2500)),

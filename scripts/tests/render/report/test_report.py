@@ -9,14 +9,15 @@ from typer.testing import CliRunner
 
 from streamgauge.analysis.statistics.summary import Summary, summarize
 from streamgauge.cli import app
+from streamgauge.render.formats import Format
 from streamgauge.render.labels import CPU_NOTE
-from streamgauge.render.report import notices, rules, tables
+from streamgauge.render.report import findings, key_costs, notices, rules, status, tables
 from streamgauge.render.report.device import measured_devices
-from streamgauge.render.report.families import FAMILIES, QUESTIONS, timing, wait
-from streamgauge.render.report.output import write_report
+from streamgauge.render.report.families import FAMILIES
+from streamgauge.render.report.output import summary, write_report
 from streamgauge.render.report.plots import layout
 from streamgauge.results.google_benchmark import to_result
-from streamgauge.results.model import Case, Check, Sample
+from streamgauge.results.model import Case, Check, Counter, Sample
 
 
 def one(*cases, **more):
@@ -36,61 +37,75 @@ def test_the_range_excludes_the_lowest_and_highest_tenth():
     assert summarize([0, 0]).spread is None
 
 
-def test_the_answers_contain_the_measured_values():
-    (device,) = measured_devices([suite()])
-    assert [sentence for q in QUESTIONS if (sentence := q.answer(device).text)] == [
-        "Unknown: the checks were not run.",
-        "A query takes 1.20 ns on an idle stream and 1.40 ns on a busy stream.",
-        "Recording takes 200 ns for an untimed event and 2.50 µs for a timed event.",
-        "Recording a timed event is 2.30 µs slower than recording an untimed one.",
-        "It is 20.0 µs with events behind a gate.",
-        "Enqueuing a wait takes 260 ns for a pending event.",
-        "A launch that waits for another stream (3.00 µs) is 2.00 µs slower than one that does not "
-        "(1.00 µs). A hop through the host takes 9.00 µs.",
-        "Launching an empty task and synchronizing the stream takes 6.20 µs.",
+@pytest.mark.parametrize(
+    ("device", "runtime", "headline"),
+    [
+        (
+            "pass",
+            "skip",
+            "No verdict on host:0: there is no reference for its speed; 1 rule passed",
+        ),
+        ("pass", "fail", "Problem on host:0: 1 rule failed"),
+        ("inconclusive", "pass", "; 1 rule is inconclusive"),
+        ("skip", "observed", "; no rule was checked"),
+    ],
+)
+def test_the_headline_gives_the_outcome_of_the_rules(device, runtime, headline):
+    checks = [Check("d", "device", device), Check("r", "runtime", runtime)]
+    assert status.headline([one(checks=checks)]).endswith(headline)
+
+
+def test_the_headline_of_several_devices_names_the_worst():
+    failed = result([], [Check("r", "device", "fail")], device="cuda:1")
+    shown = measured_devices([suite(device="cuda:0"), failed, suite()])
+    assert status.headline(shown) == "Problem on 1 of 3 devices: cuda:1"
+
+
+def test_the_key_costs_have_their_calls_and_references():
+    slow = one(
+        case("timing/record/untimed", 4640),
+        Case("query/stream/idle", skip="no gates"),
+        device="cuda:0",
+        device_name="NVIDIA H200",
+    )
+    assert [[cell.text for cell in row] for row in key_costs.table([slow]).rows] == [
+        ["Query an idle stream", "cudaStreamQuery", "skipped", "", ""],
+        [
+            "Record an untimed event",
+            "cudaEventRecord",
+            "4.64 µs",
+            "464 ns",
+            "10.0\N{MULTIPLICATION SIGN}",
+        ],
     ]
 
 
-@pytest.mark.parametrize(
-    ("errors", "expected"),
-    [
-        ({1000: 10, 5000: 500, 20_000: 500}, "It is 20.0 µs with events behind a gate."),
-        ({1000: -500, 5000: -250}, "It is 5.00 µs with events behind a gate."),
-        ({1000: 0, 5000: 0}, "It is 1.00 µs (the shortest tested) with events behind a gate."),
-        ({1000: 0, 5000: -1000}, "With events behind a gate, even 5.00 µs has an error of 20%."),
-    ],
-)
-def test_the_shortest_duration_requires_all_longer_ones_to_be_accurate(errors, expected):
-    assert timing.QUESTIONS[2].answer(one(*error_cases("gated", errors))).text == expected
+def test_advice_names_the_change_and_its_gain():
+    shown = measured_devices([suite(device="cuda:0"), suite(2, device="cuda:1"), suite()])
+    assert key_costs.ranked_changes(shown)[1] == (
+        "Create events with cudaEventDisableTiming: saves 2.30 µs to 4.60 µs per record "
+        "(cuda:0, cuda:1)."
+    )
 
 
-@pytest.mark.parametrize(
-    ("hop", "phrase"),
-    [
-        ([case("wait/hop", 101)], "(101 ns) is not clearly slower than"),
-        ([case("wait/hop", 80)], "(80.0 ns) is 20.0 ns faster than"),
-        ([Case("wait/hop", skip="no gates")], "Unknown: wait/hop was skipped (no gates)."),
-        ([Case("wait/hop", errors=("boom",))], "Unknown: wait/hop failed."),
-        ([], "Unknown: wait/hop was not measured."),
-    ],
-)
-def test_an_answer_claims_no_more_than_the_data(hop, phrase):
-    device = one(case("wait/same_stream", 100), *hop)
-    assert phrase in wait.QUESTIONS[1].answer(device).text
+def test_a_family_with_many_variants_does_not_hide_the_other_findings():
+    def run(factor):
+        return result([*(case(f"many/{n}", factor**2) for n in range(30)), case("one/b", factor)])
+
+    problems, _ = findings.blocks(measured_devices([run(5)], [run(1)]))
+    named = [line.partition(" takes")[0] for line in problems.lines if " takes" in line]
+    assert named == ["many/0", "one/b"]
 
 
-@pytest.mark.parametrize(
-    ("device", "runtime", "sentence"),
-    [
-        ("pass", "skip", "Yes. Device rules: 1 passed. Runtime rules: 1 skipped."),
-        ("pass", "fail", "No: r failed. Device rules: 1 passed. Runtime rules: 1 failed."),
-        ("inconclusive", "pass", "None failed, but some were inconclusive. Device rules: 1 incon"),
-        ("skip", "observed", "Unknown: no rule passed or failed."),
-    ],
-)
-def test_device_and_runtime_rules_are_counted_separately(device, runtime, sentence):
-    checks = [Check("d", "device", device), Check("r", "runtime", runtime)]
-    assert rules.QUESTION.answer(one(checks=checks)).text.startswith(sentence)
+def test_a_yes_or_no_counter_is_shown_in_words():
+    blocks = Case(
+        "a/b", (Sample(1, counters={"blocks": 0}),), counters=(Counter("blocks", "bool", "lower"),)
+    )
+    assert tables.cases([one(blocks)]).rows[0][-1].text == "blocks: no"
+
+
+def test_the_date_of_an_old_google_benchmark_file_is_shown_whole():
+    assert "12:19" in one(date="12/01/19 12:19:38").origin
 
 
 def test_failed_rules_come_first_and_in_full(tmp_path):
@@ -110,18 +125,14 @@ def test_scattered_samples_get_a_range_and_a_warning():
 @pytest.mark.parametrize(
     ("key", "fine", "bad", "caution"),
     [
-        ("gpu_throttle_reasons", "idle", "power cap", "throttled (power cap)"),
-        ("gpu_other_processes", "0", "2", "other processes"),
         ("mps", "off", "on", "shared through MPS"),
-        ("persistence_mode", "on", "off", "persistence mode was off"),
+        ("persistence_mode", "on", "off", "Persistence mode was off"),
         ("display_watchdog", "off", "on", "drives a display"),
-        ("confidential_computing", "off", "on", "confidential computing was on"),
-        ("CUDA_LAUNCH_BLOCKING", "unset", "1", "every launch wait"),
-        ("build_type", "Release", "Debug", "Debug build"),
+        ("confidential_computing", "off", "on", "Confidential computing was on"),
         ("repetition", "process", None, "understate"),
     ],
 )
-def test_conditions_that_distort_measurements_cause_a_warning(key, fine, bad, caution):
+def test_settings_that_affect_measurements_cause_a_warning(key, fine, bad, caution):
     def cautions(value):
         return notices.cautions([one(case("a/b", 1), device_kind="gpu", **{key: value})])
 
@@ -129,13 +140,14 @@ def test_conditions_that_distort_measurements_cause_a_warning(key, fine, bad, ca
     assert caution in cautions(bad)[0]
 
 
-def test_a_problem_that_only_a_later_process_saw_causes_a_warning():
+def test_a_problem_that_only_a_later_process_saw_is_a_finding():
     first = {"gpu_throttle_reasons": "idle", "gpu_other_processes": "0"}
     later = [{}, {"gpu_throttle_reasons": "idle, power cap"}, 7, {"gpu_other_processes": "1"}]
     result = to_result({"context": first, "processes": later, "benchmarks": []}, "a.json")
-    assert notices.cautions(measured_devices([result])) == [
-        "a.json: the GPU was throttled (power cap).",
-        "a.json: other processes were using the GPU.",
+    _, doubts = findings.blocks(measured_devices([result]))
+    assert [line.partition(".")[0] for line in doubts.lines] == [
+        "The GPU was throttled (power cap)",
+        "Other processes were using the GPU",
     ]
 
 
@@ -149,27 +161,14 @@ def test_results_of_the_same_device_get_distinct_labels():
 
 
 @pytest.mark.parametrize("devices", [1, 2])
-def test_every_plot_and_table_marks_a_cpu_back_end(tmp_path, devices):
+def test_each_page_and_each_saved_plot_says_once_that_it_is_not_a_gpu(tmp_path, devices):
     results = [suite(), suite(3, device="cuda:0", device_kind="gpu")][:devices]
     page = write_report(measured_devices(results), tmp_path).read_text()
-    plots = {svg.stem: words(svg) for svg in tmp_path.glob("*.svg")}
-    assert len(plots) == len(list(tmp_path.glob("*.png"))) == page.count("<img") == 5
-    assert all(CPU_NOTE in text for text in plots.values())
-    captions = [table.partition("<table>")[0] for table in page.split('<div class="table"')[1:]]
-    assert [CPU_NOTE in caption for caption in captions] == [True] * (devices + 1)
-    assert CPU_NOTE in (tmp_path / "report.md").read_text()
-    assert "What does a wait cost?" in page.partition('id="family-wait"')[2].partition("<img")[0]
-    if devices == 1:
-        assert "Recording a timed event is 2.30 µs slower than" in plots["timing"]
-        assert (
-            "20.0 µs or more is timed within 5% with events behind a gate" in plots["timing-error"]
-        )
-    else:
-        assert (
-            "20.0 µs or more is timed within 5% with events behind a gate on host:0"
-            in plots["timing-error-gated"]
-        )
-        assert "3.00\N{MULTIPLICATION SIGN} as long on cuda:0 as on host:0" in plots["sync"]
+    plots = [words(svg) for svg in tmp_path.glob("*.svg")]
+    assert len(plots) == len(list(tmp_path.glob("*.png"))) == page.count("<img") >= 3
+    terminal = Format.text.render(summary(measured_devices(results)))
+    for text in page, terminal, (tmp_path / "report.md").read_text(), *plots:
+        assert text.lower().count("not a gpu") == 1
 
 
 def test_a_gpu_is_not_called_a_cpu(tmp_path):

@@ -1,12 +1,14 @@
 """Checks the report's page in headless Chromium."""
 
+from dataclasses import replace
+
 import pytest
 from browser_page import HOSTILE, names, page  # noqa: F401
-from invented_catalogue import catalogue
-from invented_results import SUITE, case, result
+from invented_catalogue import catalogue, measured
+from invented_results import SUITE, case, result, scaled
 
+from streamgauge.analysis.report.key_costs import KEY_COSTS
 from streamgauge.render.report.device import measured_devices
-from streamgauge.render.report.families import QUESTIONS
 from streamgauge.render.report.output import write_report
 from streamgauge.results.model import Case
 
@@ -58,13 +60,26 @@ def test_fits_a_phone(page):  # noqa: F811
     assert all(320 <= width <= 360 for width in widths)
 
 
-@pytest.mark.parametrize("devices", [["cuda:0"], ["host:0", "opencl:0", "cuda:0"]])
-def test_the_answers_fit_the_first_screen(page, tmp_path, devices):  # noqa: F811
-    index = write_report(measured_devices([catalogue(device) for device in devices]), tmp_path)
-    other = page.context.browser.new_page(viewport={"width": 1280, "height": 800})
-    other.goto(index.as_uri())
-    answers = other.locator("#answers .definition, #glance tbody tr")
-    assert answers.count() == len(QUESTIONS)
-    assert max(box["y"] + box["height"] for box in (a.bounding_box() for a in answers.all())) <= 800
+@pytest.mark.parametrize(("devices", "slowdown"), [(1, 1), (1, 10), (4, 1)])
+def test_the_first_screen_and_the_tables_fit(page, tmp_path, devices, slowdown):  # noqa: F811
+    def core(n):
+        """Few cases make few plots, which keeps the test quick."""
+        run = catalogue(f"cuda:{n}", device_name="NVIDIA H200", driver_version="580.178.04")
+        kept = {name: run.cases[name] for name in ("wait/hop", "wait/through_host")}
+        return replace(run, cases=kept | {key.case: measured(key.case, 1000) for key in KEY_COSTS})
+
+    runs = [scaled(core(n), slowdown) for n in range(devices)]
+    other = page.context.browser.new_page(viewport={"width": 1300, "height": 800})
+    other.goto(write_report(measured_devices(runs), tmp_path).as_uri())
+    assert other.locator("#key-costs tbody tr").count() == len(KEY_COSTS)
+    last = other.locator("#key-costs tbody tr").last.bounding_box()
+    assert last["y"] + last["height"] <= 800
     links = other.locator("a[href^='#']").evaluate_all("all => all.map(a => a.hash)")
+    assert links
     assert all(other.locator(link).count() == 1 for link in links)
+    for width in 1300, 390:
+        other.set_viewport_size({"width": width, "height": 800})
+        boxes = other.locator("html, .scroll")
+        assert not boxes.evaluate_all(
+            "all => all.filter(e => e.scrollWidth > e.clientWidth).length"
+        )
