@@ -165,8 +165,13 @@ class Operation:
 
 def is_built_in(context: Context) -> bool:
     """Whether the built-in cases made this result. Another program may use the same names."""
-    is_ours = "streamgauge_format" in context and not context.measured_with
+    is_ours = "streamgauge_format" in context and bool(context.device) and not context.measured_with
     return is_ours and PurePath(context.executable).name in ("", BUILT_IN_PROGRAM)
+
+
+def is_python_case(name: str) -> bool:
+    """Whether a built-in case is measured by `run --python`, and not by the benchmark program."""
+    return bool(re.fullmatch(rf"layer/\w+/{_PYTHON}", name))
 
 
 @lru_cache(maxsize=1024)

@@ -125,11 +125,13 @@ def show_comparison(
     is_gate = fail_on_regression or fail_on_inconclusive
     failures = comparison.failures(on_inconclusive=fail_on_inconclusive) if is_gate else []
     concluded = conclude(comparison)
+    document = build(comparison, concluded)
     if failures and concluded.outcome == "cannot tell":
         failures = list(concluded.reasons)
     elif is_gate and form is not Format.text and concluded.outcome == "cannot tell":
-        note(outcome(comparison, concluded))  # The output may go to a file that nobody reads.
-    show(build(comparison, concluded), form, output, failures)
+        # The output may go to a file that nobody reads.
+        note(f"{document.headline}. {outcome(comparison, concluded)}")
+    show(document, form, output, failures)
 
 
 def command_line(context: typer.Context) -> list[str]:

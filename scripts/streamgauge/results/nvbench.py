@@ -1,6 +1,7 @@
 """Converts the JSON of NVBench, in any version 1.x of its format, to one result per GPU."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -70,6 +71,11 @@ def convert(document: Object) -> list[dict[str, object]]:
         return [to_document(context, without_gpu)]
     by_gpu[min(by_gpu)] += without_gpu
     return [to_document(_describe_gpu(gpus[i]) | context, by_gpu[i]) for i in gpus if i in by_gpu]
+
+
+def benchmark_of(case: str) -> str:
+    """Returns NVBench's name for the benchmark that a case belongs to."""
+    return re.split(rf"/(?:{'|'.join(mode.name for mode in _MODES)})\b", case)[0]
 
 
 def _check_version(version: Object) -> None:

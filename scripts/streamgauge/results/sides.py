@@ -1,5 +1,6 @@
 """Loads the two sides of a comparison, so that each result is one independent run."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -7,6 +8,8 @@ from pathlib import Path
 from streamgauge.results.context import Context
 from streamgauge.results.model import ReadWarning, Result
 from streamgauge.results.read import load_devices, result_files
+
+_AND = " and "
 
 
 def load_sides(base: Path, new: Path) -> tuple[list[Result], list[Result]]:
@@ -28,12 +31,25 @@ def load_runs(path: Path) -> list[Result]:
     return _one_per_process([run for file in result_files(path) for run in load_devices(file)])
 
 
+def devices_by_model(context: Context) -> dict[str, list[str]]:
+    """Maps the name of each model in a side's context to its devices. Either may be empty."""
+    devices, names = context.device.split(_AND), context.device_name.split(_AND)
+    if len(names) != len(devices):
+        return {context.device_name: devices}
+    return {name: [d for d, n in zip(devices, names, strict=True) if n == name] for name in names}
+
+
+def device_of(case: str) -> str:
+    """Returns the device that `load_sides` added to the name of a case, or an empty string."""
+    return match[1] if (match := re.search(r" on (\w+:\d+)$", case)) else ""
+
+
 def _side_by_side(devices: Sequence[Result]) -> Result:
     """Joins the results of one file. A context key lists each value that a device has for it."""
     context = dict(devices[0].context)
     for key in context:
         if any(each.context.get(key) != context[key] for each in devices):
-            context[key] = " and ".join(each.context.text(key) for each in devices)
+            context[key] = _AND.join(each.context.text(key) for each in devices)
     cases = {}
     for each in devices:
         suffix = f" on {each.context.device}" if each.context.device else ""

@@ -66,44 +66,30 @@ def _machine_may_explain(comparison: Comparison) -> bool:
 
 
 def _remedy(comparison: Comparison) -> tuple[str, str]:
-    command, rows, shift = (
-        comparison.duel_command,
-        comparison.undecided_rows,
-        comparison.common_shift,
-    )
-    noisy = [row.name for row in rows if row.verdict == "inconclusive"]
-    if not command and not comparison.is_duel:
-        return _without_duel(comparison)
-    if comparison.damage:
-        return "Measure again and replace the damaged results, or run a duel", repeat(command)
-    if shift and shift.machine_changed:
-        return "A duel measures both sides under the same conditions", repeat(command)
-    if noisy and comparison.is_duel:
-        return _longer_duel(comparison, [row for row in rows if row.verdict == "inconclusive"])
-    if noisy:
-        return "A duel gives narrower intervals", repeat(command, noisy)
-    if comparison.undecided_rules and not rows:
-        return "Run the rules again with the new build", "streamgauge check"
-    advice = "Make the same version of each case run on both sides, and measure again"
-    return advice, repeat(command, [row.name for row in rows])
-
-
-def _without_duel(comparison: Comparison) -> tuple[str, str]:
     rows, shift = comparison.undecided_rows, comparison.common_shift
+    noisy = [row for row in rows if row.verdict == "inconclusive"]
     everything = comparison.damage or (shift and shift.machine_changed)
     if comparison.undecided_rules and not (rows or everything):
         return "Run the rules again with the new build", "streamgauge check"
-    advice = "Measure each side on its own setup, preferably several times, and compare again"
-    if not everything and all(row.verdict != "inconclusive" for row in rows):
-        advice = "Make the same version of each case run on both sides, and measure again"
-    names = [] if everything else [row.name for row in rows]
-    return advice, reproduce.commands(comparison, names)
+    names = [] if everything else [row.name for row in noisy or rows]
+    same_version = "Make the same version of each case run on both sides, and measure again"
+    if not (comparison.duel_command or comparison.is_duel):
+        again = "Measure each side on its own setup, preferably several times, and compare again"
+        return again if everything or noisy else same_version, reproduce.commands(comparison, names)
+    if noisy and comparison.is_duel:
+        return _longer_duel(comparison, noisy)
+    command = repeat(reproduce.applicable(comparison, comparison.duel_command, names), names)
+    if comparison.damage:
+        return "Measure again and replace the damaged results, or run a duel", command
+    if everything:
+        return "A duel measures both sides under the same conditions", command
+    return "A duel gives narrower intervals" if noisy else same_version, command
 
 
 def _longer_duel(comparison: Comparison, rows: Sequence[Row]) -> tuple[str, str]:
-    command = comparison.duel_command
+    names = list(dict.fromkeys(row.name for row in rows if row.budget or not comparison.budget))
+    command = reproduce.applicable(comparison, comparison.duel_command, names)
     if comparison.budget:
-        names = list(dict.fromkeys(row.name for row in rows if row.budget))
         # Without a filter, the cases that are already decided take their time again.
         again = math.ceil(comparison.seconds or 0) if len(names) > reproduce.MAX_NAMES else 0
         advice = "A larger budget gives narrower intervals"
@@ -117,8 +103,8 @@ def _longer_duel(comparison: Comparison, rows: Sequence[Row]) -> tuple[str, str]
     ]
     if not ends:
         advice = "More pairs give narrower intervals"
-        return advice, repeat(command, [row.name for row in rows], comparison.base.processes)
+        return advice, repeat(command, names, comparison.base.processes)
     words = [word for word in command if not word.startswith(("--margin=", "--pairs="))]
     words += ["--margin", str(math.ceil(100 * math.expm1(max(ends))))]
     advice = "These cases are too noisy for this margin, but not for a wider one"
-    return advice, repeat(words, [row.name for row in rows])
+    return advice, repeat(words, names)

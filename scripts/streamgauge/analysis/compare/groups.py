@@ -38,7 +38,7 @@ class Group:
 
 def groups(comparison: Comparison) -> list[Group]:
     """Confirmed changes come first, then bad news, and then the largest median change."""
-    moved = {row.name: direction(row, comparison.margin) for row in comparison.rows}
+    times = {row.name: row for row in comparison.rows}
     required = set(comparison.required_rows)
     subjects: dict[tuple[str, bool, bool], list[Row]] = {}
     for row in comparison.rows + comparison.counters:
@@ -52,10 +52,8 @@ def groups(comparison: Comparison) -> list[Group]:
         changed: dict[tuple[Direction, bool], list[Row]] = {}
         for row in sorted(rows, key=factor, reverse=True):
             way, confirmed = direction(row, comparison.margin), row.verdict != "inconclusive"
-            repeats_time = (
-                row.counter and not is_independent(row.counter) and moved[row.name] == way
-            )
-            if way and not repeats_time and (confirmed or row in required):
+            is_news = not _repeats(row, times[row.name], comparison.margin)
+            if way and is_news and (confirmed or row in required):
                 changed.setdefault((way, confirmed), []).append(row)
         found += [
             Group(subject, is_kind, way, confirmed, tuple(own), len(rows))
@@ -71,7 +69,7 @@ def direction(row: Row, margin: float) -> Direction | None:
     grew = (row.new or 0) > (row.base or 0)
     is_worse = grew != bool(row.counter and row.counter.better == "higher")
     is_large = factor(row) > 1 + margin
-    if row.reason == "slow tail" and not (is_large and is_worse):
+    if row.reason == "slow tail" and (row.verdict == "slower" or not (is_large and is_worse)):
         return "slow tail"
     if row.verdict == "slower" or row.verdict == "faster":
         return row.verdict
@@ -110,6 +108,14 @@ def family_geomean(comparison: Comparison) -> float | None:
             ratios.setdefault(family(comparison, row), []).append(row.ratio)
     means = [statistics.geometric_mean(each) for each in ratios.values()]
     return statistics.geometric_mean(means) if means else None
+
+
+def _repeats(row: Row, time: Row, margin: float) -> bool:
+    """Whether a row is a standard rate that says no more than the time of its case does."""
+    if not row.counter or is_independent(row.counter):
+        return False
+    is_as_certain = row.verdict in ("inconclusive", time.verdict)
+    return is_as_certain and direction(row, margin) == direction(time, margin)
 
 
 def _rank(group: Group) -> tuple[bool, int, bool, float]:

@@ -1,7 +1,6 @@
 """Compares stored results. Each file is one run, and each process in it is one sample."""
 
 import math
-import shlex
 import statistics
 from collections.abc import Sequence
 from dataclasses import replace
@@ -68,7 +67,7 @@ def compare(
         damage=damage,
         rules_missing=rules_missing,
         common_shift=common_shift({r.name: r.ratio for r in rows if r.ratio}, base, new, margin),
-        duel_command=_duel_command(before, after, [f"--margin={100 * margin:g}", *flags]),
+        duel_command=reproduce.duel_command(before, after, [f"--margin={100 * margin:g}", *flags]),
         flags=tuple(flags if limit == "--margin=10" else [limit, *flags]),
     )
 
@@ -87,24 +86,6 @@ def _damage(base: Sequence[Result], new: Sequence[Result]) -> tuple[str, ...]:
             f"the rules did not run for {r.source} ({r.context.checks_error})" for r in failed
         ]
     return tuple(dict.fromkeys(found))
-
-
-def _duel_command(base: Side, new: Side, flags: Sequence[str]) -> tuple[str, ...]:
-    """Uses placeholders unless the files name two different benchmark commands."""
-    old, now = base.context, new.context
-    if old.measured_with or now.measured_with:
-        return ()  # A duel runs only Google Benchmark programs.
-    other_driver = old.backend == now.backend and base.driver != new.driver
-    if other_driver or (old.host_name != now.host_name and old.commit == now.commit):
-        return ()  # A duel runs both sides on one machine at the same time.
-    commands = [
-        shlex.join([reproduce.program(c), *([f"--device={c.device}"] if c.device else [])])
-        for c in (old, now)
-        if c.executable
-    ]
-    if len(set(commands)) < 2:
-        commands = ["BASE COMMAND", "NEW COMMAND"]
-    return "streamgauge", "duel", *commands, *flags
 
 
 def _estimate(metric: Metric, _comparisons: int) -> intervals.Estimate:

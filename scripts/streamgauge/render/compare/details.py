@@ -7,9 +7,9 @@ from functools import partial
 from streamgauge.analysis.compare import reproduce
 from streamgauge.analysis.compare.comparison import Comparison, Row
 from streamgauge.analysis.compare.groups import Group, in_turns, operation_of
-from streamgauge.render.compare import findings, sentences, tables
-from streamgauge.render.compare.distributions import Axis
-from streamgauge.render.document import Block, Definitions, Paragraph, Preformatted, Widget
+from streamgauge.render.compare import findings, listings, sentences, tables
+from streamgauge.render.compare.distributions import MAX_DOTS, Axis
+from streamgauge.render.document import Block, Definitions, Paragraph, Widget
 from streamgauge.render.numbers import count, precise_ratio
 from streamgauge.render.table import Span, Tone
 
@@ -45,12 +45,13 @@ def anchor(groups: Sequence[Group], group: Group) -> str:
 
 
 def for_page(comparison: Comparison, groups: Sequence[Group]) -> list[Block]:
-    legend = "Each dot is one sample, and the bar is the value that was compared."
+    legend = f"The dots are up to {MAX_DOTS} samples, and the bar is the value that was compared."
     values = {
         "groups": groups,
         "open": _OPEN_GROUPS,
         "detail": partial(_detail, comparison),  # Only the page pays for hundreds of cases.
         "value": tables.value,
+        "arguments": listings.arguments,
     }
     introduction = Paragraph.of(f"{legend} {instructions(comparison)}", "muted")
     return [introduction, Widget("compare/details.html", values)] if groups else []
@@ -66,7 +67,7 @@ def for_summary(comparison: Comparison, groups: Sequence[Group]) -> Iterator[Blo
         yield Paragraph([Span(f"{detail.name}:", bold=True), Span(f"{detail.change}.")])
         facts = [*detail.facts, *((each.side, each.text) for each in detail.distributions)]
         yield Definitions([(Span(f"{term}:"), [Paragraph.of(text)]) for term, text in facts])
-        yield Preformatted(detail.command)
+        yield listings.commands(detail.command)
     if more := len(rows[_MAX_IN_SUMMARY:]):
         yield Paragraph.of(f"The report's index.html describes {count(more, 'more change')}.")
 

@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-_MAX_DOTS = 100
+MAX_DOTS = 100
+
 _LOG_FROM = 8  # An axis that spans this ratio has a log scale.
 _MAX_TICKS = 5
 _INSET = 6  # The room at each end, which a tick's label may need.
@@ -58,7 +59,7 @@ class Axis:
 
     def dots(self, samples: Sequence[float]) -> str:
         """Returns an SVG path, 100 wide and 10 high. Many samples are shown by their quantiles."""
-        shown = min(len(samples), _MAX_DOTS)
+        shown = min(len(samples), MAX_DOTS)
         picked = (samples[i * (len(samples) - 1) // max(shown - 1, 1)] for i in range(shown))
         # The heights only keep neighbouring dots apart.
         return "".join(

@@ -9,6 +9,7 @@ from streamgauge.analysis.compare.groups import Group, factor
 from streamgauge.render import numbers
 from streamgauge.render.compare import setups
 from streamgauge.render.numbers import count
+from streamgauge.results.sides import device_of
 
 _NAMED_GROUPS = 2
 _COUNTER_WORDS = {"slower": "worse", "faster": "better"}
@@ -20,30 +21,34 @@ def headline(comparison: Comparison, groups: Sequence[Group]) -> str:
 
 
 def finding(comparison: Comparison, groups: Sequence[Group]) -> str:
-    """If there is a confirmed regression, the other changes are left to the tables."""
-    bad = [group for group in groups if group.confirmed and group.direction != "faster"]
-    confirmed = bad or [group for group in groups if group.confirmed]
-    doubtful = [] if bad else [group for group in groups if not group.confirmed]
+    """Bad news displaces good news, which is then left to the tables."""
+    confirmed = _bad_or_all([group for group in groups if group.confirmed])
+    is_bad = any(group.direction != "faster" for group in confirmed)
+    doubtful = [] if is_bad else _bad_or_all([group for group in groups if not group.confirmed])
     clauses = [*_failures(comparison)]
     if confirmed:
-        clauses.insert(0 if bad else len(clauses), _clause(comparison, confirmed))
+        clauses.insert(0 if is_bad else len(clauses), _clause(comparison, confirmed))
     if doubtful:
         rows = (row for group in doubtful for row in group.rows)
         clauses.append(f"{_clause(comparison, doubtful)}, but {_doubt(rows)} to confirm it")
     if all(group.is_counter for group in groups):
         clauses.append(_unchanged(comparison))
+    elif not (is_bad or doubtful):
+        clauses.append(_undecided(comparison))
     if comparison.common_shift and comparison.common_shift.machine_changed:
         clauses.append("the machine may be the cause")
     if comparison.damage:
         clauses.append("the results are incomplete")
-    return "; ".join(clauses)
+    return "; ".join(filter(None, clauses))
 
 
 def subject(group: Group) -> str:
     """A single case of another program has only its name to describe it."""
     if not (group.is_kind or group.rows[1:]):
         return group.rows[0].title
-    return f"counter {group.subject}" if group.is_counter else group.subject
+    device, *others = {device_of(row.name) for row in group.rows}
+    name = f"counter {group.subject}" if group.is_counter else group.subject
+    return f"{name} on {device}" if device and not others else name
 
 
 def change(group: Group, rows: Sequence[Row], *, up_to: bool = False) -> str:
@@ -57,6 +62,10 @@ def change(group: Group, rows: Sequence[Row], *, up_to: bool = False) -> str:
     least, most = _factor(min(factors)), _factor(max(factors))
     size = f"up to {most}" if up_to else most if least == most else f"{least} to {most}"
     return f"{size} {word}"
+
+
+def _bad_or_all(groups: Sequence[Group]) -> Sequence[Group]:
+    return [group for group in groups if group.direction != "faster"] or groups
 
 
 def _clause(comparison: Comparison, groups: Sequence[Group]) -> str:
@@ -109,16 +118,24 @@ def _failures(comparison: Comparison) -> Iterator[str]:
 
 
 def _unchanged(comparison: Comparison) -> str:
-    rows = [row for row in comparison.rows if row.compared]
-    if not rows:
-        return "the two sides have no measured case in common"
+    measured = [row for row in comparison.rows if _has_values(row)]
+    if not measured:
+        return "no case could be compared"
     margin = f"{100 * comparison.margin:g}%"
-    lost = sum(row.is_undecided for row in comparison.rows if not row.compared)
+    if doubt := _undecided(comparison):
+        return f"the measured times are within {margin} of each other, but {doubt}"
+    lost = sum(row.is_undecided for row in comparison.rows)
     rest = f", but {count(lost, 'case')} could not be compared" * bool(lost)
-    if not (unsure := [row for row in rows if row.verdict == "inconclusive"]):
-        return f"no {'compared ' * bool(lost)}time changed by more than {margin}{rest}"
-    doubt = f"{_doubt(unsure)} to rule out a change in {count(len(unsure), 'case')}"
-    return f"the measured times are within {margin} of each other, but {doubt}"
+    return f"no {'compared ' * bool(lost)}time changed by more than {margin}{rest}"
+
+
+def _undecided(comparison: Comparison) -> str:
+    rows = [row for row in comparison.rows if row.verdict == "inconclusive" and _has_values(row)]
+    return f"{_doubt(rows)} to rule out a change in {count(len(rows), 'case')}" if rows else ""
+
+
+def _has_values(row: Row) -> bool:
+    return row.compared and row.base is not None
 
 
 def _factor(value: float) -> str:

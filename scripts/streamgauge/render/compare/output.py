@@ -6,21 +6,22 @@ from functools import partial
 from streamgauge.analysis.compare.comparison import Comparison, Row
 from streamgauge.analysis.compare.conclusion import Conclusion, Outcome
 from streamgauge.analysis.compare.groups import Group, direction, groups
-from streamgauge.render.compare import details, findings, records, sentences, setups, tables
-from streamgauge.render.document import (
-    Block,
-    Document,
-    Paragraph,
-    Plot,
-    Preformatted,
-    Section,
-    View,
+from streamgauge.render.compare import (
+    details,
+    findings,
+    listings,
+    records,
+    sentences,
+    setups,
+    tables,
 )
+from streamgauge.render.document import Block, Document, Paragraph, Plot, Section, View
 from streamgauge.render.table import Span, Tone
 
 _TONES: dict[Outcome, Tone] = {"regression": "bad", "no regression": "good", "cannot tell": "warn"}
 _MAX_NAMED_ROWS = 40  # A plot with more rows has no room for their names.
-_DIFFERENCES = "Configuration differences"
+_ROWS_ON_SCREEN = 30  # With more, the terminal ends with a summary of the changes.
+_DIFFERENCES = "Other differences between the setups"
 _RULES = "Rules whose outcome changed"
 
 
@@ -40,17 +41,17 @@ def build(comparison: Comparison, conclusion: Conclusion) -> Document:
 
 def _notes(comparison: Comparison, conclusion: Conclusion) -> Iterator[Block]:
     outcome = Span(sentences.outcome(comparison, conclusion), _TONES[conclusion.outcome], bold=True)
-    yield Paragraph([outcome])
-    yield Paragraph.of(f"{sentences.tally(comparison)}.")
+    yield Paragraph([outcome, Span(f"{sentences.tally(comparison)}.")])
     caveats = [*sentences.caveats(comparison, conclusion), setups.other_causes(comparison)]
     yield from map(Paragraph.of, filter(None, caveats))
     if conclusion.command:
         yield Paragraph.of(f"{conclusion.advice}:")
-        yield Preformatted(conclusion.command)
+        yield listings.commands(conclusion.command)
 
 
 def _terminal(comparison: Comparison, changed: Sequence[Group]) -> list[Section]:
     section = partial(Section, views=["terminal"])
+    is_long = len(comparison.rows) > _ROWS_ON_SCREEN
     counters, unlisted = _counters(comparison, partial(_is_notable, comparison))
     return [
         section(tables.difference_lines(comparison), _DIFFERENCES),
@@ -59,7 +60,7 @@ def _terminal(comparison: Comparison, changed: Sequence[Group]) -> list[Section]
         *(section(blocks, title) for title, blocks in tables.for_terminal(comparison.rows)),
         section(list(tables.rules(comparison)), _RULES),
         section(list(map(Paragraph.of, sentences.method(comparison)))),
-        section([tables.changes(comparison, changed)], "What changed"),
+        section([tables.changes(comparison, changed if is_long else [])], "What changed"),
     ]
 
 

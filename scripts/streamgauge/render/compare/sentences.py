@@ -14,7 +14,6 @@ _DOUBTS: dict[Reason | None, str] = {
     "too few processes": "too few processes for {}",
     "slow tail": "more slow samples in {}",
     "zero or negative": "values of zero or less in {}",
-    "work changed": "too much noise in {}",
     "removed": "no new result for {}",
     "skipped in new": "no new result for {}",
     "not comparable": "different versions of {}",
@@ -59,7 +58,7 @@ def outcome(comparison: Comparison, concluded: Conclusion) -> str:
     reasons = list(_doubts(comparison))
     listed = "; ".join(reasons[:_MAX_REASONS])
     listed += f"; and {len(reasons) - _MAX_REASONS:,} more" if reasons[_MAX_REASONS:] else ""
-    return f"Cannot tell whether there is a regression: {listed}."
+    return f"Cannot tell whether there is a regression{listed and f': {listed}'}."
 
 
 def caveats(comparison: Comparison, concluded: Conclusion) -> Iterator[str]:
@@ -72,10 +71,8 @@ def caveats(comparison: Comparison, concluded: Conclusion) -> Iterator[str]:
     if shift := comparison.common_shift:
         cases = "All" if shift.moved == shift.cases else f"{shift.moved:,} of"
         size = percent(shift.ratio - 1, signed=True)
-        cause = (
-            "the machine may be the cause" if shift.machine_changed else "they may share a cause"
-        )
-        yield f"{cases} {shift.cases:,} cases moved together by about {size}, and {cause}." + (
+        cause = "" if shift.machine_changed else ", so they may share a cause"
+        yield f"{cases} {shift.cases:,} cases moved together by about {size}{cause}." + (
             f" Between the runs, {'; '.join(shift.evidence)}." * bool(shift.evidence)
         )
     if changed := sum(row.reason == "work changed" for row in comparison.rows):
@@ -139,17 +136,25 @@ def note(row: Row) -> str:
 
 
 def _doubts(comparison: Comparison) -> Iterator[str]:
-    """Gives each reason once, however many rows share it."""
-    yield from comparison.defects
-    if comparison.common_shift and comparison.common_shift.machine_changed:
-        yield "the machine changed"
+    """Gives each reason once, however many rows share it.
+
+    The headline already says if the times are too noisy, or if the machine changed.
+    """
+    yield from comparison.damage
+    noisy = {row.name for row in comparison.rows if _is_noisy(row)}
     alike: dict[str, list[Row]] = {}
     for row in comparison.undecided_rows:
-        alike.setdefault(_DOUBTS.get(row.reason, "errors in {}"), []).append(row)
+        if not (_is_noisy(row) and row.name in noisy):
+            alike.setdefault(_DOUBTS.get(row.reason, "errors in {}"), []).append(row)
     for doubt, rows in alike.items():
         cases = {row.name for row in rows}
         yield doubt.format(count(len(cases), "case") if rows[1:] else rows[0].title)
     yield from comparison.undecided_rules
+
+
+def _is_noisy(row: Row) -> bool:
+    reasons = None, "too few processes", "work changed"
+    return row.verdict == "inconclusive" and row.reason in reasons
 
 
 def _method(comparison: Comparison) -> str:

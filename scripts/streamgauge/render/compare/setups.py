@@ -7,18 +7,23 @@ from streamgauge.render.document import Paragraph
 from streamgauge.render.labels import CPU_NOTE
 from streamgauge.render.numbers import count, short_list
 from streamgauge.render.table import Span
+from streamgauge.results.sides import devices_by_model
 
-SHORT_COMMIT = 10
+_SHORT_COMMIT = 10
 
 # The first of these that differs is the subject of the comparison.
 _CHANGES: dict[str, Callable[[Side], str]] = {
     "device": lambda side: side.context.device,
     "driver": lambda side: side.driver,
-    "commit": lambda side: side.context.commit[:SHORT_COMMIT],
+    "commit": lambda side: side.context.commit[:_SHORT_COMMIT],
     "machine": lambda side: side.context.host_name,
 }
 # A new driver changes these keys too.
 _DRIVER_KEYS = ("_driver", "driver_version", "opencl_version")
+_SHOWN_KEYS = (
+    *("device", "device_name", "cpu_model", "num_cpus", "host_name"),
+    *("_driver", "driver_version", "commit"),
+)
 
 
 def scope(comparison: Comparison) -> str:
@@ -53,6 +58,20 @@ def sources(comparison: Comparison) -> list[Paragraph]:
     return [Paragraph([Span(name, bold=True), Span(text)]) for name, text in lines.items() if text]
 
 
+def other_differences(comparison: Comparison) -> list[tuple[str, str, str]]:
+    """Returns each key and its two values, unless the top of the page already shows them."""
+    lines = [scope(comparison), *(line.spans[-1].text for line in sources(comparison))]
+    found = []
+    for each in comparison.differences:
+        before, after = ("not recorded" if text is None else text for text in (each.base, each.new))
+        if each.key == "commit" and len(before) == len(after) == 40:
+            before, after = before[:_SHORT_COMMIT], after[:_SHORT_COMMIT]
+        is_shown = all(any(text in line for line in lines) for text in (before, after))
+        if not (is_shown and each.key.endswith(_SHOWN_KEYS) and None not in (each.base, each.new)):
+            found.append((each.key, before, after))
+    return found
+
+
 def other_causes(comparison: Comparison) -> str:
     """Warns against blaming a new driver if it is not the only difference."""
     others = [each.key for each in comparison.differences if not each.key.endswith(_DRIVER_KEYS)]
@@ -70,25 +89,26 @@ def _change(comparison: Comparison) -> tuple[str, str, str]:
 
 
 def _model(side: Side) -> str:
-    return side.context.device_name or side.context.cpu_model
+    return " and ".join(devices_by_model(side.context)) or side.context.cpu_model
 
 
 def _hardware(side: Side) -> str:
     context = side.context
-    device = " ".join(
-        filter(None, (context.device_name, context.device and f"as {context.device}"))
-    )
+    devices = [
+        " as ".join(filter(None, (model, " and ".join(own))))
+        for model, own in devices_by_model(context).items()
+    ]
     cpu = "" if context.cpu_model == context.device_name else context.cpu_model
     cores = count(int(context.num_cpus), "CPU") if context.num_cpus else ""
     host = context.host_name and f"machine {context.host_name}"
-    return ", ".join(filter(None, (device.removeprefix("as "), cpu, cores, host)))
+    return ", ".join(filter(None, (*devices, cpu, cores, host)))
 
 
 def _driver(side: Side) -> str:
+    """A vendor will ask for a GPU's driver, so its absence is stated."""
+    version = side.driver or "not recorded" * (side.context.text("device_kind") == "gpu")
     cuda = side.context.text("cuda_driver")
-    return ", ".join(
-        filter(None, (side.driver and f"driver {side.driver}", cuda and f"CUDA {cuda}"))
-    )
+    return ", ".join(filter(None, (version and f"driver {version}", cuda and f"CUDA {cuda}")))
 
 
 def _dates(side: Side) -> str:

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from streamgauge.analysis.compare.comparison import Comparison, Difference, Row
+from streamgauge.analysis.compare.comparison import Comparison, Row
 from streamgauge.analysis.compare.groups import Group, operation_of
 from streamgauge.render import numbers
-from streamgauge.render.compare import findings, sentences, setups
-from streamgauge.render.document import Block, Paragraph, Preformatted
+from streamgauge.render.compare import findings, listings, sentences, setups
+from streamgauge.render.document import Block, Paragraph
 from streamgauge.render.table import Cell, Column, Span, Table, Tone
 
 _MAX_GROUPS, _MAX_LATER_GROUPS = 7, 3  # The rows for the first finding, and for each later one.
@@ -102,26 +102,19 @@ def rules(comparison: Comparison) -> Iterator[Block]:
         now = Span(after, "bad" if rule.new == "fail" else "")
         yield Paragraph([Span(f"{rule.id}:", bold=True), Span(f"{before} →"), now])
         if rule.detail:
-            yield Preformatted(rule.detail)
+            yield listings.lines(rule.detail)
 
 
 def differences(comparison: Comparison) -> Table:
-    rows = [list(map(Cell, _difference(each))) for each in comparison.differences]
+    rows = [list(map(Cell, each)) for each in setups.other_differences(comparison)]
     columns = [Column(title) for title in ("Setting", "Base", "New")]
     return Table(columns, rows, id="differences", stacked=True)
 
 
 def difference_lines(comparison: Comparison) -> list[Block]:
     """Unlike a table, these lines wrap well if a value is long."""
-    lines = map(_difference, comparison.differences)
-    return [Paragraph.of(f"{key}: {before} → {after}") for key, before, after in lines]
-
-
-def _difference(each: Difference) -> list[str]:
-    values = ["not recorded" if text is None else text for text in (each.base, each.new)]
-    if each.key == "commit" and all(len(text) == 40 for text in values):
-        values = [text[: setups.SHORT_COMMIT] for text in values]
-    return [each.key, *values]
+    found = setups.other_differences(comparison)
+    return [Paragraph.of(f"{key}: {before} → {after}") for key, before, after in found]
 
 
 def _size(group: Group, rows: Sequence[Row], total: str) -> list[Cell]:
