@@ -64,6 +64,8 @@ def test_the_calls_agree_with_the_operations_that_each_portable_case_is_proven_t
     proven = proven_operations()
     portable = [name for name in CASES if not CUDA_ONLY.fullmatch(name) and name[:5] != "lstm/"]
     assert len(portable) > 100
+    # This is one operation of the test back end. The CUDA back end implements it with an event.
+    proven["create/wait/stream"] = {"record", "wait"}, {"record", "wait"}
     for name in portable:
         timed, possible = next(each for key, each in proven.items() if re.fullmatch(key, name))
         calls = {call for call in operation(name, on_cuda=True).calls if call.startswith("cuda")}
@@ -101,7 +103,8 @@ def test_a_python_case_lists_the_statement_that_it_times(on_cuda):
         ({"streamgauge_format": "2", "executable": "my_bench"}, False),
         ({"streamgauge_format": "2", "measured_with": "streamgauge.time"}, False),
         ({"executable": "streamgauge-bench"}, False),
+        ({"streamgauge_format": "1", "device": ""}, False),
     ],
 )
 def test_another_program_may_use_the_same_names(context, expected):
-    assert is_built_in(Context(context)) == expected
+    assert is_built_in(Context({"device": "cuda:0"} | context)) == expected

@@ -180,9 +180,8 @@ def test_bad_flags_get_one_line(cli, flag):
 
 def test_text_shows_each_row_and_says_how_to_get_a_verdict(cli):
     shown = cli([row("a", 1.2)], [row("a", 1.4)]).stdout
-    assert ["a", "inconclusive", "1.167", "1.20", "ns", "1.40", "ns"] in map(
-        str.split, shown.splitlines()
-    )
+    table = shown.partition("Cases: inconclusive\n")[2].splitlines()
+    assert table[2].split() == ["a", "1.167", "1.20", "ns", "1.40", "ns"]
     assert shown.count("--threshold") == 1
     assert "CPU threads, not a GPU" in shown
 
@@ -215,6 +214,6 @@ def test_names_are_escaped_in_every_format(cli, tmp_path):
 def test_many_cases_fit_a_pull_request(cli, tmp_path):
     base, new = ([r for n in range(500) for r in processes(f"c/{n}", 100 + k * n)] for k in (0, 1))
     shown = cli(base, new, "--format=markdown", "--output", tmp_path / "out").stdout
-    assert "the first 200 of 489 rows" in shown
+    assert "the first 200 of 500 rows" in shown
     assert len(shown) < 65_536
     assert (tmp_path / "out" / "ratios-all.png").exists()

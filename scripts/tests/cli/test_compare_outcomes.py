@@ -47,11 +47,12 @@ def test_the_bound_is_the_largest_slowdown_that_an_interval_allows(cli):
 
 
 def test_no_bound_is_stated_if_every_case_is_faster(cli):
-    assert "\nNo regression.\n" in cli(A, processes("a", 50)).stdout
+    assert "\nNo regression. 1 case: 1 faster.\n" in cli(A, processes("a", 50)).stdout
 
 
 def test_a_regression_is_named(cli):
-    assert "Regression: a is slower." in cli(A, processes("a", 150)).stdout
+    shown = cli(A, processes("a", 150)).stdout
+    assert re.search(r": a is 1\.50. slower\.\nRegression\. 1 case: 1 slower\.\n$", shown)
 
 
 def test_cannot_tell_gives_the_reason_and_a_duel_of_the_undecided_cases(cli):
@@ -161,7 +162,7 @@ def test_more_work_at_a_higher_rate_is_not_just_slower(cli):
     )
     shown = cli(*sides).stdout
     assert "The work per iteration changed in 1 case" in shown
-    assert re.search(r"a items_per_second +better +1.250", shown)
+    assert re.search(r"Counters: better\n.*\n.*\na items_per_second +1.250", shown)
 
 
 @pytest.mark.parametrize(

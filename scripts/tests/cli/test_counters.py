@@ -4,8 +4,9 @@ import pytest
 from invented_histories import invoke, noisy, reported, store
 from result_documents import processes, row, run
 
+from streamgauge.analysis.compare.groups import groups
 from streamgauge.analysis.compare.stored import compare
-from streamgauge.render.compare.sentences import headline
+from streamgauge.render.compare.sentences import tally
 from streamgauge.render.compare.tables import changes
 
 NAME = "overlap/queue_depth"
@@ -41,11 +42,11 @@ def test_a_long_comparison_lists_what_changed_with_the_worst_first():
         return run(processes(NAME, 100, depth=depth, p99=p99), *steady, top=top)
 
     found = compare([side(1000, 200)], [side(250, 400)])
-    assert [[cell.text for cell in each[:2]] for each in changes(found).rows] == [
-        [f"{NAME} depth", "worse"],
-        [f"{NAME} p99", "worse"],
+    assert [[cell.text for cell in each[:2]] for each in changes(found, groups(found)).rows] == [
+        [f"depth of {NAME}", "4.00\N{MULTIPLICATION SIGN} worse"],
+        [f"p99 of {NAME}", "2.00\N{MULTIPLICATION SIGN} worse"],
     ]
-    assert headline(found) == "42 cases: 41 same, 1 skipped; 2 counters worse"
+    assert tally(found) == "42 cases: 41 same, 1 skipped; 2 counters worse"
 
 
 @pytest.mark.parametrize(("better", "verdict"), [("higher", "worse"), ("lower", "better")])

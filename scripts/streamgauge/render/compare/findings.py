@@ -118,8 +118,7 @@ def _failures(comparison: Comparison) -> Iterator[str]:
 
 
 def _unchanged(comparison: Comparison) -> str:
-    measured = [row for row in comparison.rows if _has_values(row)]
-    if not measured:
+    if not any(row.compared for row in comparison.rows):
         return "no case could be compared"
     margin = f"{100 * comparison.margin:g}%"
     if doubt := _undecided(comparison):
@@ -130,12 +129,8 @@ def _unchanged(comparison: Comparison) -> str:
 
 
 def _undecided(comparison: Comparison) -> str:
-    rows = [row for row in comparison.rows if row.verdict == "inconclusive" and _has_values(row)]
+    rows = [row for row in comparison.rows if row.verdict == "inconclusive"]
     return f"{_doubt(rows)} to rule out a change in {count(len(rows), 'case')}" if rows else ""
-
-
-def _has_values(row: Row) -> bool:
-    return row.compared and row.base is not None
 
 
 def _factor(value: float) -> str:

@@ -63,9 +63,9 @@ def ratios(
             for verdict, (colour, marker) in _MARKERS.items()
             if any(row.verdict == verdict for row in rows)
         ]
-        title = _title(comparison, times) if named else sentences.tally(comparison)
+        heading = title(comparison, times) if named else sentences.tally(comparison)
         height = 0.8 + 0.19 * (sum(heights) if named else 20)
-        axes = canvas(title, "\n".join(lines), height, legend)
+        axes = canvas(heading, "\n".join(lines), height, legend)
         points = {y: (row, row.ratio) for y, row in zip(ys, rows, strict=True) if row.ratio}
         _draw_ratios(axes, points, 1 + comparison.margin, named)
         axes.grid(False, axis="y")
@@ -109,14 +109,14 @@ def row_names(rows: Sequence[Row]) -> list[str]:
     return list(map(shortened, rows, names))
 
 
-def _title(comparison: Comparison, times: Sequence[Group]) -> str:
+def title(comparison: Comparison, times: Sequence[Group]) -> str:
     """Falls back to the counts, because a finding that is cut short could lose its caveat."""
-    title = findings.finding(comparison, times)
-    if len(title) > _MAX_TITLE:
+    text = findings.finding(comparison, times)
+    if len(text) > _MAX_TITLE:
         return sentences.tally(comparison)
-    starts_with_name = any(title.startswith(row.family) for row in comparison.rows)
+    starts_with_name = any(text.startswith(row.family) for row in comparison.rows)
     is_prose = not starts_with_name or any(group.is_kind for group in times)
-    return title[0].upper() + title[1:] if is_prose else title
+    return text[0].upper() + text[1:] if is_prose else text
 
 
 def _draw_ratios(axes: Axes, points: dict[float, _Point], edge: float, named: bool) -> None:

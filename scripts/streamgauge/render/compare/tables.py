@@ -43,6 +43,10 @@ def changes(
     comparison: Comparison, groups: Sequence[Group], link: Callable[[Group], str] | None = None
 ) -> Table:
     """Has one row for each group. With `link`, it also has the columns that need a wide page."""
+
+    def linked(text: str, group: Group) -> Cell:
+        return Cell.of(Span(text, link=link(group) if link else ""))
+
     rows: list[list[Cell]] = []
     for _, each in groupby(groups, lambda group: group.finding):
         alike = list(each)
@@ -51,14 +55,12 @@ def changes(
         for group in alike[:shown]:
             subject = findings.subject(group)
             subject = subject[0].upper() + subject[1:] if group.is_kind else subject
-            cells = [Cell.of(Span(subject, link=link(group) if link else ""))]
-            cells += _size(group, group.rows, f" of {group.compared:,}")
-            rows.append(cells + _example(comparison, group))
-        if others := [row for group in alike[shown:] for row in group.rows]:
-            title = (
-                f"{len(alike) - shown:,} other {'counters' if others[0].counter else 'families'}"
-            )
-            rows.append([Cell(title), *_size(alike[0], others, ""), Cell(""), Cell("")])
+            size = _size(group, group.rows, f" of {group.compared:,}")
+            rows.append([linked(subject, group), *size, *_example(comparison, group)])
+        if others := alike[shown:]:
+            title = f"{len(others):,} other {'counters' if others[0].is_counter else 'families'}"
+            size = _size(others[0], [row for group in others for row in group.rows], "")
+            rows.append([linked(title, others[0]), *size, Cell(""), Cell("")])
     titles = ("What", "Change", "Cases", "Largest change", "API calls")[: 5 if link else 3]
     columns = [Column(title) for title in titles]
     table = Table(columns, [row[: len(columns)] for row in rows], id="changes", stacked=True)

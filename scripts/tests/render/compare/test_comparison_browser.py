@@ -15,6 +15,7 @@ pytestmark = pytest.mark.browser
 @pytest.fixture(scope="module")
 def index(tmp_path_factory):
     times = {HOSTILE: 20} | {f"x/{n}": 90 + 3 * n for n in range(498)}
+    times |= {f"family{n}/case": 200 + n for n in range(7)}
     base = run(*(processes(name, 100) for name in times))
     new = run([failed("x/broken")], *(processes(name, time) for name, time in times.items()))
     found = compare([base], [new])
@@ -31,3 +32,33 @@ def test_cases_can_be_sorted_by_ratio_and_filtered_by_verdict(page):  # noqa: F8
     page.set_viewport_size({"width": 360, "height": 740})
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.evaluate("[...document.images].filter(i => i.naturalWidth).length") == 2
+
+
+def test_a_row_of_the_summary_leads_to_the_details_of_its_cases(page):  # noqa: F811
+    card = page.locator(".change", has_text="family1/case")
+    assert not card.locator("pre").is_visible()
+    page.locator("#changes").get_by_role("link", name="2 other families").click()
+    linked = page.locator(".group:target > .change")
+    linked.locator("pre").wait_for()
+    assert "--filter '^(family1/case)$' --output NEW_FOLDER\n" in linked.locator("pre").inner_text()
+    base, new = (linked.locator(f".{side} .dots").bounding_box() for side in ("base", "new"))
+    assert base["x"] + base["width"] < new["x"]
+
+    variant = page.locator(".more .change", has_text="x/496")
+    assert not variant.is_visible()
+    page.locator(".more > summary").first.click()
+    variant.locator("summary").click()
+    assert "1.58\N{NO-BREAK SPACE}µs, 10 samples" in variant.inner_text()
+
+
+@pytest.mark.parametrize("width", [390, 1300])
+def test_base_and_new_are_visible_without_scrolling_sideways(page, width):  # noqa: F811
+    page.set_viewport_size({"width": width, "height": 800})
+    first_row = page.locator("#cases tbody tr").first
+    for label, value in (("Base", "100 ns"), ("New", "1.58 µs")):
+        cell = first_row.locator(f"[data-label={label}]")
+        box = cell.bounding_box()
+        assert cell.inner_text() == value
+        assert 0 <= box["x"] < box["x"] + box["width"] <= width
+    wider = "all => all.filter(each => each.scrollWidth > each.clientWidth).length"
+    assert page.locator("html, .scroll, .group, .change[open] pre").evaluate_all(wider) == 0
