@@ -32,7 +32,7 @@ def finding(comparison: Comparison, groups: Sequence[Group]) -> str:
         rows = (row for group in doubtful for row in group.rows)
         clauses.append(f"{_clause(comparison, doubtful)}, but {_doubt(rows)} to confirm it")
     if all(group.is_counter for group in groups):
-        clauses.append(_unchanged(comparison))
+        clauses.append(_unchanged(comparison, states_doubt=not doubtful))
     elif not (is_bad or doubtful):
         clauses.append(_undecided(comparison))
     if comparison.common_shift and comparison.common_shift.machine_changed:
@@ -117,12 +117,13 @@ def _failures(comparison: Comparison) -> Iterator[str]:
             yield f"{noun} {names[0]} newly fails"
 
 
-def _unchanged(comparison: Comparison) -> str:
+def _unchanged(comparison: Comparison, *, states_doubt: bool) -> str:
     if not any(row.compared for row in comparison.rows):
         return "no case could be compared"
     margin = f"{100 * comparison.margin:g}%"
     if doubt := _undecided(comparison):
-        return f"the measured times are within {margin} of each other, but {doubt}"
+        within = f"the measured times are within {margin} of each other"
+        return f"{within}, but {doubt}" if states_doubt else within
     lost = sum(row.is_undecided for row in comparison.rows)
     rest = f", but {count(lost, 'case')} could not be compared" * bool(lost)
     return f"no {'compared ' * bool(lost)}time changed by more than {margin}{rest}"

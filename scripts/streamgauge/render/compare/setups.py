@@ -41,14 +41,13 @@ def scope(comparison: Comparison) -> str:
 def sources(comparison: Comparison) -> list[Paragraph]:
     """Hardware that both sides share is named once, and so is the fact that it is no GPU."""
     base, new = comparison.base, comparison.new
-    is_shared = _hardware(base) == _hardware(new)
+    shared = [part for part in _hardware(base) if part in _hardware(new)]
     both_on_cpu = base.on_cpu and new.on_cpu
-    shared = [_hardware(base) * is_shared, CPU_NOTE * both_on_cpu]
-    lines = {"Hardware:": "; ".join(filter(None, shared))}
+    lines = {"Hardware:": "; ".join(filter(None, (", ".join(shared), CPU_NOTE * both_on_cpu)))}
     for name, side in (("Base:", base), ("New:", new)):
         sizes = [] if comparison.is_duel else [count(side.runs, "run")]
         facts = [
-            "" if is_shared else _hardware(side),
+            ", ".join(part for part in _hardware(side) if part not in shared),
             CPU_NOTE * (side.on_cpu and not both_on_cpu),
             _driver(side),
             _dates(side),
@@ -92,7 +91,7 @@ def _model(side: Side) -> str:
     return " and ".join(devices_by_model(side.context)) or side.context.cpu_model
 
 
-def _hardware(side: Side) -> str:
+def _hardware(side: Side) -> list[str]:
     context = side.context
     devices = [
         " as ".join(filter(None, (model, " and ".join(own))))
@@ -101,7 +100,7 @@ def _hardware(side: Side) -> str:
     cpu = "" if context.cpu_model == context.device_name else context.cpu_model
     cores = count(int(context.num_cpus), "CPU") if context.num_cpus else ""
     host = context.host_name and f"machine {context.host_name}"
-    return ", ".join(filter(None, (*devices, cpu, cores, host)))
+    return [part for part in (*devices, cpu, cores, host) if part]
 
 
 def _driver(side: Side) -> str:

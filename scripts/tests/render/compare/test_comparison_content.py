@@ -74,6 +74,14 @@ def test_it_names_the_hardware_the_drivers_the_dates_and_the_change(view):
     assert "not the only difference" not in text
 
 
+def test_hardware_that_both_sides_share_is_named_once():
+    machine = {"cpu_model": "Some CPU", "num_cpus": 8}
+    text = shown(changed({QUERY: 2}, GPU | machine, GPU | machine | {"device_name": "B"}), "text")
+    assert text.startswith("Hardware: Some CPU, 8 CPUs Base: base (Model A as cuda:0;")
+    assert text.count("Some CPU") == 1
+    assert "From Model A to B: " in text
+
+
 def test_the_driver_is_not_blamed_if_something_else_changed_too():
     text = shown(upgrade({QUERY: 2}, kernel="6.8"), "text")
     assert "The driver is not the only difference. The sides also differ in kernel." in text

@@ -93,7 +93,8 @@ def check_claims(sentence, found, seen):
             assert any(float(stated) == pytest.approx(each, rel=0.005) for each in factors)
         if claim["subject"].startswith("all "):
             assert len(rows) == len(found.rows)
-            assert float(claim["most"] or max(factors)) == pytest.approx(max(factors), rel=0.005)
+        if claim["most"] and not re.match(r"(and )?(\d|counter)", claim["subject"]):
+            assert float(claim["most"]) == pytest.approx(max(factors), rel=0.005)
     assert ("look" in sentence) == ("to confirm it" in sentence)
 
     edge = 1 + found.margin + 1e-9
@@ -174,3 +175,15 @@ def test_good_news_does_not_hide_a_case_that_is_too_noisy():
     assert headline(base, processes("a", 50) + processes("b", 108)) == (
         f"a is 2.00{X} faster; the results are too noisy to rule out a change in 1 case"
     )
+
+
+@pytest.mark.parametrize(
+    ("luck", "expected"),
+    [
+        ((0.99, 1, 1.01), f"a is 2.00{X} slower"),
+        ((0.4, 1, 2.5), f"items_per_second of a is 2.00{X} worse"),
+    ],
+)
+def test_a_rate_is_named_only_if_it_shows_more_than_the_time(luck, expected):
+    base, new = ([row("a", k * each, items_per_second=1 / k) for each in luck] for k in (1, 2))
+    assert headline(base, new) == expected
