@@ -18,12 +18,13 @@ from streamgauge.render.formats.folder import write_folder
 from streamgauge.render.numbers import count
 from streamgauge.render.report import notices, rules, tables
 from streamgauge.render.report.device import MeasuredDevice
-from streamgauge.render.report.families import FAMILIES, QUESTIONS
+from streamgauge.render.report.families import FAMILIES
 from streamgauge.render.report.plots import layout
 from streamgauge.render.report.plots.panel import Panel
 from streamgauge.render.report.questions import Question
 from streamgauge.render.table import Span
 
+QUESTIONS = [rules.QUESTION]
 _WRITTEN: tuple[View, ...] = ("summary", "page")  # The views of report.md and index.html.
 _SPREAD = (
     "Each time is the median for one operation. The spread (±) is half the range of the samples. "
@@ -98,7 +99,7 @@ def _first_screen(
             Section([tables.brief_answers(shown, questions)], views=_WRITTEN),
             Section([rules.failure_list(shown)], views=["summary"]),
         ]
-    targets = {q.text: f"family-{family.name}" for family in FAMILIES for q in family.questions}
+    targets: dict[str, str] = {}
     targets[rules.QUESTION.text] = rules.SECTION_ID
     links = {question: f"#{target}" for question, target in targets.items() if target in ids}
     answers = replace(_answers(shown, questions, links), id="answers")
@@ -115,17 +116,16 @@ def _terminal_section(shown: Sequence[MeasuredDevice], questions: Sequence[Quest
 
 def _family_sections(shown: Sequence[MeasuredDevice], panels: Sequence[Panel]) -> list[Section]:
     """Shows each family's answers and plots. The families without a module share a last section."""
-    questions = {family.name: family.questions for family in FAMILIES}
+    questions = {family.name: family.title for family in FAMILIES}
     jobs: dict[str, list[Callable[[], Plot]]] = {name: [] for name in (*questions, "other")}
     for panel in panels:
         jobs.get(panel.family, jobs["other"]).extend(panel.plot.jobs(shown, panel))
     other = "other cases" if any(jobs[name] for name in questions) else "Plots"
     return [
         Section(
-            title=name if name in questions else other,
+            title=questions.get(name, other),
             id=f"family-{name}",
             views=_WRITTEN,
-            beside_plots=[_answers(shown, questions[name], {})] if questions.get(name) else [],
             plot_jobs=own,
         )
         for name, own in jobs.items()

@@ -8,7 +8,6 @@ from streamgauge.analysis.metrics import is_independent
 from streamgauge.analysis.statistics.summary import Summary
 from streamgauge.render.numbers import count, duration, percent, quantity
 from streamgauge.render.report.device import MeasuredDevice, columns, cpu_caption
-from streamgauge.render.report.families import QUESTIONS
 from streamgauge.render.report.questions import Question
 from streamgauge.render.table import Cell, Column, Table
 from streamgauge.results.model import Case
@@ -17,7 +16,7 @@ _MAX_SKIPPED = 10  # If more cases are skipped, the terminal shows only their nu
 
 
 def brief_answers(
-    shown: Sequence[MeasuredDevice], questions: Sequence[Question] = QUESTIONS
+    shown: Sequence[MeasuredDevice], questions: Sequence[Question] = ()
 ) -> Table:
     """Shows the brief answers of several devices side by side."""
     answers = [(question, [question.answer(s) for s in shown]) for question in questions]
