@@ -154,7 +154,11 @@ void check(const CaseSpec& spec, const Expectation& expectation) {
   Duration expected{};
   for (const auto& [operation, count] : expectation.contains)
     expected += count * delay_of(operation);
-  EXPECT_NEAR(run(spec, flaws).cost / 1s, expected / 1s, 3);
+  const Duration cost = run(spec, flaws).cost;
+  EXPECT_NEAR(cost / 1s, expected / 1s, 3);
+  // A case without planted delays must still time something. No real call is this fast, and load
+  // only makes a call slower.
+  EXPECT_GT(cost / 1ns, 0.1) << "the case times nothing";
 }
 
 // Cases for a specific back end have their own tests. Core requirements are dropped here, because

@@ -3,6 +3,7 @@
 All strings in a document are plain text. The writers in `formats/` escape them.
 """
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal
@@ -57,6 +58,9 @@ class Widget:
 Block = Paragraph | Notices | Definitions | Preformatted | Table | Widget
 
 
+CPU_NOTE_ID = "cpu-note"  # The id of the SVG element that says that a device is not a GPU.
+
+
 @dataclass(frozen=True, slots=True)
 class Plot:
     """A finished plot."""
@@ -65,6 +69,11 @@ class Plot:
     title: str
     svg: bytes
     png: bytes
+
+    @property
+    def embedded_svg(self) -> bytes:
+        """The SVG without the note on CPU back ends, which a page gives once, at its top."""
+        return re.sub(f'<g id="{CPU_NOTE_ID}">.*?</g>'.encode(), b"", self.svg)
 
 
 @dataclass(frozen=True, slots=True)

@@ -36,6 +36,10 @@ def quantity(value: float | None, unit: str, *, signed: bool = False, trim: bool
     """Formats a value with its unit. A whole number is shown exactly, without decimals."""
     if unit == "ns":
         return duration(value, signed=signed, trim=trim)
+    if unit == "bytes/s" and value is not None and abs(_rounded(value)) < 1e18:
+        power = int(math.log10(max(abs(_rounded(value)), 1))) // 3
+        prefix = ("", *"kMGTP")[power]
+        return f"{number(value / 1000**power, signed=signed, trim=trim)} {prefix}B/s"
     if value and unit.endswith("/s") and 1e6 <= abs(_rounded(value)) < 1e15:
         power = int(math.log10(abs(_rounded(value)))) // 3
         scaled = number(value / 1000**power, signed=signed, trim=trim)

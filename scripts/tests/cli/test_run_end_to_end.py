@@ -1,21 +1,26 @@
 """`run`, `report`, `check` and `devices` with the real binaries."""
 
+import ast
 import html
 import json
+import re
 import subprocess
+from importlib import import_module
 from pathlib import Path
 
 import pytest
-from built import BUILD, needs_cuda_build
+from built import BUILD, needs_cuda_build, run
 from staged_binaries import COMMAND
 
-from streamgauge.measure import binaries
+from streamgauge.measure import binaries, python_layers
 from streamgauge.measure.duel import DuelOptions, duel
 from streamgauge.measure.run import Run
 from streamgauge.measure.run_schedule import QUICK
-from streamgauge.render.numbers import glued
+from streamgauge.render.report import families
 from streamgauge.render.report.device import measured_devices
-from streamgauge.render.report.families import QUESTIONS
+from streamgauge.render.report.families import FAMILIES
+from streamgauge.render.report.plots import layout
+from streamgauge.results.google_benchmark import to_result
 from streamgauge.results.read import load
 
 
@@ -24,7 +29,21 @@ def streamgauge(*arguments):
     return subprocess.run(command, capture_output=True, text=True)
 
 
-def test_a_run_answers_every_question(tmp_path):
+@pytest.fixture(scope="module")
+def whole_catalogue():
+    """A device on which every case that the programs declare has a time and all of its counters."""
+    first_line = run("streamgauge-bench", "--serve", "--device=host").stdout.splitlines()[0]
+    entries = json.loads(first_line)["cases"]
+    entries += [{"name": name, "template": name, "counters": []} for name in python_layers.CASES]
+    rows = [
+        {"name": entry["name"], "real_time": 1, "time_unit": "ns"}
+        | {counter["name"]: 1 for counter in entry["counters"]}
+        for entry in entries
+    ]
+    return measured_devices([to_result({"cases": entries, "benchmarks": rows}, "a.json")])[0]
+
+
+def test_a_run_plots_every_family_with_its_own_title(tmp_path):
     done = streamgauge("run", "--device=host", "--quick", "--processes=2", "--output", tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
     assert Path(done.stdout.splitlines()[-1]) == tmp_path / "index.html"
@@ -32,13 +51,35 @@ def test_a_run_answers_every_question(tmp_path):
     (device,) = measured_devices([load(stored)])
     assert {time.count for time in device.times.values()} == {2}
     assert device.result.context.cpu_model
-    page = (tmp_path / "index.html").read_text()
-    for question in QUESTIONS:
-        sentence = question.answer(device).text
-        assert not sentence.startswith("Unknown")
-        assert glued(sentence) in html.unescape(page)
-    families = {name.partition("/")[0] for name in device.times}
-    assert families | {"timing-error"} <= {svg.stem for svg in tmp_path.glob("*.svg")}
+    page = html.unescape((tmp_path / "index.html").read_text())
+    panels = layout.panels([device], FAMILIES)
+    assert {panel.name for panel in panels} == {svg.stem for svg in tmp_path.glob("*.svg")}
+    assert {panel.name for panel in panels} <= {p.name for f in FAMILIES for p in f.plots}
+    assert {panel.family for panel in panels} == {name.partition("/")[0] for name in device.times}
+    for name in ("query", "timing", "wait", "launch", "create", "wake", "dependency", "memory"):
+        finding = next(panel.plot.title for panel in panels if panel.name == name)(device)
+        assert finding
+        assert f'alt="{finding}"' in page
+
+
+@needs_cuda_build
+@pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)
+def test_every_case_that_a_family_names_is_in_the_catalogue(family, whole_catalogue):
+    source = Path(import_module(f"{families.__name__}.{family.name}").__file__).read_text()
+    nodes = list(ast.walk(ast.parse(source)))
+    fragments = [part for n in nodes if isinstance(n, ast.JoinedStr) for part in n.values]
+    texts = [str(n.value) for n in nodes if isinstance(n, ast.Constant) and n not in fragments]
+    templates = [text for text in texts if re.fullmatch(r"\w+/\S+", text)]
+    templates += [each for plot in family.plots for each in getattr(plot, "templates", ())]
+    known = whole_catalogue.times
+    assert templates
+    assert [t for t in templates if t not in known and not whole_catalogue.select(t)] == []
+    for plot in family.plots:
+        assert list(plot.claims(whole_catalogue)), plot.name
+        if finding := getattr(plot, "title", None):
+            assert finding(whole_catalogue), plot.name
+        if methods := getattr(plot, "methods", None):
+            assert plot.curves(whole_catalogue).keys() == methods.keys()
 
 
 @pytest.mark.slow

@@ -48,7 +48,9 @@ def test_exact_durations_percentages_and_counts():
 
 def test_large_rates_get_a_prefix():
     rates = [numbers.quantity(value, "bytes/s") for value in (5000, 2.5e6, 999.9e6, 1e10, 3e12)]
-    assert rates == [f"{text} bytes/s" for text in ("5,000", "2.50M", "1.00G", "10.0G", "3.00T")]
+    assert rates == ["5.00 kB/s", "2.50 MB/s", "1.00 GB/s", "10.0 GB/s", "3.00 TB/s"]
+    assert [numbers.quantity(x, "bytes/s", trim=True) for x in (0, 6e11)] == ["0 B/s", "600 GB/s"]
+    assert numbers.quantity(2.5e6, "items/s") == "2.50M items/s"
 
 
 def test_text_escapes_control_characters_and_ignores_markup():

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
+from streamgauge.analysis.report.gaps import Gap
 from streamgauge.analysis.statistics.summary import Summary
 from streamgauge.results.model import Case
 
@@ -47,16 +49,20 @@ def paired(first: Sequence[Point], second: Sequence[Point]) -> list[tuple[Point,
     return [(a, b) for a in first for b in second if a.at == b.at]
 
 
-def plateau(points: Sequence[Point]) -> Point:
-    """Returns the first point that is not clearly below any other point."""
-    return next(p for p in points if all(p.value.against(q.value) != "less" for q in points))
+def peak_and_trough(points: Sequence[Point]) -> tuple[Point, Point]:
+    """Returns the highest point, and the lowest point from there on."""
+    peak = max(points, key=lambda point: point.value.median)
+    return peak, min(points[points.index(peak) :], key=lambda point: point.value.median)
 
 
-def stays_above(points: Sequence[Point], level: float) -> Point | None:
-    """Returns the first point that is clearly above `level`, if all later points are too."""
-    found = None
-    for point in reversed(points):
-        if point.value.against(Summary(level, level, level, point.value.count)) != "more":
-            break
-        found = point
-    return found
+def plateau(points: Sequence[Point]) -> list[Point]:
+    """Returns the last points, as far back as they are all close to the highest one."""
+    peak, _ = peak_and_trough(points)
+    close = takewhile(lambda point: Gap(point.value, peak.value).is_small, reversed(points))
+    return list(close)[::-1]
+
+
+def final_gains(points: Sequence[Point], level: float) -> list[tuple[Point, Gap]]:
+    """Returns the last points with their gaps to `level`, as far back as they all exceed it."""
+    gaps = [(p, Gap(Summary(level, level, level, p.value.count), p.value)) for p in points]
+    return list(takewhile(lambda each: not each[1].is_small, reversed(gaps)))[::-1]

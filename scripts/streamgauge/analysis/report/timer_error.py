@@ -25,6 +25,11 @@ class ErrorCurve:
     readings: tuple[Reading, ...]
 
     @property
+    def accurate(self) -> tuple[Reading, ...]:
+        """The readings whose median error is within the tolerance."""
+        return tuple(reading for reading in self.readings if reading.error.median <= TOLERANCE)
+
+    @property
     def shortest(self) -> Reading | None:
         """The shortest work that is timed within the tolerance, if all longer work is too."""
         found = None
@@ -41,9 +46,12 @@ def error_curve(cases: Iterable[Case]) -> ErrorCurve | None:
     for case in cases:
         work = summarize(counted(case, "work_ns"))
         error = summarize(
-            abs(sample.counters["error_ns"]) / sample.counters["work_ns"]
-            for sample in case.samples
-            if "error_ns" in sample.counters and sample.counters.get("work_ns", 0) > 0
+            (
+                abs(sample.counters["error_ns"]) / sample.counters["work_ns"]
+                for sample in case.samples
+                if "error_ns" in sample.counters and sample.counters.get("work_ns", 0) > 0
+            ),
+            unit="",
         )
         if work and error:
             readings.append(Reading(case.name, work.median, error))

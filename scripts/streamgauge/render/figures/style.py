@@ -26,14 +26,19 @@ from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLoca
 from matplotlib.transforms import Bbox, ScaledTranslation
 
 from streamgauge.render import numbers
-from streamgauge.render.document import Plot
+from streamgauge.render.document import CPU_NOTE_ID, Plot
 from streamgauge.render.escape import figure_label, printable
+from streamgauge.render.labels import CPU_NOTE
 from streamgauge.results.write import slug
 
 WIDTH = 5.6  # Inches. Two plots fit side by side on a desktop, and one is legible on a phone.
 MUTED = "#59636e"
+SHORTEST_NS = (
+    0.01  # No operation is faster. A shorter time comes from code that was optimized away.
+)
 
 _MARGIN = 0.12  # Inches.
+_SMALL_LINE = 0.142  # Inches per line of the subtitle.
 _FOOT = 0.55  # Inches below the axes, for the ticks and a one-line label.
 
 
@@ -61,16 +66,20 @@ def panels(
     """Like `canvas`, but creates one axes per name, side by side and with a shared y axis.
 
     A name that is not empty becomes a heading. `finish` uses a faster layout for these axes.
+    A line of the subtitle that contains `CPU_NOTE` comes last, and an HTML page omits it.
     """
-    lines = textwrap.wrap(numbers.glued(printable(title)), 54, max_lines=4)
+    lines = textwrap.wrap(numbers.glued(printable(title)), 54, max_lines=6)
     heading = [line.replace(numbers.GLUE, " ") for line in lines]
-    small = [line for part in subtitle.split("\n") for line in textwrap.wrap(printable(part), 80)]
+    parts = subtitle.split("\n")
+    small = _small_print(part for part in parts if CPU_NOTE not in part)
+    cpu_note = _small_print(part for part in parts if CPU_NOTE in part)
     labels = [figure_label(str(line.get_label()), 68) for line in legend]
     lined = any(line.get_linestyle() != "None" for line in legend)
     widths = [len(label) + (6 if lined else 4) for label in labels]
     columns = max(len(labels) if sum(widths) <= 76 else 72 // max(widths), 1)
     small_top = _MARGIN + 0.19 * len(heading) + 0.05
-    legend_top = small_top + 0.15 * len(small) + 0.03
+    note_top = small_top + _SMALL_LINE * len(small)
+    legend_top = note_top + _SMALL_LINE * len(cpu_note) + 0.05
     head = legend_top + 0.19 * -(-len(labels) // columns)
     head += 0.3 if any(names) else 0.08
     total = head + height
@@ -80,7 +89,10 @@ def panels(
     figure.set_label(printable(title))
     left = _MARGIN / WIDTH
     figure.text(left, 1 - _MARGIN / total, "\n".join(heading), va="top", size=11, weight="bold")
-    figure.text(left, 1 - small_top / total, "\n".join(small), va="top", size=8.5, color=MUTED)
+    for top, text, gid in ((small_top, small, None), (note_top, cpu_note, CPU_NOTE_ID)):
+        figure.text(
+            left, 1 - top / total, "\n".join(text), va="top", size=8.5, color=MUTED, gid=gid
+        )
     if legend:
         figure.legend(
             legend,
@@ -114,6 +126,8 @@ def within(limits: tuple[float, float], values: Iterable[float]) -> list[float]:
 def value_scale(axis: Axis, values: Sequence[float], unit: str, label: str, ticks: int) -> None:
     """Starts at zero, or uses a log scale if the values span decades. `ticks` is a maximum."""
     positive = [plottable(value) for value in values if value > 0] or [1]
+    if unit == "ns":
+        positive = [value for value in positive if value >= SHORTEST_NS] or positive
     low, high = min(positive), max(positive)
     name = "x" if axis is axis.axes.xaxis else "y"
     if high > 20 * low:
@@ -187,6 +201,11 @@ def finish(axes: Axes, name: str) -> Plot:
     return Plot(slug(name), str(figure.get_label()), _compact(svg.getvalue()), png.getvalue())
 
 
+def _small_print(parts: Iterable[str]) -> list[str]:
+    lines = (line for part in parts for line in textwrap.wrap(numbers.glued(printable(part)), 80))
+    return [line.replace(numbers.GLUE, " ") for line in lines]
+
+
 def _figure(axes: Axes) -> Figure:
     assert isinstance(axes.figure, Figure)
     return axes.figure
@@ -220,7 +239,7 @@ def _fit(figure: Figure) -> None:
     left = min(
         margin + labels + 0.19 * figure.dpi * len(first.get_ylabel().splitlines()), 0.6 * whole
     )
-    right, gap = min(margin + last, 0.3 * whole), 1.5 * margin + max(between, default=0)
+    right, gap = min(margin + last, 0.34 * whole), 1.5 * margin + max(between, default=0)
     width = (whole - left - right - gap * len(between)) / len(figure.axes)
     lines = max(axes.get_xlabel().count("\n") for axes in figure.axes)
     figure.subplots_adjust(

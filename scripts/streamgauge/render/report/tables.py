@@ -15,9 +15,7 @@ from streamgauge.results.model import Case
 _MAX_SKIPPED = 10  # If more cases are skipped, the terminal shows only their number.
 
 
-def brief_answers(
-    shown: Sequence[MeasuredDevice], questions: Sequence[Question] = ()
-) -> Table:
+def brief_answers(shown: Sequence[MeasuredDevice], questions: Sequence[Question] = ()) -> Table:
     """Shows the brief answers of several devices side by side."""
     answers = [(question, [question.answer(s) for s in shown]) for question in questions]
     rows = [

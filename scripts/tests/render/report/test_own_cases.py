@@ -2,27 +2,22 @@
 
 import re
 from dataclasses import replace
-from xml.etree import ElementTree
 
 import pytest
 from invented_histories import invoke
-from invented_results import case, result, suite
+from invented_results import case
 from matplotlib.figure import Figure
+from plot_texts import headings, words
 from result_documents import processes, row, run, text
 
 from streamgauge.analysis.report.curves import curve_sets
+from streamgauge.render.figures import style
 from streamgauge.render.figures.parameter_axis import set_parameter_axis
-from streamgauge.render.formats import Format
 from streamgauge.render.report import output, tables
 from streamgauge.render.report.device import measured_devices
 from streamgauge.render.report.families import FAMILIES
 from streamgauge.render.report.plots import labels, layout
-from streamgauge.results.model import Axis, Check
-
-
-def words(svg):
-    texts = ElementTree.parse(svg).iter("{http://www.w3.org/2000/svg}text")
-    return " ".join("".join(each.itertext()) for each in texts)
+from streamgauge.results.model import Axis
 
 
 def named(*names):
@@ -131,12 +126,13 @@ def test_a_report_shows_curves_throughput_labels_and_descriptions(tmp_path):
     plots = {svg.stem: words(svg) for svg in tmp_path.glob("*.svg")}
     assert set(plots) == {"memory-copy", "memory-copy-bytes"}
     assert "memory/copy takes from 16.0 ns (n=8) to 1.05 ms (n=1,048,576)" in plots["memory-copy"]
-    assert "from 500M bytes/s (n=8) to 1.00G bytes/s" in plots["memory-copy-bytes"]
+    assert "from 500 MB/s (n=8) to 1.00 GB/s" in plots["memory-copy-bytes"]
+    assert "800 MB/s 1 GB/s" in plots["memory-copy-bytes"]
     for plot in plots.values():
         for phrase in ("n (log scale)", "Time of one copy.", "Label: avx2", "the middle 80%"):
             assert phrase in plot
     for page in ((tmp_path / name).read_text() for name in ("report.md", "index.html")):
-        assert all(phrase in page for phrase in ("avx2", "500M bytes/s", "Time of one copy."))
+        assert all(phrase in page for phrase in ("avx2", "500 MB/s", "Time of one copy."))
         assert "nknown" not in page
 
 
@@ -181,7 +177,7 @@ def test_files_with_different_and_extreme_cases_can_be_plotted(tmp_path):
     first = run([row(f"a/{n}/{m}", n * 1e290) for n in (0, 1, 10**18) for m in (1, 2)])
     second = run([row("a/1/1", 0, items_per_second=-1), row(f"b/{10**18 * 9}", 1), row("b/1", 1)])
     output.write_report(measured_devices([first, second]), tmp_path)
-    assert {svg.stem for svg in tmp_path.glob("*.svg")} == {"a", "a-items", "b"}
+    assert {svg.stem for svg in tmp_path.glob("*.svg")} == {"a", "b"}
 
 
 def test_many_curves_are_split_and_no_case_is_plotted_twice():
@@ -194,21 +190,49 @@ def test_many_curves_are_split_and_no_case_is_plotted_twice():
     assert len({panel.name for panel in panels}) == len(panels)
 
 
-@pytest.mark.parametrize("devices", [1, 2])
-def test_a_report_asks_only_the_questions_that_apply(devices):
-    def summary(found):
-        return Format.markdown.render(output.build(measured_devices([found] * devices)))
+LONG = "BM_reduce<cutlass::gemm::device::Gemm<half_t, {}, cutlass::layout::RowMajor, {}>, 128>"
 
-    mine = result([case("mine/a", 1)])
-    checked = summary(replace(mine, checks=(Check("mine.order", "device", "pass"),)))
-    assert ("Do the rules hold?" if devices == 1 else "all hold") in checked
-    for shown in (summary(mine), checked):
-        assert not any(word in shown for word in ("Unknown", "absent", "not checked", "Streams"))
-    assert ("Unknown: the checks" if devices == 1 else "not checked") in summary(suite())
+
+@pytest.mark.parametrize(
+    ("names", "parts"),
+    [
+        ([f"f/{LONG.format(kind, 1)}" for kind in ("float", "double")], ["float", "double"]),
+        ([f"f/{kind}/{n}x" for kind in ("warm", "cold") for n in range(24)], ["warm", "cold"]),
+        (
+            [f"{LONG.format(t, 1)}/{n}" for t in ("int", "char") for n in (1, 2)],
+            [" int,", " char,"],
+        ),
+        (
+            [f"f/{LONG.format(t, 1)}/{n}" for t in ("uint", "char") for n in (1, 2)],
+            ["uint", "char"],
+        ),
+    ],
+    ids=["rows", "plots of rows", "plots of curves", "curves"],
+)
+def test_plots_keep_the_part_of_a_name_that_tells_cases_apart(names, parts, tmp_path):
+    output.write_report(measured_devices([named(*names)]), tmp_path)
+    text = " ".join(words(svg) for svg in tmp_path.glob("*.svg"))
+    assert all(part in text for part in parts)
+
+
+def test_shortened_names_stay_distinct():
+    names = [LONG.format(a, b) for a in ("float", "double", "int") for b in ("float", "double")]
+    short = labels.shortened([*names, "short"], 30)
+    assert len(set(short)) == 7
+    assert (short[1], short[-1]) == ("BM…float…double…", "short")
+
+
+def test_a_time_that_was_optimized_away_does_not_stretch_the_axis():
+    axes = Figure().subplots()
+    style.value_scale(axes.xaxis, [1e-7, 20, 1e5], "ns", "Time", 5)
+    assert 10 < axes.get_xlim()[0] < 20
+    ((_, title, subtitle),) = headings(measured_devices([run([row("a/x", 1e-7), row("a/y", 20)])]))
+    assert "1e-07 ns (x)" in title
+    assert "Times below 0.01 ns do not extend the axis." in subtitle
 
 
 def test_a_table_of_several_files_has_the_throughput_of_each():
     files = [run([row("a", 1, bytes_per_second=rate, label="x")]) for rate in (2e9, 3e9)]
     (cells,) = tables.cases(measured_devices(files)).rows
-    expected = ["a", "x", "1.00 ns", "1.00 ns", "2.00G bytes/s", "3.00G bytes/s"]
+    expected = ["a", "x", "1.00 ns", "1.00 ns", "2.00 GB/s", "3.00 GB/s"]
     assert [cell.text for cell in cells] == expected

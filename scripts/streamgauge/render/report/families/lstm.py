@@ -1,25 +1,23 @@
 """lstm/*: the effect of running a library on the current stream, with an LSTM as the example."""
 
 from streamgauge.render.report.device import MeasuredDevice
-from streamgauge.render.report.phrases import Pair, compare, measurement
+from streamgauge.render.report.phrases import compare
 from streamgauge.render.report.plots.panel import Scale
 from streamgauge.render.report.plots.ranges import Ranges
 
 
-def _streams(device: MeasuredDevice) -> Pair | None:
-    return compare(device, "lstm/two_streams/current_stream", "lstm/two_streams/default_stream")
-
-
 def _two_lstms(device: MeasuredDevice) -> str | None:
-    pair = _streams(device)
+    pair = compare(device, "lstm/two_streams/current_stream", "lstm/two_streams/default_stream")
     return pair and pair.sentence(
         f"Two LSTMs take {pair.a} on their own streams and {pair.b} on the default stream"
     )
 
 
-def _set_stream(device: MeasuredDevice) -> str:
-    time = measurement(device, "lstm/set_stream/other")
-    return time and f"Setting the stream takes {time}."
+def _set_stream(device: MeasuredDevice) -> str | None:
+    pair = compare(device, "lstm/set_stream/same", "lstm/set_stream/other")
+    return pair and pair.sentence(
+        f"Setting the library's stream takes {pair.a} for the same stream and {pair.b} for another"
+    )
 
 
 TITLE = "A library on the current stream"

@@ -1,7 +1,7 @@
 """memory/*: the cost of allocating and freeing memory in stream order."""
 
 from streamgauge.render.report.device import MeasuredDevice
-from streamgauge.render.report.phrases import Pair, axis_value, compare
+from streamgauge.render.report.phrases import axis_value, compare
 from streamgauge.render.report.plots.panel import Scale
 from streamgauge.render.report.plots.ranges import Ranges, by_subfamily
 from streamgauge.render.report.plots.sweep import Sweep
@@ -9,14 +9,8 @@ from streamgauge.render.report.plots.sweep import Sweep
 _PENDING, _RECORD_STREAM = "memory/pending/{frees}", "memory/record_stream/{streams}"
 
 
-def _allocators(device: MeasuredDevice) -> Pair | None:
-    return compare(
-        device, "memory/allocate_free/malloc", "memory/allocate_free/cached", expected=None
-    )
-
-
 def _cached_or_malloc(device: MeasuredDevice) -> str | None:
-    pair = _allocators(device)
+    pair = compare(device, "memory/allocate_free/malloc", "memory/allocate_free/cached")
     return pair and pair.sentence(
         f"Allocating and freeing takes {pair.b} for a cached block and {pair.a} with malloc"
     )
@@ -24,7 +18,7 @@ def _cached_or_malloc(device: MeasuredDevice) -> str | None:
 
 def _pending_frees(device: MeasuredDevice) -> str | None:
     points = device.sweep(_PENDING)
-    if not (points and (pair := compare(device, points[0].case, points[-1].case, expected=None))):
+    if not (points and (pair := compare(device, points[0].case, points[-1].case))):
         return None
     return pair.sentence(
         f"Allocating and freeing takes {pair.a} with {axis_value(points[0], 'pending free')} "

@@ -15,7 +15,7 @@ def _largest_scan(device: MeasuredDevice) -> str:
     if not (points := device.sweep(_SCAN)):
         return ""
     last = points[-1]
-    return f"A scan of {axis_value(last, 'complete event')} takes {amount(last.value)}."
+    return f"A scan of {axis_value(last, 'complete event')} takes {amount(last.value)}"
 
 
 def _launch_while_polling(device: MeasuredDevice) -> str | None:
@@ -30,7 +30,7 @@ def _own_or_shared_event(device: MeasuredDevice) -> str | None:
     if not (points := paired(device.sweep(_OWN_EVENT), device.sweep(_SHARED_EVENT))):
         return None
     own, shared = points[-1]
-    pair = compare(device, own.case, shared.case, expected=None)
+    pair = compare(device, own.case, shared.case)
     return pair and pair.sentence(
         f"With {axis_value(own, 'polling thread')}, a query takes {pair.a} on a thread's own event "
         f"and {pair.b} on a shared event"

@@ -1,16 +1,16 @@
 """query/*: the cost of asking whether work is complete."""
 
 from streamgauge.render.report.device import MeasuredDevice
-from streamgauge.render.report.phrases import measurement
+from streamgauge.render.report.phrases import compare
 from streamgauge.render.report.plots.ranges import Ranges
 
-_IDLE = "query/stream/idle"
 
-
-def _idle_stream(device: MeasuredDevice) -> str:
-    time = measurement(device, _IDLE)
-    return time and f"A query of an idle stream takes {time}."
+def _idle_or_busy(device: MeasuredDevice) -> str | None:
+    pair = compare(device, "query/stream/idle", "query/stream/busy")
+    return pair and pair.sentence(
+        f"A query takes {pair.a} on an idle stream and {pair.b} on a busy stream"
+    )
 
 
 TITLE = "Queries"
-PLOTS = [Ranges("query", ["query/*"], _idle_stream)]
+PLOTS = [Ranges("query", ["query/*"], _idle_or_busy)]

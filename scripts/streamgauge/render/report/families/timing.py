@@ -2,11 +2,10 @@
 
 from streamgauge.analysis.report.timer_error import ErrorCurve, error_curve
 from streamgauge.render.report.device import MeasuredDevice
-from streamgauge.render.report.phrases import Pair, compare
+from streamgauge.render.report.phrases import compare
 from streamgauge.render.report.plots.error_curves import ErrorCurves
 from streamgauge.render.report.plots.ranges import Ranges
 
-_UNTIMED, _TIMED = "timing/record/untimed", "timing/record/timed"
 _METHODS = {
     "gated": "events behind a gate",
     "ungated": "events without a gate",
@@ -14,13 +13,11 @@ _METHODS = {
 }
 
 
-def _records(device: MeasuredDevice) -> Pair | None:
-    return compare(device, _UNTIMED, _TIMED)
-
-
 def _timed_or_untimed(device: MeasuredDevice) -> str | None:
-    pair = _records(device)
-    return pair and pair.difference("Recording a timed event", "recording an untimed one")
+    pair = compare(device, "timing/record/untimed", "timing/record/timed")
+    return pair and pair.sentence(
+        f"Recording takes {pair.a} for an untimed event and {pair.b} for a timed event"
+    )
 
 
 def _curves(device: MeasuredDevice) -> dict[str, ErrorCurve]:

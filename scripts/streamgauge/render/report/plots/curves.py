@@ -11,6 +11,7 @@ from matplotlib.ticker import FuncFormatter
 
 from streamgauge.analysis.metrics import RATE_COUNTERS
 from streamgauge.analysis.report.curves import Curve, CurveSet
+from streamgauge.analysis.report.gaps import Gap
 from streamgauge.analysis.statistics.summary import extremes
 from streamgauge.render.document import Plot
 from streamgauge.render.escape import figure_label
@@ -18,6 +19,7 @@ from streamgauge.render.figures import palette, style
 from streamgauge.render.figures.parameter_axis import set_parameter_axis
 from streamgauge.render.numbers import quantity
 from streamgauge.render.report.device import MeasuredDevice
+from streamgauge.render.report.phrases import caveat
 from streamgauge.render.report.plots import labels
 from streamgauge.render.report.plots.panel import TIME, Panel, Scale
 from streamgauge.render.report.plots.sweep import draw_line
@@ -50,6 +52,7 @@ class Curves:
             partial(self._draw, shown, present, panel, scale)
             for scale in (TIME, *_RATES.values())
             if (present := [s for s in shown if s.values(scale.counter).keys() & panel.cases])
+            and (present[1:] or len(present[0].values(scale.counter).keys() & panel.cases) > 1)
         ]
 
     @style.styled()
@@ -68,9 +71,13 @@ class Curves:
             legend += [
                 self._look(i, panel, None if named else shown[0]) for i in range(len(curves))
             ]
+        title = labels.title(present, panel, counter, finding, named=named)
+        name = figure_label(self.content.name, 230)
         (axes,) = style.panels(
-            labels.title(present, panel, counter, finding, named=named, subject=self.content.name),
-            labels.about(panel.cases.values()) + labels.subtitle(present, values),
+            title,
+            (f"{name}\n" if name not in title else "")
+            + labels.about(panel.cases.values())
+            + labels.subtitle(present, values),
             2.5,
             legend,
             [""],
@@ -98,7 +105,8 @@ class Curves:
     def _look(self, index: int, panel: Panel, only: MeasuredDevice | None) -> Line2D:
         """The style and the legend entry of a curve. `only` is the report's only device, if any."""
         curve = self.content.curves[index]
-        text = ", ".join(map(_setting, curve.fixed))
+        settings = [", ".join(map(_setting, each.fixed)) for each in self.content.curves]
+        text = labels.shortened(settings, labels.NAME_WIDTH)[index]
         own = labels.shared_label(panel.cases[name] for name in curve.points)
         text += f" ({own})" if own and not labels.shared_label(panel.cases.values()) else ""
         if not only:
@@ -112,7 +120,7 @@ class Curves:
         return figure_label(f"{label}, which also sets {' and '.join(linked)}" if linked else label)
 
     def _finding(self, device: MeasuredDevice, panel: Panel, counter: str) -> str:
-        values, name = device.values(counter), figure_label(self.content.name, 48)
+        values, name = device.values(counter), figure_label(self.content.name, labels.NAME_WIDTH)
         places = {
             case: ", ".join(map(_setting, (point, *curve.fixed)))
             for curve in self.content.curves
@@ -120,13 +128,12 @@ class Curves:
             if case in values
         }
         lowest, highest = extremes(values, list(places))
-        least, most = (quantity(values[c].median, values[c].unit) for c in (lowest, highest))
-        verb = "processes" if counter else "takes"
-        if lowest == highest:
-            return f"{name} {verb} {most} ({places[highest]})"
-        if values[lowest].against(values[highest]) == "unclear":
-            return f"{name} {verb} {least} to {most}, with no clear difference"
-        return f"{name} {verb} from {least} ({places[lowest]}) to {most} ({places[highest]})"
+        gap = Gap(values[lowest], values[highest])
+        least, most = labels.value_text(gap.lower), labels.value_text(gap.higher)
+        if not gap.is_small:
+            first, last = labels.shortened([places[lowest], places[highest]], labels.NAME_WIDTH)
+            least, most = f"{least} ({first})", f"{most} ({last})"
+        return f"{name} {'processes' if counter else 'takes'} from {least} to {most}{caveat(gap)}"
 
 
 def _setting(axis: Axis) -> str:

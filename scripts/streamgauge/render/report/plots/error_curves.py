@@ -12,14 +12,15 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 from streamgauge.analysis.report.timer_error import TOLERANCE, ErrorCurve
 from streamgauge.render.document import Plot
 from streamgauge.render.figures import style
-from streamgauge.render.numbers import duration, number
+from streamgauge.render.numbers import count, duration, number, percent
 from streamgauge.render.report.device import MeasuredDevice
+from streamgauge.render.report.phrases import listing
 from streamgauge.render.report.plots import labels
 from streamgauge.render.report.plots.panel import Panel
 from streamgauge.render.report.plots.sweep import draw_line
 from streamgauge.results.model import Case
 
-WITHIN = f"within {TOLERANCE:.0%}"
+_WITHIN = f"within {TOLERANCE:.0%}"
 
 # Colours identify devices, so the methods differ in line style and marker.
 _LOOKS = (("-", "o", "full"), ("--", "s", "none"), (":", "^", "none"), ("-.", "D", "none"))
@@ -61,37 +62,61 @@ class ErrorCurves:
             look = labels.legend_entry(device)
             look.set(linestyle=dashes, marker=marker, fillstyle=fill, label=self.methods[method])
             lines.append((look, curve))
-        return _draw([device], lines, name, WITHIN, "with")
+        return _draw([device], lines, name, "with")
 
     @style.styled()
     def _draw_method(self, present: Sequence[MeasuredDevice], method: str, name: str) -> Plot:
         lines = [(labels.legend_entry(s), self.curves(s)[method]) for s in present]
         for look, _ in lines:
             look.set_linestyle("-")
-        return _draw(present, lines, name, f"{WITHIN} with {self.methods[method]}", "on")
+        return _draw(present, lines, name, "on", f" with {self.methods[method]}")
 
 
 def _draw(
     present: Sequence[MeasuredDevice],
     lines: Sequence[tuple[Line2D, ErrorCurve]],
     name: str,
-    accuracy: str,
     preposition: str,
+    method: str = "",
 ) -> Plot:
-    """The title names the best line: "... is timed ACCURACY PREPOSITION LABEL"."""
-    good = [(c.shortest.work_ns, str(look.get_label())) for look, c in lines if c.shortest]
-    title = f"Not even the longest work is timed {accuracy}"
-    if good:
-        length, label = min(good)
-        title = f"Work of {duration(length)} or more is timed {accuracy} {preposition} {label}"
+    """The title is about the most accurate line, and the subtitle about the others."""
+    (where, best), *others = sorted(
+        ((f"{preposition} {look.get_label()}", curve) for look, curve in lines),
+        key=lambda line: (-len(line[1].accurate), not _threshold(line[1])),
+    )
+    title = _finding(best, f"timed {_WITHIN}{method} {where}")
+    rest = listing(f"Timed {_WITHIN}:", *(f"{_reach(curve)} {at}" for at, curve in others))
     errors = [reading.error for _, curve in lines for reading in curve.readings]
     legend = [look for look, _ in lines]
-    (axes,) = style.panels(title, labels.subtitle(present, errors), 2.7, legend, [""])
+    subtitle = (rest and f"{rest}.\n") + labels.subtitle(present, errors)
+    (axes,) = style.panels(title, subtitle, 2.7, legend, [""])
     _set_axes(axes, [curve for _, curve in lines])
     for look, curve in lines:
         readings = curve.readings
         draw_line(axes, look, [r.work_ns for r in readings], [r.error for r in readings])
     return style.finish(axes, name)
+
+
+def _threshold(curve: ErrorCurve) -> str:
+    """Describes the accurate readings as "20 µs or more", if that is true of exactly these."""
+    if curve.shortest and curve.shortest is curve.accurate[0]:
+        return f"{duration(curve.shortest.work_ns, trim=True)} or more"
+    return ""
+
+
+def _reach(curve: ErrorCurve) -> str:
+    total = count(len(curve.readings), "duration")
+    return _threshold(curve) or f"{len(curve.accurate)} of {total}"
+
+
+def _finding(curve: ErrorCurve, timed: str) -> str:
+    if threshold := _threshold(curve):
+        return f"Work of {threshold} is {timed}"
+    failed = [reading for reading in curve.readings if reading not in curve.accurate][-1]
+    return (
+        f"{_reach(curve)} {'is' if len(curve.accurate) == 1 else 'are'} {timed}; the error is "
+        f"{percent(failed.error.median)} at {duration(failed.work_ns, trim=True)}"
+    )
 
 
 def _set_axes(axes: Axes, curves: Sequence[ErrorCurve]) -> None:

@@ -1,19 +1,54 @@
 """The title, the subtitle and the legend entries of a plot in the report."""
 
 import math
+import re
 from collections.abc import Collection, Iterable, Sequence
+from itertools import groupby, takewhile, zip_longest
 
 from matplotlib.lines import Line2D
 
-from streamgauge.analysis.statistics.summary import Summary, extremes, mixed_revisions, widest_gap
+from streamgauge.analysis.report.gaps import Gap, device_gaps
+from streamgauge.analysis.statistics.summary import Summary, extremes, mixed_revisions
 from streamgauge.render.escape import figure_label
-from streamgauge.render.numbers import quantity, ratio
-from streamgauge.render.report.device import MeasuredDevice, cpu_caption, samples
-from streamgauge.render.report.phrases import one_sample_note
+from streamgauge.render.figures.style import SHORTEST_NS
+from streamgauge.render.labels import CPU_NOTE
+from streamgauge.render.numbers import duration, quantity, ratio
+from streamgauge.render.report import phrases
+from streamgauge.render.report.device import MeasuredDevice, samples
 from streamgauge.render.report.plots.panel import Panel, Title
 from streamgauge.results.model import Case
 
+NAME_WIDTH = 48  # A title shortens a longer name.
 _MAX_DESCRIPTIONS = 4
+
+
+def shortened(names: Sequence[str], width: int) -> list[str]:
+    """Shortens names to about `width` characters, but keeps the parts that tell them apart."""
+    alike: dict[str, list[str]] = {}
+    for name in dict.fromkeys(names):
+        alike.setdefault(figure_label(name, width), []).append(name)
+    found: dict[str, str] = {}
+    for short, group in alike.items():
+        texts = [short] if len(group) == 1 else _without_shared_words(group)
+        found.update(zip(group, texts, strict=True))
+    return [found[name] for name in names]
+
+
+def _without_shared_words(names: Sequence[str]) -> list[str]:
+    """Keeps the first word, and replaces each later run of shared words with an ellipsis."""
+    words = [re.findall(r"[^\W_]+|.", name, re.DOTALL) for name in names]
+    keep = [i == 0 or len(set(column)) > 1 for i, column in enumerate(zip_longest(*words))]
+    texts = []
+    for own in words:
+        runs = groupby(zip(keep, own, strict=False), lambda pair: pair[0])
+        texts.append("".join("".join(w for _, w in run) if kept else "…" for kept, run in runs))
+    return [figure_label(text, 2 * NAME_WIDTH) for text in texts]
+
+
+def shared_prefix(names: Iterable[str]) -> str:
+    """Returns the leading parts that all names share, such as "poll/scan"."""
+    columns = zip(*(name.split("/")[:-1] for name in names), strict=False)
+    return "/".join(parts[0] for parts in takewhile(lambda parts: len(set(parts)) == 1, columns))
 
 
 def legend_entry(device: MeasuredDevice) -> Line2D:
@@ -48,19 +83,24 @@ def about(cases: Collection[Case]) -> str:
     return "".join(f"{figure_label(line, 230)}\n" for line in lines)
 
 
-def subtitle(present: Sequence[MeasuredDevice], values: Sequence[Summary]) -> str:
+def subtitle(
+    present: Sequence[MeasuredDevice], values: Sequence[Summary], counter: str = ""
+) -> str:
     """Names the device, and explains what the dots and bars show."""
-    if len(present) == 1:
-        devices = ", ".join(
-            filter(None, (present[0].full_label, present[0].result.context.device_name))
-        )
-    else:
-        devices = cpu_caption(present)
-    most = max(value.count for value in values)
-    if most == 1:
-        return f"{devices}\nEach case has one sample, so the uncertainty is unknown."
-    span = "the middle 80%" if most >= 10 else "the full range"
-    return f"{devices}\nMedian of {samples(present, values)}. Bars show {span}."
+    device = ", ".join(filter(None, (present[0].label, present[0].result.context.device_name)))
+    marks = "One sample per case, so the uncertainty is unknown."
+    if (most := max(value.count for value in values)) > 1:
+        span = "the middle 80%" if most >= 10 else "the full range"
+        marks = f"Median of {samples(present, values)}. Bars show {span}."
+    lines = [f"{device}. {marks}" if len(present) == 1 else marks]
+    if counter == phrases.P50:
+        lines.append("Dots are p50, the median call. The table of cases gives a trimmed mean.")
+    if any(value.unit == "ns" and 0 < value.median < SHORTEST_NS for value in values):
+        lines.append(f"Times below {duration(SHORTEST_NS, trim=True)} do not extend the axis.")
+    if on_cpu := [device.label for device in present if device.result.on_cpu]:
+        which = "" if len(on_cpu) == len(present) else f"{', '.join(on_cpu)}: "
+        lines.append(f"{which}{CPU_NOTE}.")
+    return "\n".join(lines)
 
 
 def title(
@@ -70,52 +110,75 @@ def title(
     finding: Title | None,
     *,
     named: bool,
-    subject: str = "",
 ) -> str:
-    """For several devices, says where they differ most. For one device, states `finding`.
+    """For several devices, says how far apart they are. For one device, states `finding`.
 
-    Set `named` if the report has other devices, so that the title must name this one. `subject`
-    names the cases as a whole, and defaults to the name of the plot.
+    Set `named` if the report has other devices, so that the title must name this one.
     """
     if len(present) > 1:
-        return _largest_difference(present, panel, counter, subject or panel.name)
+        return _between_devices(present, panel, counter)
     (device,) = present
     text = (finding and finding(device)) or _extremes(device, panel, counter)
-    prefix = f"On {figure_label(device.label, 36)}: " if named else ""
-    return prefix + text.removesuffix(".")
+    return f"On {figure_label(device.label, 36)}: {text}" if named else text
 
 
-def _largest_difference(
-    present: Sequence[MeasuredDevice], panel: Panel, counter: str, subject: str
-) -> str:
+def value_text(value: Summary) -> str:
+    """Formats a median with its unit."""
+    return ratio(value.median) if value.unit == "x" else quantity(value.median, value.unit)
+
+
+def _between_devices(present: Sequence[MeasuredDevice], panel: Panel, counter: str) -> str:
     mixed = mixed_revisions([device.result for device in present])
-    values = [device.values(counter) for device in present]
-    if not (gap := widest_gap(values, [name for name in panel.cases if name not in mixed])):
-        return (
-            f"{figure_label(subject, 48)}: the data shows no clear difference between the devices"
-        )
-    high, low = (figure_label(present[i].label, 36) for i in (gap.highest, gap.lowest))
-    most, least = (values[i][gap.case] for i in (gap.highest, gap.lowest))
-    opening = "Largest clear difference: " if len(panel.cases) > 1 else ""
-    finding = f"gives {_value(most)} on {high} and {_value(least)} on {low}"
-    if most.unit == "ns" and math.isfinite(gap.ratio):
+    values = [phrases.with_clock_error(device, counter) for device in present]
+    if not (found := device_gaps(values, [name for name in panel.cases if name not in mixed])):
+        if panel.cases.keys() & mixed:
+            return "The devices cannot be compared, because the revisions of the cases differ"
+        return "The devices have none of these cases in common"
+    widest, narrowest, gaps = found[0], found[-1], [each.gap for each in found]
+    case = dict(zip(panel.cases, shortened(list(panel.cases), NAME_WIDTH), strict=True))[
+        widest.case
+    ]
+    amount = "both" if len(found) == 2 else f"all {len(found)}"
+    prefix = figure_label(shared_prefix(each.case for each in found), NAME_WIDTH)
+    cases = case if len(found) == 1 else " ".join(filter(None, (amount, prefix, "cases")))
+    if len(found) not in (1, len(panel.cases)):
+        cases += " that can be compared"
+    statistic = phrases.statistic(counter)
+    if widest.gap.is_small:
+        note = phrases.scatter_note(*gaps)
+        return f"The devices are {phrases.SIMILAR} in {cases}{statistic}{note}"
+
+    names = shortened([device.label for device in present], 36)
+    high, low, gap = names[widest.highest], names[widest.lowest], widest.gap
+    finding = (
+        f"{_verb(gap)} {value_text(gap.higher)} on {high} and {value_text(gap.lower)} on {low}"
+    )
+    if gap.higher.unit == "ns" and math.isfinite(gap.ratio):
         finding = f"takes {ratio(gap.ratio)} as long on {high} as on {low}"
-    return f"{opening}{figure_label(gap.case, 48)} {finding}{one_sample_note(most, least)}"
+        is_one_sided = len({(each.lowest, each.highest) for each in found}) == 1
+        if len(found) > 1 and is_one_sided and not narrowest.gap.is_small:
+            span = " to ".join(dict.fromkeys(ratio(each.gap.ratio) for each in (narrowest, widest)))
+            return (
+                f"{high} takes {span} as long as {low} in {cases}{statistic}{phrases.doubt(*gaps)}"
+            )
+    opening = "Largest difference: " if len(found) > 1 else ""
+    return f"{opening}{case} {finding}{statistic}{phrases.doubt(gap)}"
+
+
+def _verb(gap: Gap) -> str:
+    return "takes" if gap.higher.unit == "ns" else "gives"
 
 
 def _extremes(device: MeasuredDevice, panel: Panel, counter: str) -> str:
-    values = device.values(counter)
-    lowest, highest = extremes(values, list(panel.cases))
-    least, most = _value(values[lowest]), _value(values[highest])
-    if len(panel.cases) == 1:
-        verb = "takes" if values[highest].unit == "ns" else "gives"
-        return f"{figure_label(highest, 48)} {verb} {most}"
-    cases = f"The {figure_label(panel.family, 40) or 'other'} cases"
-    if values[lowest].against(values[highest]) == "unclear":
-        return f"{cases} range from {least} to {most}, with no clear difference"
-    first, last = (figure_label(n.removeprefix(f"{panel.family}/"), 36) for n in (lowest, highest))
-    return f"{cases} range from {least} ({first}) to {most} ({last})"
-
-
-def _value(value: Summary) -> str:
-    return quantity(value.median, value.unit)
+    values = phrases.with_clock_error(device, counter)
+    lowest, highest = extremes(values, [name for name in panel.cases if name in values])
+    gap, statistic = Gap(values[lowest], values[highest]), phrases.statistic(counter)
+    least, most = value_text(gap.lower), value_text(gap.higher)
+    if lowest == highest:
+        return f"{figure_label(highest, NAME_WIDTH)} {_verb(gap)} {most}{statistic}"
+    cases = f"The {figure_label(panel.family, 40)} cases" if panel.family else "These cases"
+    if not gap.is_small:
+        names = [name.removeprefix(f"{panel.family}/") for name in (lowest, highest)]
+        first, last = shortened(names, 36)
+        least, most = f"{least} ({first})", f"{most} ({last})"
+    return f"{cases} range from {least} to {most}{statistic}{phrases.caveat(gap)}"

@@ -20,7 +20,10 @@ _MAX_CURVE_NAME = 36  # This leaves room in a file name for a number and for "-b
 
 
 def panels(shown: Sequence[MeasuredDevice], families: Sequence[Family]) -> list[Panel]:
-    """Puts each case that has a time into exactly one panel, as long as there is room."""
+    """Puts each case that has a time into one panel, as long as there is room.
+
+    A panel that would show a single measurement is left out, because the table shows it better.
+    """
     plots = [(family.name, plot) for family in families for plot in family.plots]
     claims = [
         (len(template), index, name)
@@ -40,7 +43,11 @@ def panels(shown: Sequence[MeasuredDevice], families: Sequence[Family]) -> list[
     curves = _curve_panels(with_axes, len(shown))
     rest -= {name for panel in curves for name in panel.cases}
     defaults = _default_panels([case for name, case in cases.items() if name in rest])
-    return _with_unique_names([*declared, *curves, *defaults])
+    return _with_unique_names(
+        panel
+        for panel in (*declared, *curves, *defaults)
+        if sum(name in device.times for device in shown for name in panel.cases) > 1
+    )
 
 
 def _panel(family: str, plot: PlotSpec, cases: Iterable[Case]) -> Panel:
@@ -72,7 +79,7 @@ def _default_panels(cases: Sequence[Case]) -> list[Panel]:
     for case in cases:
         families.setdefault(case.template.partition("/")[0], []).append(case)
     singles = [family for family, own in families.items() if len(own) == 1]
-    if len(singles) > 3:  # One shared plot is more useful than many plots with one dot each.
+    if len(singles) > 1:  # One shared plot is more useful than several plots with one row each.
         mixed = [families.pop(family)[0] for family in singles]
         families.setdefault("", []).extend(mixed)
     parts = [

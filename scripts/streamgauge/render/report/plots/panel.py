@@ -8,8 +8,8 @@ from streamgauge.render.document import Plot
 from streamgauge.render.report.device import MeasuredDevice
 from streamgauge.results.model import Case
 
-# States a plot's finding for one device in one sentence. If it returns nothing, because its cases
-# are missing, the title gives the lowest and the highest value instead.
+# States a plot's finding for one device in one sentence, without a final period. If it returns
+# nothing, because its cases are missing, the title gives the lowest and the highest value instead.
 Title = Callable[[MeasuredDevice], str | None]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from fnmatch import fnmatchcase
 from functools import partial
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
@@ -16,13 +16,13 @@ from streamgauge.render.escape import figure_label
 from streamgauge.render.figures import style
 from streamgauge.render.numbers import UNKNOWN, quantity
 from streamgauge.render.report.device import MeasuredDevice
-from streamgauge.render.report.phrases import MAX, P50, P99, amount
+from streamgauge.render.report.phrases import MAX, P50, P99, amount, statistic
 from streamgauge.render.report.plots import labels
 from streamgauge.render.report.plots.panel import TIME, Panel, Scale, Title
 from streamgauge.results.model import Case
 
 _MAX_ROWS = 48  # Any further cases go into default plots.
-_NAME_WIDTH = 29  # Characters in each of the two lines of a row's name.
+_NAME_WIDTH = 29  # Characters in each line of a row's name.
 _MAX_DETAILED = 2  # With more devices, there is no room to print the values next to the rows.
 _WHISKER, _CROSS = "|", "x"
 
@@ -42,15 +42,14 @@ class Ranges:
     """Draws the scales side by side, for example latency and CPU time."""
 
     name: str
-    templates: Sequence[
-        str
-    ]  # These select the cases (see `MeasuredDevice.select`) and order the rows.
+    templates: Sequence[str]  # These select the cases and order the rows.
     title: Title | None = None
     scales: Sequence[Scale] = (TIME,)
     _: KW_ONLY
     group: Callable[[Case], str] = lambda _: ""  # Rows with the same result stay together.
     remark: str = ""  # A counter that is 0 or 1. Its name is printed next to the rows with a 1.
-    describe: bool = False  # The subtitle has the descriptions, because no answer explains them.
+    note: Title | None = None  # A further finding, for the subtitle of a plot of one device.
+    describe: bool = False  # The subtitle has the descriptions of the cases.
 
     def claims(self, device: MeasuredDevice) -> Iterator[tuple[str, str]]:
         values = device.values(self.scales[0].counter)
@@ -69,9 +68,10 @@ class Ranges:
         first = self.scales[0].counter
         present = [s for s in shown if any(case in s.values(first) for case in panel.cases)]
         detailed = len(present) <= _MAX_DETAILED
-        names = _row_names(panel.cases.values())
+        prefix, names = _row_names(panel.cases.values())
         step = 0.15 if detailed else 0.065  # Inches between the devices in one row.
-        pitch = max(step * len(present) + 0.08, 0.36 * any("\n" in name for name in names))
+        lines = 1 + max(name.count("\n") for name in names)
+        pitch = max(step * len(present) + 0.08, 0.04 + 0.16 * lines)
         shifts = [(slot - (len(present) - 1) / 2) * step / pitch for slot in range(len(present))]
         devices = [
             _Rows(device, {case: y + shift for y, case in enumerate(panel.cases)})
@@ -83,17 +83,11 @@ class Ranges:
 
         scales = [scale for scale in self.scales if every(scale.counter)]
         tail = [c for c in ((P99, MAX) if detailed else (P99,)) if first == P50 and every(c)]
+        title = labels.title(present, panel, first, self.title, named=len(shown) > 1)
         row = style.panels(
-            labels.title(
-                present,
-                panel,
-                first,
-                self.title,
-                named=len(shown) > 1,
-                subject=panel.family * self.describe,
-            ),
-            labels.about(panel.cases.values()) * self.describe
-            + labels.subtitle(present, every(first)),
+            title,
+            self._notes(present, panel, title, prefix)
+            + labels.subtitle(present, every(first), first),
             0.55 + 0.16 * (len(scales) > 1) + pitch * len(names),
             _legend(present, tail, named=len(shown) > 1),
             [""] * len(scales),
@@ -104,13 +98,27 @@ class Ranges:
             values, ends = every(scale.counter), tail if scale.counter == P50 else []
             extent = [x for value in values for x in (value.low, value.high)]
             extent += [value.median for counter in ends for value in every(counter)]
-            style.value_scale(axes.xaxis, extent, values[0].unit, scale.label, 3 if row[1:] else 5)
+            label = scale.label + statistic(scale.counter) * (not ends)
+            ticks = 3 if row[1:] else 4 if ends else 5
+            style.value_scale(axes.xaxis, extent, values[0].unit, label, ticks)
             for rows in devices:
                 _draw_marks(axes, rows, scale.counter, ends, 5.5 if detailed else 4.5)
                 if detailed:
                     with_p99 = P99 in ends and len(row) == 1
                     _print_values(axes, rows, scale.counter, self.remark, with_p99)
         return style.finish(row[0], panel.name)
+
+    def _notes(
+        self, present: Sequence[MeasuredDevice], panel: Panel, title: str, prefix: str
+    ) -> str:
+        """Returns the first lines of the subtitle. `prefix` is what the rows' names leave out."""
+        lines = []
+        if self.note and len(present) == 1 and (note := self.note(present[0])):
+            lines += [f"{note}."] if note not in title else []
+        if self.describe and prefix not in title:
+            lines.append(f"Each name starts with {figure_label(prefix, 230)}/")
+        about = labels.about(panel.cases.values()) if self.describe else ""
+        return "".join(f"{line}\n" for line in lines) + about
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,7 +182,7 @@ def _print_values(axes: Axes, rows: _Rows, counter: str, remark: str, with_p99: 
             reason = UNKNOWN if case in device.times else device.why_no_time(case)
             style.beside(axes, y, reason, muted=True)
             continue
-        text = amount(value)
+        text = f"p50 {amount(value)}" if counter == P50 else amount(value)
         if with_p99 and (p99 := device.values(P99).get(case)):
             text += f", p99 {amount(p99)}"
         if not counter and (rates := device.throughput(case)):
@@ -184,23 +192,20 @@ def _print_values(axes: Axes, rows: _Rows, counter: str, remark: str, with_p99: 
         style.beside(axes, y, text)
 
 
-def _row_names(cases: Collection[Case]) -> list[str]:
-    """Drops the leading parts that all names share, adds labels that differ, and wraps the text."""
-    names = [case.name.split("/") for case in cases]
-    prefixes = zip(*(parts[:-1] for parts in names), strict=False)
-    shared = len(list(takewhile(lambda parts: len(set(parts)) == 1, prefixes)))
+def _row_names(cases: Collection[Case]) -> tuple[str, list[str]]:
+    """Returns the leading parts that all names share, and the rest with any label that differs."""
+    prefix = labels.shared_prefix(case.name for case in cases)
+    rests = labels.shortened([c.name.removeprefix(f"{prefix}/") for c in cases], 2 * _NAME_WIDTH)
     common = labels.shared_label(cases)
-    return [
-        f"{figure_label(name, _NAME_WIDTH)}\n({figure_label(case.label, _NAME_WIDTH - 2)})"
-        if case.label != common
-        else _wrapped(name)
-        for case, name in zip(cases, ("/".join(parts[shared:]) for parts in names), strict=True)
+    return prefix, [
+        _wrapped(rest) + f"\n({figure_label(case.label, _NAME_WIDTH - 2)})" * (case.label != common)
+        for case, rest in zip(cases, rests, strict=True)
     ]
 
 
-def _wrapped(name: str) -> str:
-    text = figure_label(name, 2 * _NAME_WIDTH)
+def _wrapped(text: str) -> str:
+    """Breaks a name after a slash if that takes no extra line."""
     if len(text) <= _NAME_WIDTH:
         return text
-    cut = text.rfind("/", len(text) - _NAME_WIDTH - 1, _NAME_WIDTH) + 1 or _NAME_WIDTH
-    return f"{text[:cut]}\n{text[cut:]}"
+    cut = text.rfind("/", (len(text) - 1) % _NAME_WIDTH, _NAME_WIDTH) + 1 or _NAME_WIDTH
+    return f"{text[:cut]}\n{_wrapped(text[cut:])}"
