@@ -50,10 +50,13 @@ STREAMGAUGE_CASE("floor/ping_pong", "A round trip between two spinning threads."
   core.exclude(partner);
   std::uint64_t sent = 0;
   c.sample(trips, [&] {
-    return time_batch(trips, [&](int) {
+    const std::uint64_t last = sent + trips;
+    const auto cost = time_batch(trips, [&](int) {
       ping.store(sent + 1, std::memory_order_release);
       sent = spin_while_equal(pong, sent);
     });
+    require(pong.load() == last, "the partner answers every trip");
+    return cost;
   });
 }
 

@@ -29,9 +29,12 @@ void warm(Allocator& allocator, const Stream& stream, int blocks,
 // Returns the mean time of `pair`, and fails the case unless the cache served every allocation.
 template <class Pair>
 Duration time_cached(const Allocator& allocator, int count, Pair pair) {
-  const auto segments = allocator.stats().segment_allocations;
+  const MemoryStats before = allocator.stats();
   const auto cost = time_batch(count, pair);
-  require(allocator.stats().segment_allocations == segments, "the cache serves every allocation");
+  const MemoryStats after = allocator.stats();
+  require(after.allocations == before.allocations + count, "each operation allocates one block");
+  require(after.segment_allocations == before.segment_allocations,
+          "the cache serves every allocation");
   return cost;
 }
 

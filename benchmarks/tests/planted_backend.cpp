@@ -179,6 +179,14 @@ struct Hooks : host::Hooks {
   static std::optional<std::string> lacks(int /*index*/, Capability /*capability*/) {
     return std::nullopt;
   }
+  static int current_index() {
+    add_host_delay(get_device);
+    return host::Hooks::current_index();
+  }
+  static void set_current_index(int index) {
+    host::Hooks::set_current_index(index);
+    add_host_delay(set_device);
+  }
   static void synchronize(int index) {
     host::Hooks::synchronize(index);
     add_host_delay(device_sync);

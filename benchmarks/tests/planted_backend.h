@@ -35,6 +35,8 @@ enum class Operation {
   event_sync,
   device_sync,
   read_elapsed,
+  get_device,
+  set_device,
   create_event,
   create_stream,
   destroy_stream,

@@ -24,6 +24,8 @@ using enum Operation;
 
 struct Expectation {
   const char* cases;  // A case uses the first row whose pattern matches its whole name.
+  // This is empty if the case never calls the back end. No delay can then show that it does its
+  // work, so the case should count that work and `require` it.
   std::map<Operation, double> contains;
   // These operations get no delay, because a race determines how many of them are timed.
   std::vector<Operation> racing{};
@@ -120,7 +122,9 @@ const std::vector<Expectation> expectations{
     {"layer/record/.*", {{record, 1}}},
     {"layer/wait/.*", {{wait, 1}}},
     {"layer/synchronize/.*", {{stream_sync, 1}}},
-    {"layer/(guard|current_stream|nvtx_range)/.*", {}},
+    {"layer/current_stream/.*", {{get_device, 1}}},
+    {"layer/guard/.*", {{get_device, 1}, {set_device, 2}}},
+    {"layer/nvtx_range/.*", {}},
 
     {"memory/(allocate_free|history)/.*", {}},
     {"memory/pending/.*", {{query_pending, 1}}},
@@ -156,9 +160,7 @@ void check(const CaseSpec& spec, const Expectation& expectation) {
     expected += count * delay_of(operation);
   const Duration cost = run(spec, flaws).cost;
   EXPECT_NEAR(cost / 1s, expected / 1s, 3);
-  // A case without planted delays must still time something. No real call is this fast, and load
-  // only makes a call slower.
-  EXPECT_GT(cost / 1ns, 0.1) << "the case times nothing";
+  EXPECT_GT(cost / 1ns, 0) << "the case times nothing";
 }
 
 // Cases for a specific back end have their own tests. Core requirements are dropped here, because
