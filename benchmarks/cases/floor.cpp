@@ -17,9 +17,14 @@ std::uint64_t load(const Word& word) { return word.load(); }
 
 STREAMGAUGE_CASE("floor/atomic_load", "One atomic load behind an indirect call.", .core = true) {
   constexpr int calls = 1000;
-  const Word word{0};
+  const Word word{1};
   auto* volatile const call = load;  // The pointer is volatile to prevent inlining.
-  c.sample(calls, [&] { return time_batch(calls, [&](int) { call(word); }); });
+  c.sample(calls, [&] {
+    std::uint64_t loaded = 0;
+    const auto cost = time_batch(calls, [&](int) { loaded = call(word); });
+    require(loaded == 1, "the word is loaded");
+    return cost;
+  });
 }
 
 // This yields in case both threads share a core, but only after much longer than a round trip

@@ -45,11 +45,14 @@ Duration time_pairs(Allocator& allocator, const Stream& stream, int count = pair
 STREAMGAUGE_CASE("memory/allocate_free/malloc",
                  "Host time of malloc and free of 512 bytes, for comparison.") {
   c.sample(pairs, [] {
-    return time_batch(pairs, [](int) {
-      // The pointer is volatile, because the compiler would otherwise remove both calls.
-      void* volatile const block = std::malloc(bytes);
+    // The pointer is volatile, because the compiler would otherwise remove both calls.
+    void* volatile block = nullptr;
+    const auto cost = time_batch(pairs, [&](int) {
+      block = std::malloc(bytes);
       std::free(block);
     });
+    require(block != nullptr, "malloc returns a block");
+    return cost;
   });
 }
 

@@ -25,7 +25,8 @@ using enum Operation;
 struct Expectation {
   const char* cases;  // A case uses the first row whose pattern matches its whole name.
   // This is empty if the case never calls the back end. No delay can then show that it does its
-  // work, so the case should count that work and `require` it.
+  // work, so the case must `require` that itself, or have a test of its own. Such a row names its
+  // cases without a wildcard, so that a new case cannot pass unnoticed.
   std::map<Operation, double> contains;
   // These operations get no delay, because a race determines how many of them are timed.
   std::vector<Operation> racing{};
@@ -36,7 +37,7 @@ constexpr double shared = 1.0 / 128;
 const std::vector<Operation> reference_events{record, stamp, query_pending, query_done};
 
 const std::vector<Expectation> expectations{
-    {"floor/.*", {}},
+    {"floor/(atomic_load|ping_pong)", {}},
 
     {"query/stream/.*", {{stream_query, 1}}},
     {"query/event/pending", {{query_pending, 1}}},
@@ -124,9 +125,9 @@ const std::vector<Expectation> expectations{
     {"layer/synchronize/.*", {{stream_sync, 1}}},
     {"layer/current_stream/.*", {{get_device, 1}}},
     {"layer/guard/.*", {{get_device, 1}, {set_device, 2}}},
-    {"layer/nvtx_range/.*", {}},
+    {"layer/nvtx_range/push_pop", {}},
 
-    {"memory/(allocate_free|history)/.*", {}},
+    {"memory/allocate_free/(malloc|cached)|memory/history/(off|on|stacks)", {}},
     {"memory/pending/.*", {{query_pending, 1}}},
     {"memory/record_stream/1", {{record, 1}, {query_done, 1}}},
     {"memory/record_stream/2", {{record, 2}, {query_done, 2}}},
@@ -215,6 +216,13 @@ TEST(Sanity, CrossedStreamsGiveTheCostOfOneHop) {
 }
 
 TEST(Sanity, ResolutionIsTheTick) { EXPECT_EQ(run("timing/resolution", {.tick = 1us}).cost, 1us); }
+
+TEST(Sanity, ThePoolCreatesEachEventOnce) {
+  const planted::ScopedFlaws scope{{.delays = {{create_event, 1s}}}};
+  Plan plan{Duration::zero(), 3};
+  run_case(find_cases("create/event/pooled").front(), planted::device(), plan);
+  EXPECT_EQ(Clock::duration{Clock::skipped}, 256s);
+}
 
 TEST(Sanity, QueueDepthIsWhereALaunchBlocks) {
   using Found = std::map<std::string, double>;

@@ -67,16 +67,6 @@ class Summary:
         return "unclear"
 
 
-@dataclass(frozen=True, slots=True)
-class Gap:
-    """The two devices that differ most on one case. `lowest` and `highest` are their indices."""
-
-    case: str
-    lowest: int
-    highest: int
-    ratio: float  # Infinite if the lowest median is zero.
-
-
 def summarize(values: Iterable[float], unit: str = "ns") -> Summary | None:
     ordered = sorted(values)
     if not ordered:
@@ -130,15 +120,3 @@ def mixed_revisions(results: Sequence[Result]) -> list[str]:
         for case in result.cases.values():
             revisions.setdefault(case.name, set()).add(case.revision)
     return [name for name, seen in revisions.items() if len(seen) > 1]
-
-
-def widest_gap(devices: Sequence[Mapping[str, Summary]], names: Iterable[str]) -> Gap | None:
-    """Finds the largest ratio of medians among the cases that clearly differ between devices."""
-    gaps = []
-    for name in names:
-        if found := sorted((d[name].median, i) for i, d in enumerate(devices) if name in d):
-            lowest, highest = found[0][1], found[-1][1]
-            least, most = devices[lowest][name], devices[highest][name]
-            if least.against(most) == "less":
-                gaps.append(Gap(name, lowest, highest, most.over(least)))
-    return max(gaps, key=lambda gap: gap.ratio if math.isfinite(gap.ratio) else 0, default=None)

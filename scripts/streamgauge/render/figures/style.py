@@ -33,9 +33,7 @@ from streamgauge.results.write import slug
 
 WIDTH = 5.6  # Inches. Two plots fit side by side on a desktop, and one is legible on a phone.
 MUTED = "#59636e"
-SHORTEST_NS = (
-    0.01  # No operation is faster. A shorter time comes from code that was optimized away.
-)
+SHORTEST_NS = 0.01  # A shorter time can only come from code that was optimized away.
 
 _MARGIN = 0.12  # Inches.
 _SMALL_LINE = 0.142  # Inches per line of the subtitle.

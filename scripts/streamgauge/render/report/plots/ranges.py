@@ -39,7 +39,10 @@ def by_axes(case: Case) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Ranges:
-    """Draws the scales side by side, for example latency and CPU time."""
+    """Draws the scales side by side, for example latency and CPU time.
+
+    A plot of a single case has one row per device.
+    """
 
     name: str
     templates: Sequence[str]  # These select the cases and order the rows.
@@ -67,12 +70,19 @@ class Ranges:
     def _draw(self, shown: Sequence[MeasuredDevice], panel: Panel) -> Plot:
         first = self.scales[0].counter
         present = [s for s in shown if any(case in s.values(first) for case in panel.cases)]
-        detailed = len(present) <= _MAX_DETAILED
         prefix, names = _row_names(panel.cases.values())
+        groups = [self.group(case) for case in panel.cases.values()]
+        if by_device := len(names) == 1:
+            names, groups = [_wrapped(device.label) for device in present], groups * len(present)
+        per_row = 1 if by_device else len(present)
+        detailed = per_row <= _MAX_DETAILED
         step = 0.15 if detailed else 0.065  # Inches between the devices in one row.
         lines = 1 + max(name.count("\n") for name in names)
-        pitch = max(step * len(present) + 0.08, 0.04 + 0.16 * lines)
-        shifts = [(slot - (len(present) - 1) / 2) * step / pitch for slot in range(len(present))]
+        pitch = max(step * per_row + 0.08, 0.04 + 0.16 * lines)
+        shifts = [
+            slot if by_device else (slot - (per_row - 1) / 2) * step / pitch
+            for slot in range(len(present))
+        ]
         devices = [
             _Rows(device, {case: y + shift for y, case in enumerate(panel.cases)})
             for device, shift in zip(present, shifts, strict=True)
@@ -89,12 +99,12 @@ class Ranges:
             self._notes(present, panel, title, prefix)
             + labels.subtitle(present, every(first), first),
             0.55 + 0.16 * (len(scales) > 1) + pitch * len(names),
-            _legend(present, tail, named=len(shown) > 1),
+            _legend(present, tail, named=len(shown) > 1 and not by_device),
             [""] * len(scales),
         )
         style.name_rows(row[0], names)
         for axes, scale in zip(row, scales, strict=True):
-            _draw_stripes(axes, [self.group(case) for case in panel.cases.values()])
+            _draw_stripes(axes, groups)
             values, ends = every(scale.counter), tail if scale.counter == P50 else []
             extent = [x for value in values for x in (value.low, value.high)]
             extent += [value.median for counter in ends for value in every(counter)]

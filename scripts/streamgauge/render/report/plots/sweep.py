@@ -37,7 +37,7 @@ class Sweep:
                 yield point.case, template
 
     def arrange(self, cases: Sequence[Case]) -> Sequence[Case]:
-        return cases
+        return cases if len(cases) > 1 else ()
 
     def jobs(self, shown: Sequence[MeasuredDevice], panel: Panel) -> list[Callable[[], Plot]]:
         return [partial(self._draw, shown, panel)]
