@@ -34,7 +34,7 @@ class Pair:
 
     def sentence(self, values: str) -> str:
         """Finishes a sentence that states both values."""
-        return values + statistic(self.counter) + (caveat(self.gap) or one_sample_note(self.gap))
+        return values + statistic(self.counter) + caveat(self.gap)
 
 
 def compare(device: MeasuredDevice, a: str, b: str, counter: str = "") -> Pair | None:
@@ -67,20 +67,18 @@ def doubt(*gaps: Gap) -> str:
     """Ends a sentence that says that values differ. It is empty if the samples confirm each gap."""
     unconfirmed = [gap for gap in gaps if not gap.is_confirmed]
     if not unconfirmed:
-        return one_sample_note(*gaps)
+        return ""
     reason = _NOISY if any(gap.is_noisy for gap in unconfirmed) else _TOO_FEW
     share = f" in {len(unconfirmed)} of {len(gaps)} cases" if len(unconfirmed) < len(gaps) else ""
     return f" ({reason}{share})"
 
 
 def scatter_note(*gaps: Gap) -> str:
-    """Ends a sentence that calls values similar, because wide ranges could hide a difference."""
-    is_wide = any(gap.lower.is_noisy or gap.higher.is_noisy for gap in gaps)
-    return f", but {_NOISY}" if is_wide else one_sample_note(*gaps)
-
-
-def one_sample_note(*gaps: Gap) -> str:
-    return " (one sample)" if any(1 in (gap.lower.count, gap.higher.count) for gap in gaps) else ""
+    """Ends a sentence that calls values similar, if the samples could hide a difference."""
+    values = [value for gap in gaps for value in (gap.lower, gap.higher)]
+    if any(value.is_noisy for value in values):
+        return f", but {_NOISY}"
+    return f", but {_TOO_FEW}" if any(value.count == 1 for value in values) else ""
 
 
 def statistic(counter: str) -> str:

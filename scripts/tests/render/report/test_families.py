@@ -23,7 +23,7 @@ from streamgauge.results.model import Axis, Case, Check, Sample
 
 CUDA = {"device": "cuda:0", "device_kind": "gpu"}
 X = "\N{MULTIPLICATION SIGN}"
-ONE_ROW = {"create-context", "overlap-queue"}  # Only a report on several devices has these plots.
+ONE_CASE = {"create-context", "overlap-queue"}  # Only a report on several devices has these plots.
 
 
 def exact(name, ns=1000, **counters):
@@ -80,7 +80,8 @@ def test_a_difference_must_exceed_the_noise(a, b, direction):
     [
         ([280, 291, 300], [1100, 1160, 1200], ""),
         ([128, 291, 438], [420, 1160, 1250], f": 3.99{X} apart, but too noisy to confirm"),
-        ([291], [1160], " (one sample)"),
+        ([291], [1160], ""),
+        ([291], [295], ": less than 5% apart, but too few samples to confirm"),
         ([291], [350], ": 20% apart, but too few samples to confirm"),
         ([280, 291, 300], [280, 295, 300], ": less than 5% apart"),
         ([100, 291, 900], [280, 295, 300], ": less than 5% apart, but too noisy to confirm"),
@@ -153,13 +154,16 @@ def test_the_subtitle_gives_the_shortest_accurate_duration_of_the_other_methods(
     cases = error_cases("gated", {1000: 0, 9000: 0}) + error_cases(
         "host_clock", {1000: 99, 9000: 0}
     )
-    assert heading(cases)[1].startswith("Timed within 5%: 9 µs or more with the host clock.")
+    assert heading(cases)[1].startswith("Timed within 5% with the host clock: 9 µs or more.")
 
 
 @pytest.mark.parametrize(
     ("second", "expected"),
     [
-        ([101, 99, 100], "The devices are less than 5% apart in all 3 a cases (one sample)"),
+        (
+            [101, 99, 100],
+            "The devices are less than 5% apart in all 3 a cases, but too few samples to confirm",
+        ),
         (
             [120, 165, 130],
             f"cuda:1 takes 1.20{X} to 1.65{X} as long as cuda:0 in all 3 a cases "
@@ -172,7 +176,7 @@ def test_the_subtitle_gives_the_shortest_accurate_duration_of_the_other_methods(
         ),
         (
             [120, 25, 100],
-            f"Largest difference: a/y takes 4.00{X} as long on cuda:0 as on cuda:1 (one sample)",
+            f"Largest difference: a/y takes 4.00{X} as long on cuda:0 as on cuda:1",
         ),
     ],
 )
@@ -237,7 +241,7 @@ def test_the_benchmark_program_declares_the_templates_that_the_families_use():
     plots = report(entries)
     declared = {plot.name for family in FAMILIES for plot in family.plots}
     only_with_cuda = {"flag"}
-    assert declared - only_with_cuda - ONE_ROW <= plots.keys() <= declared
+    assert declared - only_with_cuda - ONE_CASE <= plots.keys() <= declared
     # Files of release 0.1 have no templates, and must give the same report.
     assert report([entry | {"template": ""} for entry in entries]) == plots
 
@@ -346,11 +350,19 @@ def test_a_single_measurement_gets_no_plot(name):
     assert [len(layout.panels(measured_devices([one] * n), FAMILIES)) for n in (1, 2)] == [0, 1]
 
 
+@pytest.mark.parametrize("name", ["sync/round_trip", "poll/scan/16"])
+def test_a_single_case_gets_a_row_for_each_device(name, tmp_path):
+    results = [result([exact(name, 100 * n)], device=f"cuda:{n}") for n in (1, 2, 3)]
+    write_report(measured_devices(results), tmp_path)
+    (svg,) = tmp_path.glob("*.svg")
+    assert "cuda:1 cuda:2 cuda:3 100 ns 200 ns 300 ns" in words(svg)
+
+
 def test_the_whole_catalogue_is_drawn(tmp_path):
     page = write_report(measured_devices([catalogue()]), tmp_path).read_text()
     plots = {svg.stem: words(svg) for svg in tmp_path.glob("*.svg")}
     declared = {plot.name for family in FAMILIES for plot in family.plots}
-    assert plots.keys() == declared - ONE_ROW - {"sync"}  # The catalogue has one sync case.
+    assert plots.keys() == declared - ONE_CASE - {"sync"}  # The catalogue has one sync case.
     assert len(page) < 1_000_000
     assert not any(re.search(r"\bbool\b|\[\.\.\.\]|not a GPU", text) for text in plots.values())
     assert all(w in plots["wake"] for w in ("p50", "p99", "max", "CPU time", "host_function/20ms"))
@@ -403,7 +415,7 @@ def test_partial_families_are_plotted_next_to_a_device_that_did_not_start(tmp_pa
     lost = result([], device="opencl:0", incomplete="no platform")
     write_report(measured_devices([result(partial), lost]), tmp_path)
     titles = {svg.stem: words(svg) for svg in tmp_path.glob("*.svg")}
-    assert set(titles) == {"poll-threads", "wake", "overlap", "dependency-second-stream"}
+    assert set(titles) == {"poll-threads", "wake", "overlap-streams", "dependency-second-stream"}
     assert "On host:0: The poll cases range from 500 ns" in titles["poll-threads"]
 
 

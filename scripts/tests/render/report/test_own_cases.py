@@ -127,7 +127,7 @@ def test_a_report_shows_curves_throughput_labels_and_descriptions(tmp_path):
     assert set(plots) == {"memory-copy", "memory-copy-bytes"}
     assert "memory/copy takes from 16.0 ns (n=8) to 1.05 ms (n=1,048,576)" in plots["memory-copy"]
     assert "from 500 MB/s (n=8) to 1.00 GB/s" in plots["memory-copy-bytes"]
-    assert "800 MB/s 1 GB/s" in plots["memory-copy-bytes"]
+    assert "0 B/s 500 MB/s 1 GB/s Throughput" in plots["memory-copy-bytes"]
     for plot in plots.values():
         for phrase in ("n (log scale)", "Time of one copy.", "Label: avx2", "the middle 80%"):
             assert phrase in plot
@@ -217,9 +217,10 @@ def test_plots_keep_the_part_of_a_name_that_tells_cases_apart(names, parts, tmp_
 
 def test_shortened_names_stay_distinct():
     names = [LONG.format(a, b) for a in ("float", "double", "int") for b in ("float", "double")]
+    names += [name.replace("reduce", "scan") for name in names]
     short = labels.shortened([*names, "short"], 30)
-    assert len(set(short)) == 7
-    assert (short[1], short[-1]) == ("BM…float…double…", "short")
+    assert len(set(short)) == 13
+    assert (short[1], short[-1]) == ("BM_reduce<cutlass…float…double…", "short")
 
 
 def test_a_time_that_was_optimized_away_does_not_stretch_the_axis():

@@ -92,7 +92,7 @@ def counter_of(panel):
 def check_pair(title, a, b):
     """Checks what a title says about two measurements."""
     if re.search(NO_DIFFERENCE, title):
-        return apart(a, b) < 1.05
+        return apart(a, b) < 1.05 and (a.count > 1 or "too few" in title)
     if size := re.search(rf"({NUMBER})(%|{X}) (?:apart|as long)", title):
         stated = number(size[1]) if size[2] == X else 1 + number(size[1]) / 100
         if stated != pytest.approx(apart(a, b), rel=ROUNDING):
@@ -156,22 +156,26 @@ def check_one_device(title, panel, device):
 
 
 def check_devices(title, panel, shown):
-    values = [device.values(counter_of(panel)) for device in shown]
-    rows = [[each[name] for each in values if name in each] for name in panel.cases]
+    values = {device.label: device.values(counter_of(panel)) for device in shown}
+    rows = [[each[name] for each in values.values() if name in each] for name in panel.cases]
     pairs = [pair for row in rows for pair in combinations(row, 2)]
     if not pairs:
         assert "in common" in title
     elif span := re.match(
-        rf"(\S+) takes ({NUMBER}){X}(?: to ({NUMBER}){X})? as long as (\S+)", title
+        rf"(cuda:\d) takes ({NUMBER}){X}(?: to ({NUMBER}){X})? as long as (\S+)", title
     ):
-        slow, fast = (values[int(span[i].removeprefix("cuda:"))] for i in (1, 4))
+        slow, fast = values[span[1]], values[span[4]]
         shared = [(slow[n], fast[n]) for n in panel.cases if n in slow and n in fast]
         ratios = [a.median / b.median for a, b in shared]
         stated = [number(span[2]), number(span[3] or span[2])]
         assert stated == pytest.approx([min(ratios), max(ratios)], rel=ROUNDING)
         assert re.search(DOUBT, title) or not any(overlap(a, b) for a, b in shared)
     else:
-        assert check_pair(title, *max(pairs, key=lambda pair: apart(*pair)))
+        widest = max(pairs, key=lambda pair: apart(*pair))
+        assert check_pair(title, *widest)
+        if sides := re.search(r"(\S+) (?:takes|gives) .* on (cuda:\d) .*on (cuda:\d)", title):
+            higher, lower = (values[sides[i]][sides[1]] for i in (2, 3))
+            assert higher.median / lower.median == pytest.approx(apart(*widest))
 
 
 # Medians range from equal to decades apart, and samples from identical to very noisy.

@@ -14,7 +14,6 @@ from streamgauge.render.document import Plot
 from streamgauge.render.figures import style
 from streamgauge.render.numbers import count, duration, number, percent
 from streamgauge.render.report.device import MeasuredDevice
-from streamgauge.render.report.phrases import listing
 from streamgauge.render.report.plots import labels
 from streamgauge.render.report.plots.panel import Panel
 from streamgauge.render.report.plots.sweep import draw_line
@@ -85,10 +84,10 @@ def _draw(
         key=lambda line: (-len(line[1].accurate), not _threshold(line[1])),
     )
     title = _finding(best, f"timed {_WITHIN}{method} {where}")
-    rest = listing(f"Timed {_WITHIN}:", *(f"{_reach(curve)} {at}" for at, curve in others))
+    rest = "".join(f"Timed {_WITHIN} {at}: {_reach(curve)}.\n" for at, curve in others)
     errors = [reading.error for _, curve in lines for reading in curve.readings]
     legend = [look for look, _ in lines]
-    subtitle = (rest and f"{rest}.\n") + labels.subtitle(present, errors)
+    subtitle = rest + labels.subtitle(present, errors)
     (axes,) = style.panels(title, subtitle, 2.7, legend, [""])
     _set_axes(axes, [curve for _, curve in lines])
     for look, curve in lines:

@@ -26,18 +26,25 @@ def shortened(names: Sequence[str], width: int) -> list[str]:
     """Shortens names to about `width` characters, but keeps the parts that tell them apart."""
     alike: dict[str, list[str]] = {}
     for name in dict.fromkeys(names):
-        alike.setdefault(figure_label(name, width), []).append(name)
+        alike.setdefault(name[: width // 2], []).append(name)
     found: dict[str, str] = {}
-    for short, group in alike.items():
-        texts = [short] if len(group) == 1 else _without_shared_words(group)
+    for start, group in alike.items():
+        texts = [figure_label(name, width) for name in group]
+        if len(set(texts)) < len(group):
+            texts = _without_shared_words(group, len(_words(start)))
         found.update(zip(group, texts, strict=True))
     return [found[name] for name in names]
 
 
-def _without_shared_words(names: Sequence[str]) -> list[str]:
-    """Keeps the first word, and replaces each later run of shared words with an ellipsis."""
-    words = [re.findall(r"[^\W_]+|.", name, re.DOTALL) for name in names]
-    keep = [i == 0 or len(set(column)) > 1 for i, column in enumerate(zip_longest(*words))]
+def _words(name: str) -> list[str]:
+    """Each punctuation mark counts as a word."""
+    return re.findall(r"[^\W_]+|.", name, re.DOTALL)
+
+
+def _without_shared_words(names: Sequence[str], leading: int) -> list[str]:
+    """Keeps the leading words, and replaces each later run of shared words with an ellipsis."""
+    words = [_words(name) for name in names]
+    keep = [i < leading or len(set(column)) > 1 for i, column in enumerate(zip_longest(*words))]
     texts = []
     for own in words:
         runs = groupby(zip(keep, own, strict=False), lambda pair: pair[0])
@@ -135,9 +142,7 @@ def _between_devices(present: Sequence[MeasuredDevice], panel: Panel, counter: s
             return "The devices cannot be compared, because the revisions of the cases differ"
         return "The devices have none of these cases in common"
     widest, narrowest, gaps = found[0], found[-1], [each.gap for each in found]
-    case = dict(zip(panel.cases, shortened(list(panel.cases), NAME_WIDTH), strict=True))[
-        widest.case
-    ]
+    case = shortened([widest.case, *panel.cases], NAME_WIDTH)[0]
     amount = "both" if len(found) == 2 else f"all {len(found)}"
     prefix = figure_label(shared_prefix(each.case for each in found), NAME_WIDTH)
     cases = case if len(found) == 1 else " ".join(filter(None, (amount, prefix, "cases")))
