@@ -6,6 +6,10 @@ from typing import Any
 
 from typer.core import TyperCommand
 
+from streamgauge.render.terminal import wrap
+
+_LONGEST_NAME = 24
+
 
 class PlainHelp(TyperCommand):
     """The methods take Click's context and formatter, whose types Typer does not export."""
@@ -17,10 +21,23 @@ class PlainHelp(TyperCommand):
         for kind in "argument", "option":
             if rows := [(_name(each, ctx), _help(each)) for each in self._parameters(ctx, kind)]:
                 with formatter.section(f"{kind.capitalize()}s"):
-                    formatter.write_dl(rows, col_max=24)
+                    formatter.write(_columns(rows, formatter.width))
 
     def _parameters(self, ctx: Any, kind: str) -> list[Any]:
         return [each for each in self.get_params(ctx) if each.param_type_name == kind]
+
+
+def _columns(rows: list[tuple[str, str]], width: int) -> str:
+    """Sets each text beside its name, or below a long one. Click would break flags at hyphens."""
+    indent = min(max(len(name) for name, _ in rows), _LONGEST_NAME) + 4
+    lines = []
+    for name, text in rows:
+        own = [" " * indent + line for line in wrap(text, width - indent)]
+        if len(name) <= _LONGEST_NAME:
+            lines += [f"  {name}".ljust(indent) + own[0].lstrip(), *own[1:]]
+        else:
+            lines += [f"  {name}", *own]
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _name(parameter: Any, ctx: Any) -> str:

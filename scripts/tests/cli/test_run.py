@@ -33,7 +33,8 @@ def test_a_run_writes_results_and_a_report(stage, tmp_path):
     assert done.exit_code == 0
     assert "No GPU is usable, so this is host:0" in done.output
     assert "Reason: cuda: no driver." in done.output
-    assert "host:0 (CPU threads, not a GPU), 3 processes" in done.stdout
+    assert "host:0 (CPU threads, not a GPU)" in done.stdout
+    assert "medians of 3 processes" in done.stdout
     assert done.stdout.splitlines()[-1] == "out/index.html"
     names = {path.name for path in (tmp_path / "out").iterdir()}
     assert names == {"host-0.json", "a.svg", "a.png", "report.md", "index.html"}
@@ -110,7 +111,7 @@ def test_samples_are_kept_if_the_device_stops_working(stage, tmp_path):
     stage(faults={"start": ["refuse", 3]})
     done = run()
     assert done.exit_code == 2
-    assert "the run is incomplete: the driver is gone" in done.stdout
+    assert "The run is incomplete: the driver is gone" in done.stdout
     assert counts(tmp_path / "out/host-0.json") == dict.fromkeys(CASES, (1, 0))
 
 
@@ -118,14 +119,14 @@ def test_a_failed_rule_exits_with_1(stage):
     stage(checks=[{"id": "event.rerecord", "subject": "device", "status": "fail"}])
     done = run()
     assert done.exit_code == 1
-    assert "No: event.rerecord failed." in done.stdout
+    assert "The rule event.rerecord failed." in done.stdout
 
 
 def test_cases_are_measured_even_if_the_checker_crashes(stage, tmp_path):
     stage(faults={"check": ["crash", 1]})
     done = run()
     assert done.exit_code == 2
-    assert "the checks could not run" in done.stdout
+    assert "The checks could not run" in done.stdout
     assert counts(tmp_path / "out/host-0.json") == dict.fromkeys(CASES, (3, 0))
 
 

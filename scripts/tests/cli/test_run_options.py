@@ -71,7 +71,7 @@ def test_an_unusable_device_does_not_stop_the_others(stage, tmp_path):
         "host-0": 3,
     }
     for text in (done.stdout, (tmp_path / "out/index.html").read_text()):
-        assert "cuda:0: the run is incomplete: the card is busy" in text
+        assert "cuda:0: The run is incomplete: the card is busy" in text
 
 
 def test_a_device_named_in_addition_to_all_must_work(stage):
