@@ -162,16 +162,17 @@ def test_the_subtitle_gives_the_shortest_accurate_duration_of_the_other_methods(
     [
         (
             [101, 99, 100],
-            "The devices are less than 5% apart in all 3 a cases, but too few samples to confirm",
+            "The devices are less than 5% apart in each of these 3 a cases, "
+            "but too few samples to confirm",
         ),
         (
             [120, 165, 130],
-            f"cuda:1 takes 1.20{X} to 1.65{X} as long as cuda:0 in all 3 a cases "
+            f"cuda:1 takes 1.20{X} to 1.65{X} as long as cuda:0 in each of these 3 a cases "
             "(too few samples to confirm)",
         ),
         (
             [120, 300, 250],
-            f"cuda:1 takes 1.20{X} to 3.00{X} as long as cuda:0 in all 3 a cases "
+            f"cuda:1 takes 1.20{X} to 3.00{X} as long as cuda:0 in each of these 3 a cases "
             "(too few samples to confirm in 1 of 3 cases)",
         ),
         (

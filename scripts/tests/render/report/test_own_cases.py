@@ -215,6 +215,20 @@ def test_plots_keep_the_part_of_a_name_that_tells_cases_apart(names, parts, tmp_
     assert all(part in text for part in parts)
 
 
+def test_a_title_leaves_out_the_shared_start_of_a_long_name():
+    start = "copy_sweep_grid_shape/cold"
+    grid = [(2, 1), (2, 2), (8, 1), (8, 2)]
+    files = [
+        run(
+            [row(f"{start}/BlockSize:{n}/NumBlocks:{m}", ns if n * m == 16 else 1) for n, m in grid]
+        )
+        for ns in (1, 4)
+    ]
+    ((_, title, subtitle),) = headings(measured_devices(files))
+    assert title.startswith("Largest difference: BlockSize:8/NumBlocks:2 takes 4.00")
+    assert subtitle.startswith(start)
+
+
 def test_shortened_names_stay_distinct():
     names = [LONG.format(a, b) for a in ("float", "double", "int") for b in ("float", "double")]
     names += [name.replace("reduce", "scan") for name in names]

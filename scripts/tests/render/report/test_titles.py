@@ -173,7 +173,7 @@ def check_devices(title, panel, shown):
     else:
         widest = max(pairs, key=lambda pair: apart(*pair))
         assert check_pair(title, *widest)
-        if sides := re.search(r"(\S+) (?:takes|gives) .* on (cuda:\d) .*on (cuda:\d)", title):
+        if sides := re.search(r"(\S+/\S+) .*(?:takes|gives) .* on (cuda:\d) .*on (cuda:\d)", title):
             higher, lower = (values[sides[i]][sides[1]] for i in (2, 3))
             assert higher.median / lower.median == pytest.approx(apart(*widest))
 

@@ -142,12 +142,8 @@ def _between_devices(present: Sequence[MeasuredDevice], panel: Panel, counter: s
             return "The devices cannot be compared, because the revisions of the cases differ"
         return "The devices have none of these cases in common"
     widest, narrowest, gaps = found[0], found[-1], [each.gap for each in found]
-    case = shortened([widest.case, *panel.cases], NAME_WIDTH)[0]
-    amount = "both" if len(found) == 2 else f"all {len(found)}"
-    prefix = figure_label(shared_prefix(each.case for each in found), NAME_WIDTH)
-    cases = case if len(found) == 1 else " ".join(filter(None, (amount, prefix, "cases")))
-    if len(found) not in (1, len(panel.cases)):
-        cases += " that can be compared"
+    case = _case_name(widest.case, panel)
+    cases = case if len(found) == 1 else _all_of([each.case for each in found], panel)
     statistic = phrases.statistic(counter)
     if widest.gap.is_small:
         note = phrases.scatter_note(*gaps)
@@ -163,11 +159,24 @@ def _between_devices(present: Sequence[MeasuredDevice], panel: Panel, counter: s
         is_one_sided = len({(each.lowest, each.highest) for each in found}) == 1
         if len(found) > 1 and is_one_sided and not narrowest.gap.is_small:
             span = " to ".join(dict.fromkeys(ratio(each.gap.ratio) for each in (narrowest, widest)))
-            return (
-                f"{high} takes {span} as long as {low} in {cases}{statistic}{phrases.doubt(*gaps)}"
-            )
+            doubt = phrases.doubt(*gaps)
+            return f"{high} takes {span} as long as {low}{statistic} in {cases}{doubt}"
     opening = "Largest difference: " if len(found) > 1 else ""
-    return f"{opening}{case} {finding}{statistic}{phrases.doubt(gap)}"
+    return f"{opening}{case}{statistic} {finding}{phrases.doubt(gap)}"
+
+
+def _case_name(name: str, panel: Panel) -> str:
+    """A long name first loses the parts that all cases share, which the subtitle gives."""
+    prefix = f"{shared_prefix(panel.cases)}/" if len(name) > NAME_WIDTH else ""
+    return shortened([each.removeprefix(prefix) for each in (name, *panel.cases)], NAME_WIDTH)[0]
+
+
+def _all_of(names: Sequence[str], panel: Panel) -> str:
+    """For example, "each of these 4 poll/scan cases"."""
+    kind = figure_label(shared_prefix(names), NAME_WIDTH)
+    cases = " ".join(filter(None, (str(len(names)), kind, "cases")))
+    is_whole = len(names) == len(panel.cases)
+    return f"each of these {cases}" if is_whole else f"the {cases} that can be compared"
 
 
 def _verb(gap: Gap) -> str:
