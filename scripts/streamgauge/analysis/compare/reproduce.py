@@ -11,7 +11,7 @@ from streamgauge.results.context import Context
 
 MAX_NAMES = 8  # The filters of one command list at most this many cases or families.
 
-_MAX_FILTER = 56  # A filter of this length fits on a line of 80 columns, with its flag and quotes.
+_MAX_FILTER = 54  # A filter of this length fits on a line of 80 columns, with its flag and quotes.
 _FOLDERS = ("BASE_FOLDER", "NEW_FOLDER")
 _OUTPUT_FLAGS = ("--output=", "--format=", "--fail-on-")
 _VARIABLES = ("CUDA_DEVICE_MAX_CONNECTIONS", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING")

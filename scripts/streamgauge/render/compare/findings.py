@@ -11,7 +11,6 @@ from streamgauge.render.compare import setups
 from streamgauge.render.numbers import count
 from streamgauge.results.sides import device_of
 
-_NAMED_GROUPS = 2
 _COUNTER_WORDS = {"slower": "worse", "faster": "better"}
 
 
@@ -20,17 +19,17 @@ def headline(comparison: Comparison, groups: Sequence[Group]) -> str:
     return f"{setups.scope(comparison)}: {finding(comparison, groups)}"
 
 
-def finding(comparison: Comparison, groups: Sequence[Group]) -> str:
-    """Bad news displaces good news, which is then left to the tables."""
+def finding(comparison: Comparison, groups: Sequence[Group], named: int = 2) -> str:
+    """Names the first `named` groups. Bad news displaces good news, which is left to the tables."""
     confirmed = _bad_or_all([group for group in groups if group.confirmed])
     is_bad = any(group.direction != "faster" for group in confirmed)
     doubtful = [] if is_bad else _bad_or_all([group for group in groups if not group.confirmed])
     clauses = [*_failures(comparison)]
     if confirmed:
-        clauses.insert(0 if is_bad else len(clauses), _clause(comparison, confirmed))
+        clauses.insert(0 if is_bad else len(clauses), _clause(comparison, confirmed, named))
     if doubtful:
         rows = (row for group in doubtful for row in group.rows)
-        clauses.append(f"{_clause(comparison, doubtful)}, but {_doubt(rows)} to confirm it")
+        clauses.append(f"{_clause(comparison, doubtful, named)}, but {_doubt(rows)} to confirm it")
     if all(group.is_counter for group in groups):
         clauses.append(_unchanged(comparison, states_doubt=not doubtful))
     elif not (is_bad or doubtful):
@@ -68,17 +67,18 @@ def _bad_or_all(groups: Sequence[Group]) -> Sequence[Group]:
     return [group for group in groups if group.direction != "faster"] or groups
 
 
-def _clause(comparison: Comparison, groups: Sequence[Group]) -> str:
+def _clause(comparison: Comparison, groups: Sequence[Group], named: int) -> str:
     """Names the first groups, and counts the rows of the others."""
     first = groups[0]
     rows = [row for group in groups for row in group.rows]
     is_uniform = all(group.finding == first.finding for group in groups)
-    if is_uniform and groups[_NAMED_GROUPS:] and set(rows) == set(comparison.rows):
+    if is_uniform and groups[named:] and set(rows) == set(comparison.rows):
         text = f"all {len(rows):,} cases {_verb(first, plural=True)} {change(first, rows)}"
     else:
-        parts = [_named(group) for group in groups[:_NAMED_GROUPS]]
-        others = groupby(groups[_NAMED_GROUPS:], lambda group: group.finding)
-        parts += [_counted(list(alike)) for _, alike in others]
+        parts = [_named(group) for group in groups[:named]]
+        others = groupby(groups[named:], lambda group: group.finding)
+        for _, alike in others:
+            parts.append(_counted(list(alike), "other case" if parts else "case"))
         text = ", and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
     return text + ", with a different amount of work" * (first.rows[0].reason == "work changed")
 
@@ -89,9 +89,9 @@ def _named(group: Group) -> str:
     return f"{subject(group)} {_verb(group, plural=group.is_kind)} {size}"
 
 
-def _counted(alike: Sequence[Group]) -> str:
+def _counted(alike: Sequence[Group], noun: str) -> str:
     first, rows = alike[0], [row for group in alike for row in group.rows]
-    things = count(len(rows), "counter" if first.is_counter else "other case")
+    things = count(len(rows), "counter" if first.is_counter else noun)
     several = len(rows) > 1
     return f"{things} {_verb(first, plural=several)} {change(first, rows, up_to=several)}"
 

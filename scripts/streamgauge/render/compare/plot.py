@@ -110,10 +110,9 @@ def row_names(rows: Sequence[Row]) -> list[str]:
 
 
 def title(comparison: Comparison, times: Sequence[Group]) -> str:
-    """Falls back to the counts, because a finding that is cut short could lose its caveat."""
-    text = findings.finding(comparison, times)
-    if len(text) > _MAX_TITLE:
-        return sentences.tally(comparison)
+    """Falls back to counts, because a finding that is cut short could lose its caveat."""
+    texts = (findings.finding(comparison, times, named) for named in (2, 0))
+    text = next((each for each in texts if len(each) <= _MAX_TITLE), sentences.tally(comparison))
     starts_with_name = any(text.startswith(row.family) for row in comparison.rows)
     is_prose = not starts_with_name or any(group.is_kind for group in times)
     return text[0].upper() + text[1:] if is_prose else text

@@ -149,6 +149,15 @@ def test_the_title_of_the_plot_agrees_with_its_points():
             check_claims(title[0].lower() + title[1:], found, Counter())
 
 
+def test_a_title_counts_the_cases_if_their_names_do_not_fit():
+    names = [letter * 80 for letter in "abc"]
+    base, new = ([run([row("d", 1)], [row(name, time) for name in names])] for time in (1, 2))
+    found = compare(base, new)
+    assert plot.title(found, groups(found)) == (
+        f"3 cases look up to 2.00{X} slower, but there are too few processes to confirm it"
+    )
+
+
 def headline(base, new):
     found = compare([run(base)], [run(new)])
     return build(found, conclude(found)).headline.removeprefix("From base to new: ")
