@@ -1,5 +1,6 @@
-"""Writes --help without the parser's notation for types, ranges and required arguments."""
+"""Writes --help without the parser's notation, and without breaking words at their hyphens."""
 
+import inspect
 import re
 from enum import Enum
 from typing import Any
@@ -17,6 +18,11 @@ class PlainHelp(TyperCommand):
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         return ["[OPTIONS]", *(_name(each, ctx) for each in self._parameters(ctx, "argument"))]
 
+    def format_help_text(self, ctx: Any, formatter: Any) -> None:
+        for paragraph in inspect.cleandoc(self.help or "").split("\n\n"):
+            formatter.write_paragraph()
+            formatter.write("".join(f"  {line}\n" for line in wrap(paragraph, formatter.width - 2)))
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         for kind in "argument", "option":
             if rows := [(_name(each, ctx), _help(each)) for each in self._parameters(ctx, kind)]:
@@ -28,7 +34,7 @@ class PlainHelp(TyperCommand):
 
 
 def _columns(rows: list[tuple[str, str]], width: int) -> str:
-    """Sets each text beside its name, or below a long one. Click would break flags at hyphens."""
+    """Sets each text beside its name, or below a long one."""
     indent = min(max(len(name) for name, _ in rows), _LONGEST_NAME) + 4
     lines = []
     for name, text in rows:

@@ -20,7 +20,7 @@ from scratch_repository import Scratch
 from staged_binaries import CASES, COMMAND, has_ended
 
 from streamgauge.cli import devices, signals
-from streamgauge.cli import run as run_command
+from streamgauge.cli.health import Reporting
 from streamgauge.results import write
 from streamgauge.results.read import load
 
@@ -62,7 +62,7 @@ def test_sigterm_at_any_point_of_a_run_keeps_the_finished_samples(
     stage, tmp_path, monkeypatch, seed
 ):
     staged = stage()
-    monkeypatch.setattr(run_command, "_report", lambda *_: signal.raise_signal(signal.SIGTERM))
+    monkeypatch.setattr(Reporting, "report", lambda *_: signal.raise_signal(signal.SIGTERM))
     steps, signal_step = itertools.count(), random.Random(seed).randrange(2500)
 
     def count(frame, *_):

@@ -57,7 +57,7 @@ def assert_both_formats(command, *arguments):
 def flags_in(usage):
     """Yields each flag that a help text lists, and FLAG=CHOICE for each of its choices."""
     for flags, value in re.findall(r"^ {2,10}((?:-[-\w]+[, /]*)+)(\S*)", usage, re.M):
-        choices = re.findall(r"(?<=[{,<[|])\w+(?=[,}>\]|])", value)
+        choices = re.findall(r"\w+", value) if re.search("[|,]", value) else []
         for flag in re.findall(r"[-\w]+", flags):
             yield from (flag, *(f"{flag}={choice}" for choice in choices))
 

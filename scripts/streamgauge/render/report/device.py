@@ -76,8 +76,8 @@ class MeasuredDevice:
         return samples([self], self.times.values())
 
     @property
-    def origin(self) -> str:
-        """Describes the hardware, the date and the commit in one line."""
+    def origin(self) -> list[str]:
+        """Describes the hardware, the date and the commit."""
         context = self.result.context
         changes = " with local changes" if context.dirty else ""
         parts = (
@@ -87,7 +87,7 @@ class MeasuredDevice:
             context.commit and f"commit {context.commit[:8]}{changes}",
             {0: "", 1: "one sample per case"}.get(self.sample_count, f"medians of {self.samples}"),
         )
-        return " · ".join(filter(None, parts))
+        return list(filter(None, parts))
 
 
 def check_device_count(count: int) -> None:

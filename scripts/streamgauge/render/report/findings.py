@@ -63,8 +63,8 @@ def _lines(device: MeasuredDevice, *, problems: bool) -> Iterator[str]:
 def _common_cause(shift: CommonShift | None) -> str:
     if not shift or shift.ratio < 1:
         return ""
-    text = "Nearly all cases are slower, so look for a common cause, such as the CPU or other load"
-    return f"{text}: {'; '.join(shift.evidence)}." if shift.machine_changed else f"{text}."
+    text = "The cases slowed down together, so look for a common cause, such as the CPU."
+    return f"{text} Observed: {'; '.join(shift.evidence)}." if shift.machine_changed else text
 
 
 def _summarized(found: Sequence[Finding]) -> Iterator[str]:

@@ -51,7 +51,7 @@ def summary(shown: Sequence[MeasuredDevice], *, verbose: bool = False) -> Docume
     return Document(
         headline=status.headline(shown),
         tone=status.tone(shown),
-        sources=[*(_source(shown, device) for device in shown), *_cpu_note(shown)],
+        sources=_sources(shown),
         notes=findings.blocks(shown),
         warnings=notices.cautions(shown),
         sections=[
@@ -71,18 +71,26 @@ def _muted(lines: Sequence[str]) -> list[Paragraph]:
     return [Paragraph.of(line, "muted") for line in lines]
 
 
-def _source(shown: Sequence[MeasuredDevice], device: MeasuredDevice) -> Paragraph:
+def _sources(shown: Sequence[MeasuredDevice]) -> list[Paragraph]:
     """With several devices, the headline has no room for the status of each."""
+    shared = [part for part in shown[0].origin if all(part in each.origin for each in shown)]
     if len(shown) == 1:
-        return Paragraph([Span(device.full_label, bold=True), Span(device.origin, "muted")])
-    name = Span(f"{device.label}:", bold=True, colour=device.colour)
-    reasons = Span(f"{status.reasons(device)}.", status.tone([device]))
-    return Paragraph([name, reasons, Span(device.origin, "muted")])
+        return [Paragraph([Span(shown[0].full_label, bold=True), _origin(shared)])]
+    own = [
+        Paragraph(
+            [
+                Span(f"{device.label}:", bold=True, colour=device.colour),
+                Span(f"{status.reasons(device)}.", status.tone([device])),
+                _origin([part for part in device.origin if part not in shared]),
+            ]
+        )
+        for device in shown
+    ]
+    return [*own, Paragraph([Span(cpu_caption(shown)), _origin(shared)])]
 
 
-def _cpu_note(shown: Sequence[MeasuredDevice]) -> list[Paragraph]:
-    note = cpu_caption(shown) if len(shown) > 1 else ""
-    return [Paragraph.of(note)] if note else []
+def _origin(parts: Sequence[str]) -> Span:
+    return Span(" · ".join(parts), "muted")
 
 
 def _published(shown: Sequence[MeasuredDevice]) -> list[Block]:

@@ -105,7 +105,7 @@ def test_a_yes_or_no_counter_is_shown_in_words():
 
 
 def test_the_date_of_an_old_google_benchmark_file_is_shown_whole():
-    assert "12:19" in one(date="12/01/19 12:19:38").origin
+    assert "12:19" in " ".join(one(date="12/01/19 12:19:38").origin)
 
 
 def test_failed_rules_come_first_and_in_full(tmp_path):
@@ -171,8 +171,20 @@ def test_each_page_and_each_saved_plot_says_once_that_it_is_not_a_gpu(tmp_path, 
         assert text.lower().count("not a gpu") == 1
 
 
+def test_what_the_devices_share_is_said_once():
+    runs = [
+        result([case("a/b", 1)], device=f"cuda:{n}", device_name="H9", driver_version=driver)
+        for n, driver in enumerate(["550", "560"])
+    ]
+    first, second, shared = Format.text.render(summary(measured_devices(runs))).splitlines()[:3]
+    assert first.endswith("driver 550")
+    assert second.endswith("driver 560")
+    assert "H9 " in shared
+    assert "H9" not in first + second
+
+
 def test_a_gpu_is_not_called_a_cpu(tmp_path):
-    gpu = one(case("a/b", 1), device="cuda:0", device_kind="gpu")
+    gpu = one(case("a/b", 1), case("a/c", 2), device="cuda:0", device_kind="gpu")
     assert CPU_NOTE not in write_report([gpu], tmp_path).read_text() + words(tmp_path / "a.svg")
 
 
@@ -196,14 +208,16 @@ def test_five_hundred_cases_make_few_and_short_plots(name):
 def test_extreme_values_can_be_plotted(tmp_path):
     times = [
         case("zero/a", 0),
+        case("zero/b", 0),
         case("wide/a", 1e-320),
         case("wide/b", 1e308),
         case("tiny/a", 1e-320),
+        case("tiny/b", 2e-320),
     ]
     errors = error_cases("gated", {1e-320: 1e300, 1e300: 0, 0: 1})
     write_report([one(*times, *errors)], tmp_path)
     drawn = {svg.stem for svg in tmp_path.glob("*.svg")}
-    assert drawn == {"zero", "wide", "tiny", "timing", "timing-error"}
+    assert drawn == {"zero", "wide", "tiny", "timing-error"}
 
 
 def test_markdown_fits_a_comment(tmp_path):

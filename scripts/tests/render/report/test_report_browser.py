@@ -79,7 +79,7 @@ def test_the_first_screen_and_the_tables_fit(page, tmp_path, devices, slowdown):
     assert all(other.locator(link).count() == 1 for link in links)
     for width in 1300, 390:
         other.set_viewport_size({"width": width, "height": 800})
-        boxes = other.locator("html, .scroll")
+        boxes = other.locator("html, .scroll, #key-costs td")
         assert not boxes.evaluate_all(
             "all => all.filter(e => e.scrollWidth > e.clientWidth).length"
         )
