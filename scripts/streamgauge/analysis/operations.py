@@ -37,6 +37,8 @@ _ON_CUDA = {
     _QUERY_EVENT: "cudaEventQuery",
     _SYNC_EVENT: "cudaEventSynchronize",
     _SYNC_DEVICE: "cudaDeviceSynchronize",
+    "current_stream": "cudaGetDevice",
+    "StreamGuard": "cudaGetDevice cudaSetDevice",
     "lstm::Library::set_stream": "cudnnSetStream",
     "lstm::Lstm::forward": "cudnnRNNForward",
     "Event()": "cudaEventCreateWithFlags",
@@ -138,7 +140,8 @@ _KINDS: dict[str, dict[str, tuple[str, ...]]] = {
     },
     "concurrent tasks": {"overlap/streams/1": (_LAUNCH,), "overlap": _HOP},
     "current-stream calls": {
-        "layer/current_stream": ("current_stream()",),
+        f"layer/current_stream/{_PYTHON}": ("current_stream()",),
+        "layer/current_stream": ("current_stream",),
         "layer/guard": ("StreamGuard",),
     },
     "NVTX ranges": {"layer/nvtx_range": ("nvtxRangePushA", "nvtxRangePop")},

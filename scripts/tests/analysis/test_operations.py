@@ -30,6 +30,8 @@ CALLS_OF = {
     "destroy_stream": {"cudaStreamDestroy"},
     "allocate": {"cudaMalloc", "cudaHostAlloc"},
     "release": {"cudaFree", "cudaFreeHost"},
+    "get_device": {"cudaGetDevice"},
+    "set_device": {"cudaSetDevice"},
     "kernel": {"cudaLaunchKernel"},
     "copy": {"cudaMemcpyAsync"},
     "callback": {"cudaLaunchHostFunc"},
