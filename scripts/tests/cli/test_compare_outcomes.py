@@ -183,7 +183,7 @@ def test_cases_that_moved_together_under_load_do_not_blame_the_code(cli, load, t
     done = cli(base, new, "--fail-on-regression", "--format=json")
     assert (done.exit_code, json.loads(done.stdout)["outcome"]) == (1, outcome)
     shown = cli(base, new).stdout
-    assert "5 cases moved together by about +40%" in shown
+    assert "5 cases moved together, by a median of +40%" in shown
     assert f"the load went from 0.5 to {load} on 4 CPUs" in shown
 
 

@@ -64,7 +64,7 @@ def ratios(
             if any(row.verdict == verdict for row in rows)
         ]
         heading = title(comparison, times) if named else sentences.tally(comparison)
-        height = 0.8 + 0.19 * (sum(heights) if named else 20)
+        height = 1.1 + 0.19 * (sum(heights) if named else 20)
         axes = canvas(heading, "\n".join(lines), height, legend)
         points = {y: (row, row.ratio) for y, row in zip(ys, rows, strict=True) if row.ratio}
         _draw_ratios(axes, points, 1 + comparison.margin, named)

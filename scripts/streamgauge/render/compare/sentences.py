@@ -72,7 +72,7 @@ def caveats(comparison: Comparison, concluded: Conclusion) -> Iterator[str]:
         cases = "All" if shift.moved == shift.cases else f"{shift.moved:,} of"
         size = percent(shift.ratio - 1, signed=True)
         cause = "" if shift.machine_changed else ", so they may share a cause"
-        yield f"{cases} {shift.cases:,} cases moved together by about {size}{cause}." + (
+        yield f"{cases} {shift.cases:,} cases moved together, by a median of {size}{cause}." + (
             f" Between the runs, {'; '.join(shift.evidence)}." * bool(shift.evidence)
         )
     if changed := sum(row.reason == "work changed" for row in comparison.rows):
@@ -87,7 +87,7 @@ def method(comparison: Comparison) -> Iterator[str]:
     yield _method(comparison)
     if comparison.metric == "cpu_time":
         yield "The times are CPU times."
-    if comparison.geomean:
+    if sum(bool(row.ratio) for row in comparison.rows) > 1:
         plain, by_family = map(precise_ratio, (comparison.geomean, family_geomean(comparison)))
         weighted = f" with each family counted once, {plain} over all cases" * (plain != by_family)
         yield f"Geometric mean of the ratios (new / base): {by_family}{weighted}."

@@ -54,7 +54,8 @@ def changes(
         shown = len(alike) if len(alike) <= most else most - 1
         for group in alike[:shown]:
             subject = findings.subject(group)
-            subject = subject[0].upper() + subject[1:] if group.is_kind else subject
+            is_prose = group.is_kind or (group.is_counter and group.rows[1:])
+            subject = subject[0].upper() + subject[1:] if is_prose else subject
             size = _size(group, group.rows, f" of {group.compared:,}")
             rows.append([linked(subject, group), *size, *_example(comparison, group)])
         if others := alike[shown:]:

@@ -1,5 +1,6 @@
 """A comparison says what was measured and what changed, to a reader who has nothing else."""
 
+import base64
 import html
 import re
 
@@ -15,6 +16,7 @@ from streamgauge.render.compare.distributions import Axis
 from streamgauge.render.compare.output import build
 from streamgauge.render.formats import Format
 from streamgauge.render.formats import html as html_format
+from streamgauge.render.formats.folder import write_folder
 from streamgauge.results.sides import load_sides
 
 X = "\N{MULTIPLICATION SIGN}"
@@ -144,6 +146,14 @@ def test_a_family_with_many_variants_counts_once():
 def test_not_a_gpu_is_said_once(view, new):
     assert shown(changed({QUERY: 2, "wait/hop": 1}, CPU, new), view).count("not a GPU") == 1
     assert "not a GPU" not in shown(changed({QUERY: 2}), view)
+
+
+def test_a_saved_plot_says_not_a_gpu_and_its_copy_in_the_page_does_not(tmp_path):
+    found = changed({QUERY: 2}, CPU)
+    page = write_folder(build(found, conclude(found)), tmp_path).read_text()
+    (embedded,) = map(base64.b64decode, re.findall(r"svg\+xml;base64,([^\"]+)", page))
+    assert (tmp_path / "ratios.svg").read_text().count("not a GPU") == 1
+    assert b"not a GPU" not in embedded
 
 
 @pytest.mark.parametrize("view", VIEWS)
