@@ -1,6 +1,8 @@
 """Groups runs into series, and orders each series by commit."""
 
 import bisect
+import math
+import statistics
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -36,6 +38,18 @@ class Point:
     def date(self) -> datetime | None:
         dates = (run.context.date or run.context.commit_date for run in self.runs)
         return min(filter(None, dates), default=None)
+
+    @property
+    def commit_date(self) -> datetime | None:
+        return next(filter(None, (run.context.commit_date for run in self.runs)), None)
+
+    def standard_error(self, key: MetricKey) -> float | None:
+        """The uncertainty of the value's logarithm. It is unknown after a single process."""
+        within = [run.quartiles[key].standard_error for run in self.runs if key in run.quartiles]
+        errors = [math.hypot(*within) / len(within)] if within else []
+        if len(logs := [math.log(run.times[key]) for run in self.runs if run.times.get(key)]) > 1:
+            errors.append(statistics.stdev(logs) / math.sqrt(len(logs)))
+        return max(errors, default=None)
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,6 +29,7 @@ from streamgauge.results.threaded_cases import divides_by_threads, is_threaded
 
 ALPHA = 0.01  # The probability that noise alone is reported as a regression in any case.
 _MACHINE_POINTS = 20  # The number of earlier points that show the usual state of the machine.
+_NOISE_POINTS = 20  # A shorter level borrows points from its neighbours to estimate its noise.
 
 Kind = Literal["step", "provisional", "machine", "drift"]
 Outcome = newest.Outcome | Literal["slow tail", "machine changed", "not comparable", "missing"]
@@ -62,6 +63,8 @@ class Level:
     first: Point
     last: Point
     value: float
+    # A standard deviation of the logarithms that ignores spikes. It is unknown with few points.
+    noise: float | None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -87,9 +90,29 @@ class Timeline:
         return _fraction(self.judgement.detectable) if self.judgement else None
 
     @property
+    def detectable_ratio(self) -> float | None:
+        """`detectable` as a ratio of values, which is below 1 if higher is better."""
+        return self._ratio(self.judgement.detectable) if self.judgement else None
+
+    @property
+    def newest_ratio(self) -> float | None:
+        """The newest value divided by the level that it was judged against."""
+        return self._ratio(self.judgement.shift) if self.judgement and self.detectable else None
+
+    @property
+    def detectable_value(self) -> float | None:
+        """The value that the newest commit must reach to be reported nine times in ten."""
+        if not (self.newest_ratio and self.detectable_ratio):
+            return None
+        return self.points[-1].times[self.key] / self.newest_ratio * self.detectable_ratio
+
+    @property
     def upper_bound(self) -> float | None:
         """The largest slowdown, as a fraction, that the newest measurement could hide."""
         return _fraction(self.judgement.upper_bound) if self.judgement else None
+
+    def _ratio(self, loss: float) -> float | None:
+        return _exp(-loss if self.key.higher_is_better else loss) if math.isfinite(loss) else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -266,8 +289,17 @@ def _timeline(
             bounds[-1] = judgement.departures[0].at
 
     fit = steps.levels(logs, bounds)
-    levels = [Level(points[a], points[b - 1], _exp(fit[a])) for a, b in pairwise(bounds)]
+    residuals = logs[: len(fit)] - fit
+    levels = [
+        Level(points[a], points[b - 1], _exp(fit[a]), _noise(residuals, a, b))
+        for a, b in pairwise(bounds)
+    ]
     return Timeline(series, key, points, levels, changes, outcome, judgement)
+
+
+def _noise(residuals: Values, start: int, end: int) -> float | None:
+    around = residuals[max(min(start, end - _NOISE_POINTS), 0) : max(end, _NOISE_POINTS)]
+    return steps.spread(around) if len(around) >= steps.MIN_LEVEL_POINTS else None
 
 
 def _is_unconfirmed_loss(key: MetricKey, logs: Values, edge: steps.Edge) -> bool:

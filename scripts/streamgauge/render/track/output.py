@@ -2,10 +2,11 @@
 
 from streamgauge.analysis.track.gate import Verdict
 from streamgauge.analysis.track.tracking import Kind, Tracking
-from streamgauge.render.document import Document, Notices, Paragraph, Section, Widget
-from streamgauge.render.table import Span, Tone
-from streamgauge.render.track import records, sentences, tables, timeline
-from streamgauge.render.track.verdict import Invocation, lines
+from streamgauge.render.document import Document, Paragraph, Section, View
+from streamgauge.render.table import Span
+from streamgauge.render.track import records, sentences, tables, timelines
+from streamgauge.render.track.links import Links
+from streamgauge.render.track.verdict import Invocation, headline, notes
 
 _TITLES: dict[Kind, str] = {
     "step": "Steps",
@@ -13,34 +14,47 @@ _TITLES: dict[Kind, str] = {
     "machine": "Steps at a machine change (not attributed to a commit)",
     "drift": "Gradual drift",
 }
-_TONES: dict[str, Tone] = {"regression": "bad", "cannot tell": "warn", "no regression": ""}
 
 
 def build(tracking: Tracking, verdict: Verdict, invocation: Invocation) -> Document:
-    anchors = {each: f"case-{i}" for i, each in enumerate(tracking.timelines)}
-    timelines = Widget(
-        "track/timelines.html",
-        {"tracking": tracking, "anchors": anchors, "sentences": sentences, "svg": timeline},
-    )
+    links = Links.of(tracking)
+    title, tone = headline(tracking, verdict)
+
+    def changes(view: View) -> list[Section]:
+        return [
+            Section(
+                list(tables.narrow_changes(tracking, kind, links))
+                if view == "terminal"
+                else [tables.changes(tracking, kind, links)],
+                heading,
+                id=kind,
+                views=[view],
+            )
+            for kind, heading in _TITLES.items()
+        ]
+
     return Document(
-        headline=sentences.headline(tracking, verdict),
+        headline=title,
+        tone=tone,
         sources=[
-            Paragraph([Span("Series:", bold=True), Span(sentences.series(series))])
-            for series in tracking.series
+            Paragraph([Span("Series:", bold=True), Span(each)])
+            for each in sentences.sources(tracking)
         ],
         notes=[
-            Notices(lines(tracking, verdict, invocation), _TONES[verdict.outcome]),
-            Paragraph.of(sentences.method(tracking)),
+            *notes(tracking, verdict, invocation),
+            Paragraph.of(f"{sentences.history(tracking)} {sentences.method(tracking)}"),
         ],
         warnings=tracking.warnings,
         sections=[
-            *(
-                Section([tables.changes(tracking, kind, anchors)], title, id=kind)
-                for kind, title in _TITLES.items()
-            ),
+            *changes("terminal"),
+            *changes("summary"),
+            Section([tables.commits(tracking, links)], "Changes by commit", views=["page"]),
             Section([tables.rules(tracking)], "Rules whose outcome changed"),
+            Section(
+                [timelines.widget(tracking, links)], "Timelines", id="timelines", views=["page"]
+            ),
+            *changes("page"),
             Section([tables.setup_changes(tracking)], "Changes to the machine and its tools"),
-            Section([timelines], "Timelines", views=["page"]),
         ],
         records=records.csv_records(tracking),
         data=records.json_data(tracking, verdict, invocation),

@@ -5,37 +5,44 @@ from collections.abc import Iterable
 from urllib.parse import quote
 
 from streamgauge.analysis.statistics.steps import MIN_LEVEL_POINTS
-from streamgauge.analysis.track.gate import Verdict
-from streamgauge.analysis.track.history import Point, Series, SetupChange
-from streamgauge.analysis.track.tracking import Change, Kind, Timeline, Tracking
+from streamgauge.analysis.track.history import Point, SetupChange
+from streamgauge.analysis.track.tracking import Change, Kind, Outcome, Timeline, Tracking
 from streamgauge.render.labels import CPU_NOTE
-from streamgauge.render.numbers import count, percent, quantity, ratio, short_list
+from streamgauge.render.numbers import count, percent, ratio, short_list
 from streamgauge.render.table import Span, Tone
 
 _MIN_POINTS = 2 * MIN_LEVEL_POINTS  # A step needs a level on each side.
 
-_OTHER_KINDS: dict[Kind, str] = {
-    "provisional": "provisional",
-    "machine": "at a machine change",
-    "drift": "drifting",
+KINDS: dict[Kind, str] = {
+    "step": "step",
+    "provisional": "provisional step",
+    "machine": "machine-related step",
+    "drift": "drift",
+}
+# Why a measured loss at the newest commit is not a regression.
+UNCONFIRMED: dict[Outcome | None, str] = {
+    "too noisy": "it is too noisy to confirm",
+    "like earlier spikes": "it had similar spikes before",
+    "machine changed": "the machine changed too",
 }
 
 
-def headline(tracking: Tracking, verdict: Verdict) -> str:
-    """For example, "2 steps in 200 commits: 1 slower, 1 faster; 1 provisional"."""
+def history(tracking: Tracking) -> str:
+    """For example, "2 steps in 200 commits: 1 slower, 1 faster. It also has 1 drift."."""
     steps = Counter(each.key.verdict(step.ratio) for each, step in tracking.changes("step"))
     commits = _commit_count(point for each in tracking.series for point in each.points)
-    if all(map(is_too_short, tracking.timelines)):
-        text = f"Too little history to find steps: {commits}, but a series needs {_MIN_POINTS}"
-    elif steps:
+    counts = {words: len(tracking.changes(kind)) for kind, words in KINDS.items() if kind != "step"}
+    others = ", ".join(count(n, words) for words, n in counts.items() if n)
+    if steps:
         parts = [f"{steps[v]:,} {v}" for v in ("slower", "faster") if steps[v]]
         parts += [f"{count(steps[v], 'counter')} {v}" for v in ("worse", "better") if steps[v]]
-        text = f"{count(steps.total(), 'step')} in {commits}: {', '.join(parts)}"
-    else:
-        text = f"No step in {commits}"
-    others = {words: len(tracking.changes(kind)) for kind, words in _OTHER_KINDS.items()}
-    text += "".join(f"; {n:,} {words}" for words, n in others.items() if n)
-    return f"{text}; no verdict on the newest commit" if verdict.outcome == "cannot tell" else text
+        text = f"The history has {count(steps.total(), 'step')} in {commits}: {', '.join(parts)}."
+        return f"{text} It also has {others}." if others else text
+    if others:
+        return f"The history has {others} in {commits}."
+    if all(map(is_too_short, tracking.timelines)):
+        return f"Too little history to find steps: {commits}, but a case needs {_MIN_POINTS}."
+    return f"No step was found in {commits}."
 
 
 def is_too_short(timeline: Timeline) -> bool:
@@ -51,11 +58,57 @@ def method(tracking: Tracking) -> str:
     )
 
 
-def series(which: Series) -> str:
-    runs = count(sum(len(point.runs) for point in which.points), "run")
-    cpu_note = f"; {CPU_NOTE}" if which.on_cpu else ""
-    paired = f", {which.paired_points:,} paired" if which.paired_points else ""
-    return f"{which.name} ({_commit_count(which.points)}{paired}, {runs}{cpu_note})"
+def sources(tracking: Tracking) -> list[str]:
+    """Describes each series. Only the first one on a CPU needs to say that this is not a GPU."""
+    first_on_cpu = next((each for each in tracking.series if each.on_cpu), None)
+    found = []
+    for each in tracking.series:
+        facts = [_commit_count(each.points)]
+        facts += [f"{each.paired_points:,} paired"] if each.paired_points else []
+        facts.append(count(sum(len(point.runs) for point in each.points), "run"))
+        if days := sorted({date(point)[:10] for point in each.points} - {""}):
+            facts.append(f"{days[0]} to {days[-1]}" if days[1:] else days[0])
+        cpu = f"; {CPU_NOTE}" if each is first_on_cpu else "; CPU threads" if each.on_cpu else ""
+        found.append(f"{each.name} ({', '.join(facts)}{cpu})")
+    return found
+
+
+def newest(timeline: Timeline, margin: float) -> Span:
+    """Says how the newest commit compares with the level before it."""
+    outcome, ratio = timeline.newest, timeline.newest_ratio
+    if outcome in (None, "missing"):
+        return Span("not measured", "warn" if outcome else "")
+    if outcome == "slower":
+        return Span("worse" if timeline.key.counter else "slower", "bad")
+    if outcome == "faster":
+        return Span("better" if timeline.key.counter else "faster", "good")
+    if ratio and outcome == "within noise":
+        is_small = max(ratio, 1 / ratio) <= 1 + margin
+        return Span(
+            f"{relative(ratio)}, {'within the margin' if is_small else 'but it may be noise'}"
+        )
+    if ratio and outcome in UNCONFIRMED:
+        return Span(f"{relative(ratio)}, but {UNCONFIRMED[outcome]}", "warn")
+    return Span(f"no verdict ({outcome})", "warn")
+
+
+def detectable(timeline: Timeline) -> str:
+    if timeline.detectable_ratio:
+        return relative(timeline.detectable_ratio)
+    if timeline.judgement:
+        return f"unknown until it has {MIN_LEVEL_POINTS + 1} commits"
+    return "unknown"
+
+
+def relative(value: float) -> str:
+    """Formats a ratio as a signed percentage, or as a factor if it is far from 1."""
+    return percent(value - 1, signed=True) if 0.05 < value < 3 else ratio(value)
+
+
+def date(point: Point) -> str:
+    """Returns the date of the commit, or else that of its first run. It may be empty."""
+    when = point.commit_date or point.date
+    return when.isoformat(" ")[:16] if when else ""
 
 
 def case(timeline: Timeline) -> str:
@@ -76,18 +129,19 @@ def commit(tracking: Tracking, point: Point) -> Span:
 
 
 def size(timeline: Timeline, change: Change) -> Span:
-    text = percent(change.ratio - 1, signed=True) if change.ratio < 3 else ratio(change.ratio)
     tone: Tone = "bad" if timeline.key.is_worse(change.ratio) else "good"
-    return Span(text, "warn" if change.kind == "machine" else tone)
-
-
-def levels(timeline: Timeline, change: Change) -> str:
-    key = timeline.key
-    text = f"{quantity(change.before, key.unit)} to {quantity(change.after, key.unit)}"
-    return f"{text} (higher is better)" if key.higher_is_better else text
+    return Span(relative(change.ratio), "warn" if change.kind == "machine" else tone)
 
 
 def note(change: Change) -> str:
+    if not change.window or machine_change(change):
+        return cause(change)
+    earliest, latest = map(label, change.window)
+    window = f"may have started at any commit from {earliest} to {latest}"
+    return "; ".join(filter(None, (cause(change), window)))
+
+
+def cause(change: Change) -> str:
     """Includes the commit's subject only if the change can be attributed to that one commit."""
     if text := machine_change(change):
         return f"in the same period: {text}" if change.kind == "drift" else text
@@ -100,9 +154,6 @@ def note(change: Change) -> str:
         parts.append(change.point.subject)
     if change.point.dirty or change.previous.dirty:
         parts.append("measured with uncommitted changes")
-    if change.window:
-        earliest, latest = map(label, change.window)
-        parts.append(f"may have started at any commit from {earliest} to {latest}")
     return "; ".join(filter(None, parts))
 
 

@@ -1,5 +1,6 @@
 """States the verdict on the newest commit, and what would settle it if there is none."""
 
+import math
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,8 +10,10 @@ from streamgauge.analysis.statistics.slow_samples import SLOW
 from streamgauge.analysis.statistics.steps import MIN_LEVEL_POINTS
 from streamgauge.analysis.track.gate import Verdict
 from streamgauge.analysis.track.tracking import Outcome, Timeline, Tracking
+from streamgauge.render.document import Block, Notices, Paragraph, Preformatted
 from streamgauge.render.numbers import count, percent, short_list, upper_bound
-from streamgauge.render.track.sentences import label
+from streamgauge.render.table import Tone
+from streamgauge.render.track.sentences import UNCONFIRMED, label, relative
 
 # The sentence for each outcome that leaves the newest commit undecided. {} is a list of cases.
 CAVEATS: dict[Outcome, str] = {
@@ -39,15 +42,83 @@ class Invocation:
     metric_flags: Sequence[str] = ()
 
 
+def headline(tracking: Tracking, verdict: Verdict) -> tuple[str, Tone]:
+    """States the verdict, together with any measurement that would seem to contradict it."""
+    newest = f"The newest commit, {label(tracking.newest)},"
+    if verdict.regressions:
+        return f"{newest} regresses: {_regressions(tracking, verdict)}", "bad"
+    if verdict.outcome == "cannot tell":
+        return f"There is no verdict on the newest commit{_unconfirmed(tracking, verdict)}", "warn"
+    if not verdict.cleared:
+        return f"{newest} has no times to judge, and no rule newly fails", "muted"
+    text = f"{newest} shows {_bound(verdict)}"
+    if verdict.drifts:
+        timeline, drift = verdict.drifts[0]
+        return f"{text}, but {timeline.key.title} has drifted by {relative(drift.ratio)}", "warn"
+    if losses := sum(t.key.is_worse(c.ratio) for t in tracking.timelines for c in t.changes):
+        return f"{text}, but the history has {count(losses, 'earlier slowdown')}", "muted"
+    return text, "good"
+
+
+def notes(tracking: Tracking, verdict: Verdict, invocation: Invocation) -> list[Block]:
+    """Returns what `lines` says and the headline does not."""
+    found = []
+    if verdict.regressions[1:]:
+        found.append(f"Regressions: {short_list(verdict.regressions)}.")
+    if verdict.gaps:
+        found.append(f"Data is missing: {short_list(verdict.gaps)}.")
+    elif verdict.cleared and verdict.outcome == "no regression":
+        found.append(f"The verdict covers {_cleared(verdict)}. {_detectable(verdict.cleared)}")
+    elif verdict.cleared and verdict.outcome == "cannot tell":
+        found.append(f"Apart from those below, there is {_bound(verdict)} in {_cleared(verdict)}.")
+    blocks: list[Block] = [Notices([*found, *_details(tracking, verdict, CAVEATS)], "muted")]
+    for sentence, command in _advice(tracking, verdict, invocation):
+        blocks += [Paragraph.of(sentence), *([Preformatted(command)] if command else [])]
+    return blocks
+
+
 def lines(
     tracking: Tracking,
     verdict: Verdict,
     invocation: Invocation,
     caveats: Mapping[Outcome, str] = CAVEATS,
 ) -> list[str]:
+    """Returns the whole verdict as plain sentences, for JSON and for the log of a CI job."""
     found = [_summary(tracking, verdict)]
     if verdict.gaps and verdict.regressions:
         found.append(f"Data is missing: {short_list(verdict.gaps)}.")
+    advice = (" ".join(filter(None, each)) for each in _advice(tracking, verdict, invocation))
+    return [*found, *_details(tracking, verdict, caveats), *advice]
+
+
+def _regressions(tracking: Tracking, verdict: Verdict) -> str:
+    """Names the largest regression, and counts the others."""
+    text = verdict.regressions[0]
+    for timeline, change in tracking.changes("provisional"):
+        if timeline.newest == "slower" and change is timeline.changes[-1]:
+            key = timeline.key
+            since = "" if change.point is timeline.points[-1] else f" since {label(change.point)}"
+            text = f"{key.title} is {key.verdict(change.ratio)} ({relative(change.ratio)}{since})"
+            break
+    others = len(verdict.regressions) - 1
+    return f"{text}, and {count(others, 'more regression')}" if others else text
+
+
+def _unconfirmed(tracking: Tracking, verdict: Verdict) -> str:
+    """Names the largest loss that was measured but could not be attributed to the commit."""
+    losses = [
+        (abs(math.log(ratio)), each.key.title, ratio, each.newest)
+        for each in verdict.undecided
+        if each.newest in UNCONFIRMED and (ratio := each.newest_ratio) and each.key.is_worse(ratio)
+    ]
+    if not losses or max(losses)[0] <= math.log1p(tracking.margin):
+        return ""
+    _, title, ratio, outcome = max(losses)
+    return f": {title} measures {relative(ratio)}, but {UNCONFIRMED[outcome]}"
+
+
+def _details(tracking: Tracking, verdict: Verdict, caveats: Mapping[Outcome, str]) -> list[str]:
+    found = []
     if not tracking.unmeasured_tip:
         for series, shift in tracking.common_shifts.items():
             where = f"In {series.name}" if len(tracking.current) > 1 else "At this commit"
@@ -62,7 +133,6 @@ def lines(
     if verdict.drifts:
         drifts = [f"{t.key.title} ({percent(c.ratio - 1, signed=True)})" for t, c in verdict.drifts]
         found.append(f"These cases became worse gradually: {short_list(drifts)}.")
-    found += _advice(tracking, verdict, invocation)
     if dirty := sum(point.dirty for each in tracking.series for point in each.points):
         found.append(f"Measured in a dirty tree, and marked +dirty: {count(dirty, 'commit')}.")
     return found
@@ -74,14 +144,21 @@ def _summary(tracking: Tracking, verdict: Verdict) -> str:
         return f"The {newest} regresses: {short_list(verdict.regressions)}."
     if verdict.gaps:
         return f"Cannot tell whether the newest commit regresses: {short_list(verdict.gaps)}."
-    bound = f"no regression larger than {upper_bound(verdict.upper_bound or 0)}"
-    cleared = count(len({(each.series, each.key.name) for each in verdict.cleared}), "case")
+    bound, cleared = _bound(verdict), _cleared(verdict)
     if verdict.outcome == "cannot tell":
         rest = f" Apart from those below, there is {bound} in {cleared}." if verdict.cleared else ""
         return f"Cannot tell whether the {newest} regresses.{rest}"
     if not verdict.cleared:
         return f"The {newest} has no times to judge, and no rule newly fails."
     return f"The {newest} shows {bound} in {cleared}. {_detectable(verdict.cleared)}"
+
+
+def _bound(verdict: Verdict) -> str:
+    return f"no regression larger than {upper_bound(verdict.upper_bound or 0)}"
+
+
+def _cleared(verdict: Verdict) -> str:
+    return count(len({(each.series, each.key.name) for each in verdict.cleared}), "case")
 
 
 def _titles(timelines: Sequence[Timeline]) -> str:
@@ -95,27 +172,30 @@ def _detectable(timelines: Sequence[Timeline]) -> str:
     return f"The smallest slowdown that is caught nine times in ten is {size}."
 
 
-def _advice(tracking: Tracking, verdict: Verdict, invocation: Invocation) -> Iterator[str]:
+def _advice(
+    tracking: Tracking, verdict: Verdict, invocation: Invocation
+) -> Iterator[tuple[str, str]]:
+    """Yields each suggestion with its command, which may be empty."""
     newest = tracking.newest
     if tool := newest.runs[0].context.measured_with:  # The commands below cannot run such a tool.
         if verdict.gaps or verdict.open or verdict.undecided:
-            yield f"To settle it, add more results from {tool} to {invocation.folder}"
+            yield f"To settle it, add more results from {tool} to {invocation.folder}", ""
         return
     store = "--output", invocation.folder
     if tip := tracking.unmeasured_tip:
         backfill = _command("backfill", f"{tip}^..{tip}", *store, *invocation.repo_flags)
-        yield f"To measure it, run: {backfill}"
+        yield "To measure it, run:", backfill
     elif verdict.gaps:
-        yield f"Delete what cannot be used, and measure the commit again: {_command('run', *store)}"
+        yield "Delete what cannot be used, and measure the commit again:", _command("run", *store)
     if base := verdict.duel_base:
         names = [each.key.name for each in verdict.open]
         sides = ["OLD_PROGRAM", "NEW_PROGRAM"]
         if base.commit and newest.commit and not (base.dirty or newest.dirty):
             sides = ["--commits", label(base), label(newest), *invocation.repo_flags]
         duel = repeat(["streamgauge", "duel", *sides, *invocation.metric_flags], names)
-        yield f"To settle it, measure both versions side by side: {duel}"
+        yield "To settle it, measure both versions side by side:", duel
     elif any(each.newest in ("too little history", "not comparable") for each in verdict.undecided):
-        yield f"To extend the history, measure the next commits: {_command('run', *store)}"
+        yield "To extend the history, measure the next commits:", _command("run", *store)
 
 
 def _command(*words: str) -> str:
