@@ -59,7 +59,7 @@ def test_track_reports_steps_of_counters_separately_from_steps_of_times(tmp_path
     assert (step["before_ns"], step["before"]) == (None, pytest.approx(1021))
     text = invoke("track", tmp_path).stdout
     assert f"1 step in 30 commits: 1 counter {verdict}" in text
-    assert "1,021 launches to 509 launches" in text
+    assert "1,021 launches 509 launches" in " ".join(text.split())
 
 
 @pytest.mark.parametrize(("newest", "status"), [(500, 1), (2000, 0)])

@@ -29,6 +29,11 @@ class Difference:
     def ratio(self) -> float:
         return self.slower / self.faster
 
+    @property
+    def distance(self) -> float:
+        """The larger median divided by the smaller one."""
+        return max(self.ratio, 1 / self.ratio)
+
 
 @dataclass(frozen=True, slots=True)
 class Split:

@@ -45,6 +45,11 @@ class Distribution:
     observed: float
     bound: float
 
+    @property
+    def range(self) -> float:
+        """The highest value divided by the lowest."""
+        return max(self.ratios.values()) / min(self.ratios.values())
+
 
 @dataclass(frozen=True, slots=True)
 class Group:
@@ -60,6 +65,10 @@ class Group:
     shared_failures: Sequence[str]  # The cases and rules that fail on every member.
     doubts: Sequence[Doubt]
     common_shifts: Mapping[Member, CommonShift]  # Of the outliers that differ in nearly all cases.
+
+    @property
+    def on_cpu(self) -> bool:
+        return self.members[0].runs[0].on_cpu
 
     @property
     def cases(self) -> int:

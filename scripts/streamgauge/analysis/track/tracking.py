@@ -96,15 +96,16 @@ class Timeline:
 
     @property
     def newest_ratio(self) -> float | None:
-        """The newest value divided by the level that it was judged against."""
-        return self._ratio(self.judgement.shift) if self.judgement and self.detectable else None
+        """The newest value divided by the last level, if the newest commit was judged."""
+        if not self.detectable:
+            return None
+        return _exp(math.log(self.points[-1].times[self.key]) - math.log(self.levels[-1].value))
 
     @property
     def detectable_value(self) -> float | None:
         """The value that the newest commit must reach to be reported nine times in ten."""
-        if not (self.newest_ratio and self.detectable_ratio):
-            return None
-        return self.points[-1].times[self.key] / self.newest_ratio * self.detectable_ratio
+        ratio = self.judgement and self._ratio(self.judgement.detectable - self.judgement.shift)
+        return self.points[-1].times[self.key] * ratio if ratio else None
 
     @property
     def upper_bound(self) -> float | None:

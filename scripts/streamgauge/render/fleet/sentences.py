@@ -1,16 +1,20 @@
 """Describes a fleet and its verdict in words."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 
 from streamgauge.analysis.fleet.gaps import Doubt
 from streamgauge.analysis.fleet.measurements import MIN_DEVICES
 from streamgauge.analysis.fleet.members import Member
+from streamgauge.analysis.fleet.outliers import Finding
 from streamgauge.analysis.fleet.splits import Split
 from streamgauge.analysis.fleet.verdict import Fleet, Group
 from streamgauge.analysis.statistics.slow_samples import SLOW
 from streamgauge.render import numbers
+from streamgauge.render.fleet.node_list import node_list
 from streamgauge.render.labels import CPU_NOTE
 from streamgauge.render.numbers import count, short_list
+from streamgauge.render.table import Tone
 
 _REQUIREMENT = f"at least {MIN_DEVICES} devices of the same model must have a case in common"
 
@@ -24,35 +28,57 @@ _DOUBTS = {
     "no ratio": "{subject} has a value of zero, which has no ratio, for {names}",
     "failing cases": "every device ({subject}) has an error in {names}",
     "mixed runs": "the runs of {subject} differ in {names}, so keep only the current ones",
-    "noise": "the devices ({subject}) vary too much to rule out a difference in {names}",
+    "noise": "the devices ({subject}) are up to {detail} apart in {names}, "
+    "but too noisy to confirm or rule out a difference",
     "slow tail": "the devices ({subject}) differ in how many samples take over "
     f"{SLOW} times the typical time in {{names}}",
     "faster device": "only {subject} is faster in {names}, and no recorded fact explains it",
 }
 
 
-def headline(fleet: Fleet) -> str:
-    total = sum(len(each.members) for each in fleet.groups if each.distributions or each.findings)
-    if not total:
-        return f"Nothing to compare: {_REQUIREMENT}"
+def headline(fleet: Fleet) -> tuple[str, Tone]:
+    compared = [each for each in fleet.groups if each.distributions or each.findings]
+    if not (total := sum(len(each.members) for each in compared)):
+        return f"Nothing to compare: {_REQUIREMENT}", "warn"
     if fleet.outcome == "no regression":
-        bound = numbers.upper_bound(fleet.bound or 0)
-        return f"No device or group among {total:,} differs from the rest by more than {bound}"
-    outliers = sum(len(each.outliers) for each in fleet.groups)
+        bound = f"by more than {numbers.upper_bound(fleet.bound or 0)}"
+        return f"No device or group among {total:,} differs from the rest {bound}", "good"
     if fleet.outcome == "cannot tell":
-        return f"Cannot tell whether the fleet is uniform: {doubt(fleet.doubts[0])}"
-    return problems(fleet.splits, outliers, total)
+        return f"Cannot tell whether the fleet is uniform: {doubt(fleet, fleet.doubts[0])}", "warn"
+    return _problems(fleet.splits, [each for g in compared for each in g.findings], total), "bad"
 
 
-def problems(splits: Sequence[Split], outliers: int, devices: int) -> str:
-    """For example, "2 of 64 devices are outliers"."""
-    outliers += len({each.slower[0] for each in splits if len(each.slower) == 1})
-    if not (splits := [each for each in splits if len(each.slower) > 1]):
-        predicate = "are outliers" if outliers > 1 else "is an outlier"
-        return f"{outliers or 'None'} of {count(devices, 'device')} {predicate}"
-    more = [count(len(splits) - 1, "more split")] if splits[1:] else []
-    more += [count(outliers, "outlier")] if outliers else []
-    return split(splits[0]) + (f", and the fleet has {' and '.join(more)}" if more else "")
+def overview(which: Group) -> str:
+    """The title of the plot of all cases, which cannot show failures."""
+    findings = [finding for finding in which.findings if finding.ratio]
+    if which.splits or findings:
+        return _problems(which.splits, findings, len(which.members))
+    widest = numbers.ratio(max(each.range for each in which.distributions))
+    text = f"The fastest and the slowest device are up to {widest} apart"
+    is_noisy = any(each.cause == "noise" for each in which.doubts)
+    return f"{text}, but too noisy to confirm a difference" if is_noisy else text
+
+
+def _problems(splits: Sequence[Split], findings: Sequence[Finding], devices: int) -> str:
+    """Describes the first split, or else the worst outlier. A group of one is an outlier."""
+    alone = [found for each in splits if not each.slower[1:] for found in each.findings()]
+    findings = [*findings, *alone]
+    outliers = len({each.member for each in findings})
+    if splits := [each for each in splits if each.slower[1:]]:
+        more = [count(len(splits) - 1, "more split")] if splits[1:] else []
+        more += [count(outliers, "outlier")] if outliers else []
+        rest = f", and the fleet has {' and '.join(more)}" if more else ""
+        return sized_split(splits[0]) + rest
+    worst = max(findings, key=lambda each: (each.is_bad, abs(math.log(each.ratio or math.inf))))
+    what = f"fails {worst.title}"
+    if worst.ratio:
+        what = f"is {worst.verdict} in {worst.title} ({numbers.ratio(worst.ratio)})"
+    predicate = "are outliers" if outliers > 1 else "is an outlier"
+    return f"{outliers:,} of {count(devices, 'device')} {predicate}: {worst.member.node} {what}"
+
+
+def sized_split(which: Split) -> str:
+    return f"{split(which)} (up to {numbers.ratio(which.differences[0].distance)} apart)"
 
 
 def split(which: Split) -> str:
@@ -66,19 +92,20 @@ def split(which: Split) -> str:
     )
 
 
-def slower_group(which: Split) -> str:
-    """Names the group by its first explaining fact, or else by its nodes."""
-    for key, (values, _) in which.explained_by.items():
-        return f"{key} {short_list(values)}"
-    return _nodes(which.slower)
+def sides(which: Split) -> tuple[str, str]:
+    """Names the slower and the faster group by the first fact that separates them, if any."""
+    for key, (slower, faster) in which.explained_by.items():
+        return f"{key} {short_list(slower)}", f"{key} {short_list(faster)}"
+    return f"slower: {nodes(which.slower)}", f"faster: {nodes(which.faster)}"
 
 
-def split_details(which: Split) -> list[str]:
-    cause = explanation(which) or "No recorded fact separates the two groups"
-    details = [f"Slower: {_nodes(which.slower)}.", f"Faster: {_nodes(which.faster)}.", f"{cause}."]
+def split_cause(which: Split) -> str:
+    text = "No recorded fact separates the two groups."
+    if which.explained_by:
+        text = f"The difference in {short_list(list(which.explained_by))} is a lead, not proof."
     if which.common_shift:
-        details.append(f"From the faster to the slower group, {which.common_shift}.")
-    return details
+        text += f" From the faster to the slower group, {which.common_shift}."
+    return text
 
 
 def common_shifts(fleet: Fleet) -> list[str]:
@@ -103,16 +130,19 @@ def unconfirmed_outliers(fleet: Fleet) -> list[str]:
     return [note] if names else []
 
 
-def explanation(which: Split) -> str:
-    return "; ".join(
-        f"{key} is {short_list(slower)} in the slower group and {short_list(faster)} in the other"
-        for key, (slower, faster) in which.explained_by.items()
-    )
+def split_sides(which: Split) -> Iterator[str]:
+    for i, (name, members) in enumerate((("Slower", which.slower), ("Faster", which.faster))):
+        facts = [f"{key} {short_list(values[i])}" for key, values in which.explained_by.items()]
+        yield f"{name}: {'; '.join([nodes(members, 8), *facts])}."
 
 
-def doubt(which: Doubt) -> str:
+def doubt(fleet: Fleet, which: Doubt) -> str:
+    detail = which.detail
+    if which.cause == "noise":
+        rows = (row for g in fleet.groups if g.name == which.subject for row in g.distributions)
+        detail = numbers.ratio(max(row.range for row in rows if row.key.title in which.names))
     names = short_list(which.names)
-    return _DOUBTS[which.cause].format(subject=which.subject, names=names, detail=which.detail)
+    return _DOUBTS[which.cause].format(subject=which.subject, names=names, detail=detail)
 
 
 def advice(fleet: Fleet) -> str:
@@ -131,14 +161,16 @@ def reasons(fleet: Fleet) -> list[str]:
         if any(finding.is_bad for finding in findings)
     ]
     nothing = ["no case could be compared"] if fleet.bound is None else []
-    return [*map(split, fleet.splits), *slow, *nothing, *map(doubt, fleet.doubts)]
+    return [*map(split, fleet.splits), *slow, *nothing, *(doubt(fleet, d) for d in fleet.doubts)]
 
 
-def group(which: Group) -> str:
-    nodes = count(len({member.node for member in which.members}), "node")
+def group(fleet: Fleet, which: Group) -> str:
+    """Only the first group on a CPU needs to say that this is not a GPU."""
+    first_on_cpu = next((each for each in fleet.groups if each.on_cpu), None)
+    hosts = count(len({member.node for member in which.members}), "node")
     runs = count(sum(len(member.runs) for member in which.members), "run")
-    cpu_note = f" ({CPU_NOTE})" if which.members[0].runs[0].on_cpu else ""
-    text = f"{which.name}{cpu_note}: {runs} of {count(len(which.members), 'device')} on {nodes}"
+    cpu_note = f" ({CPU_NOTE})" if which is first_on_cpu else " (CPU threads)" * which.on_cpu
+    text = f"{which.name}{cpu_note}: {runs} of {count(len(which.members), 'device')} on {hosts}"
     if which.distributions:
         text += f", compared in {count(which.cases, 'case')}."
     else:
@@ -162,5 +194,5 @@ def setup_differences(which: Group, member: Member) -> str:
     return "; ".join(f"{key} is {own}, not {usual}" for key, (own, usual) in settings)
 
 
-def _nodes(members: Sequence[Member]) -> str:
-    return short_list(list(dict.fromkeys(member.node for member in members)))
+def nodes(members: Sequence[Member], most: int = 4) -> str:
+    return node_list((member.node for member in members), most)

@@ -30,12 +30,12 @@ def commits(tracking: Tracking, links: Links) -> Table:
     rows = []
     for found in sorted(together.values(), key=lambda own: rank(own[0][1].point), reverse=True):
         timeline, change = found[0]
-        kind = count(len(found), sentences.KINDS[change.kind])
+        finding = count(len(found), sentences.KINDS[change.kind])
         link = links.to_case(timeline) if change.kind == "drift" else links.to_commit(change.point)
         vague = "at or near this commit" if all(each.window for _, each in found) else ""
         cells = [
             replace(_commit(tracking, change), detail=sentences.date(change.point)),
-            replace(Cell.of(Span(kind, link=link)), detail=vague),
+            replace(Cell.of(Span(finding, link=link)), detail=vague),
             Cell.of(*_largest(found, links)),
             Cell(sentences.cause(change)),
         ]

@@ -36,10 +36,11 @@ def widget(tracking: Tracking, links: Links) -> Widget:
     )
 
 
-def _interest(timeline: Timeline) -> tuple[bool, bool, float]:
-    """Puts regressions first, then the cases without a verdict, and then the largest changes."""
-    largest = max((abs(math.log(change.ratio)) for change in timeline.changes), default=0)
-    return timeline.newest != "slower", timeline.newest not in UNDECIDED, -largest
+def _interest(timeline: Timeline) -> tuple[bool, bool, float, float]:
+    """Puts regressions first, then the cases without a verdict, the losses and the gains."""
+    sign = -1 if timeline.key.higher_is_better else 1
+    losses = [0, *(sign * math.log(change.ratio) for change in timeline.changes)]
+    return timeline.newest != "slower", timeline.newest not in UNDECIDED, -max(losses), min(losses)
 
 
 def _data(tracking: Tracking, shown: list[Timeline], links: Links) -> dict[str, object]:
@@ -79,7 +80,7 @@ def _timeline(timeline: Timeline, columns: _Columns, links: Links) -> dict[str, 
         "case": links.cases[timeline],
         "series": printable(timeline.series.name),
         "unit": printable(key.unit),
-        # This is most of the page. As one string, it is compact and costs nothing until it is drawn.
+        # This is most of the page. As one string, it is compact and is parsed only when drawn.
         "readings": ",".join(readings),
         "levels": [
             {

@@ -3,7 +3,7 @@
 import math
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from streamgauge.analysis.compare.conclusion import repeat
 from streamgauge.analysis.statistics.slow_samples import SLOW
@@ -71,7 +71,9 @@ def notes(tracking: Tracking, verdict: Verdict, invocation: Invocation) -> list[
         found.append(f"The verdict covers {_cleared(verdict)}. {_detectable(verdict.cleared)}")
     elif verdict.cleared and verdict.outcome == "cannot tell":
         found.append(f"Apart from those below, there is {_bound(verdict)} in {_cleared(verdict)}.")
-    blocks: list[Block] = [Notices([*found, *_details(tracking, verdict, CAVEATS)], "muted")]
+    if verdict.outcome == "no regression" and len(verdict.drifts) == 1:
+        verdict = replace(verdict, drifts=())
+    blocks: list[Block] = [Notices([*found, *_details(tracking, verdict, CAVEATS)], "")]
     for sentence, command in _advice(tracking, verdict, invocation):
         blocks += [Paragraph.of(sentence), *([Preformatted(command)] if command else [])]
     return blocks
@@ -100,8 +102,8 @@ def _regressions(tracking: Tracking, verdict: Verdict) -> str:
             since = "" if change.point is timeline.points[-1] else f" since {label(change.point)}"
             text = f"{key.title} is {key.verdict(change.ratio)} ({relative(change.ratio)}{since})"
             break
-    others = len(verdict.regressions) - 1
-    return f"{text}, and {count(others, 'more regression')}" if others else text
+    total = len(verdict.regressions)
+    return f"{text}, one of {total:,} regressions" if total > 1 else text
 
 
 def _unconfirmed(tracking: Tracking, verdict: Verdict) -> str:

@@ -82,12 +82,13 @@ function plot(svg, timeline, commits, setupChanges, from, to) {
   const detectable = newest && timeline.detectable;
   const [low, high] = limits(points, [
     ...levels.flatMap(({ value, noise }) => [-1, 1].map((s) => log(value) + s * SPREAD * noise)),
-    ...changes.flatMap(({ kind, before, after }) => (kind === "drift" ? [] : [before, after])).map(log),
+    ...changes.filter(({ kind }) => kind !== "drift").flatMap((c) => [log(c.before), log(c.after)]),
     ...(detectable ? [log(detectable)] : []),
   ], newest);
 
   const bottom = height - BOTTOM, right = width - RIGHT;
-  const ticks = valueTicks(Math.exp(Math.max(low, -700)), Math.exp(Math.min(high, 700)), Math.floor(bottom / 26));
+  const ends = [low, high].map((each) => Math.exp(clamp(each, -700, 700)));
+  const ticks = valueTicks(...ends, Math.max(Math.floor(bottom / 22), 2));
   const labels = ticks.map((tick) => quantity(tick, timeline.unit, true));
   const left = clamp(8 + 6.2 * Math.max(...labels.map((label) => label.length)), 54, width / 3);
   const pitch = (right - left) / (to - from + 1);
@@ -95,6 +96,7 @@ function plot(svg, timeline, commits, setupChanges, from, to) {
   const fraction = (value, offset) => (log(value) + offset - low) / (high - low);
   const y = (value, offset = 0) => bottom - clamp(fraction(value, offset), 0, 1) * (bottom - TOP);
   const path = (name, items, d) => shape("path", { class: name, d: items.map(d).join("") });
+  const box = (start, end, y0, y1) => `M${x(start)} ${y0}H${x(end)}V${y1}H${x(start)}Z`;
 
   const side = ({ value }) => (log(value) > high) - (log(value) < low);
   const onScale = points.filter((point) => !side(point));
@@ -103,14 +105,15 @@ function plot(svg, timeline, commits, setupChanges, from, to) {
   svg.classList.toggle("dense", pitch < 3);
   svg.replaceChildren(
     path("grid", ticks, (tick) => `M${left} ${y(tick)}H${right}`),
-    ...ticks.map((tick, i) => shape("text", { x: left - 5, y: y(tick) + 4, "text-anchor": "end" }, labels[i])),
+    ...ticks.map((tick, i) =>
+      shape("text", { x: left - 5, y: y(tick) + 4, "text-anchor": "end" }, labels[i])),
     shape("path", { class: "axis", d: `M${left} ${bottom}H${right}` }),
     path("axis", dates, ({ at }) => `M${x(at)} ${bottom}v4`),
     ...dates.map(({ at, label }) => shape("text", {
       x: Math.min(x(at), width - 3.3 * label.length), y: bottom + 17, "text-anchor": "middle",
     }, label)),
     path("band", levels.filter(({ noise }) => noise), ({ first, last, value, noise }) =>
-      `M${x(first - 0.5)} ${y(value, SPREAD * noise)}H${x(last + 0.5)}V${y(value, -SPREAD * noise)}H${x(first - 0.5)}Z`),
+      box(first - 0.5, last + 0.5, y(value, SPREAD * noise), y(value, -SPREAD * noise))),
     path("setup-change", Object.keys(setupChanges).filter((at) => overlaps(at, at)), (at) =>
       `M${x(at - 0.5)} ${TOP}V${bottom}`),
     path("errors", onScale.filter(({ error }) => error), ({ at, value, error }) =>
@@ -121,7 +124,8 @@ function plot(svg, timeline, commits, setupChanges, from, to) {
       `M${x(point.at)} ${y(point.value)}l3.5 ${7 * side(point)}h-7Z`),
     path("level", levels, ({ first, last, value }) => `M${x(first - 0.5)} ${y(value)}H${x(last + 0.5)}`),
     ...changes.map(({ kind, tone, previous, at, before, after }) => {
-      const along = (i) => `${x(i)} ${y(before, ((i - previous) / (at - previous)) * (log(after) - log(before)))}`;
+      const slope = (log(after) - log(before)) / (at - previous);
+      const along = (i) => `${x(i)} ${y(before, (i - previous) * slope)}`;
       const d = kind === "drift"
         ? `M${along(Math.max(previous, from))}L${along(Math.min(at, to))}`
         : `M${x(at - 0.5)} ${y(before)}V${y(after)}`;
@@ -135,6 +139,6 @@ function plot(svg, timeline, commits, setupChanges, from, to) {
     points,
     x,
     commitAt: (pixel) => clamp(from - 0.5 + (pixel - left) / pitch, from, to),
-    strip: (start, end) => `M${x(start)} ${TOP}H${x(end)}V${bottom}H${x(start)}Z`,
+    strip: (start, end) => box(start, end, TOP, bottom),
   };
 }

@@ -2,6 +2,7 @@
 
 const { commits, setupChanges, timelines } = JSON.parse(document.querySelector("#history").text);
 const controls = document.querySelector("#controls");
+const seriesBoxes = document.querySelectorAll(".series");
 const filter = controls.querySelector("input");
 const buttons = Object.fromEntries([...controls.querySelectorAll("button")].map((b) => [b.name, b]));
 const NEWEST = commits.length - 1;
@@ -88,6 +89,14 @@ function changesAt(at) {
   return `${count(sure, "case")} changed here${unsure ? `, and ${unsure} more may have` : ""}`;
 }
 
+// An error bar is symmetric on a logarithmic axis, so a percentage describes only a short one.
+function uncertainty({ value, error }, unit) {
+  if (error === null) return "(uncertainty unknown)";
+  if (SPREAD * error < 0.15) return `±${percent(SPREAD * error)}`;
+  const [low, high] = [-1, 1].map((sign) => quantity(value * Math.exp(sign * SPREAD * error), unit));
+  return `(${low} to ${high})`;
+}
+
 // Marks one commit and describes it. By default that is the selected one, or the last in view.
 function read(timeline, wanted = view.at) {
   const { frame, svg, output } = timeline;
@@ -96,9 +105,7 @@ function read(timeline, wanted = view.at) {
   const at = isChosen ? wanted : frame.points.at(-1).at;
   const point = frame.points.find((each) => each.at === at);
   const { subject, date } = commits[at];
-  const error = point?.error === null
-    ? " (uncertainty unknown)"
-    : point ? ` ±${percent(SPREAD * point.error)}` : "";
+  const error = point ? ` ${uncertainty(point, timeline.unit)}` : "";
   const changes = changesAt(at);
   const machine = setupChanges[timeline.series][at];
   const note = [machine && `Machine change: ${machine}.`, subject].filter(Boolean).join(" ");
@@ -106,7 +113,8 @@ function read(timeline, wanted = view.at) {
   output.replaceChildren(
     element("div", {},
       element("b", {}, point ? quantity(point.value, timeline.unit) : "Not measured"),
-      `${error} at `, commitLink(commits[at]), date && !commits[at].id.startsWith(date) ? `, ${date}` : ""),
+      `${error} at `, commitLink(commits[at]),
+      ...(commits[at].id.startsWith(date) ? [] : [", ", element("time", {}, date)])),
     element("div", { title: note },
       ...(changes ? [element("a", { href: changedLink(at) }, changes), ". "] : []), note),
   );
@@ -142,22 +150,21 @@ function describeSelection() {
 function refresh() {
   const words = view.filter.toLowerCase().split(/\s+/);
   for (const timeline of timelines) {
-    const name = `${timeline.case} ${Object.keys(setupChanges)[1] ? timeline.series : ""}`.toLowerCase();
+    const name = `${timeline.case} ${seriesBoxes.length > 1 ? timeline.series : ""}`.toLowerCase();
     const matches = words.every((word) => name.includes(word))
       && (view.changed === null || mayHaveChanged(timeline, view.changed));
     timeline.figure.hidden = !matches && timeline !== view.linked;
     timeline.figure.classList.toggle("linked", timeline === view.linked);
   }
-  for (const series of document.querySelectorAll(".series")) {
-    series.hidden = !series.querySelector("figure:not([hidden])");
-  }
+  for (const box of seriesBoxes) box.hidden = !box.querySelector("figure:not([hidden])");
   const size = view.to - view.from + 1;
   const shown = timelines.filter(({ figure }) => !figure.hidden).length;
   const share = (n, all, noun) => (n < all ? `${n.toLocaleString("en-US")} of ` : "") + count(all, noun);
   controls.querySelector("output").value =
     `${share(shown, timelines.length, "case")}, ${share(size, commits.length, "commit")}`;
   buttons.in.disabled = size <= MIN_COMMITS;
-  buttons.out.disabled = buttons.reset.disabled = size === commits.length;
+  buttons.out.disabled = size === commits.length;
+  buttons.reset.disabled = size === commits.length && view.at === view.changed;
   buttons.earlier.disabled = view.from === 0;
   buttons.later.disabled = view.to === NEWEST;
   describeSelection();
@@ -177,13 +184,13 @@ function zoom(action) {
   const { from, to, at } = view;
   const size = to - from + 1, middle = (from + to) / 2;
   const anchor = at !== null && at >= from && at <= to ? at : to === NEWEST ? to : middle;
-  update(range(...{
-    in: [anchor, size / 2],
-    out: [middle, size * 2],
-    earlier: [middle - size / 2, size],
-    later: [middle + size / 2, size],
-    reset: [middle, Infinity],
-  }[action]));
+  update({
+    in: range(anchor, size / 2),
+    out: range(middle, size * 2),
+    earlier: range(middle - size / 2, size),
+    later: range(middle + size / 2, size),
+    reset: { from: 0, to: NEWEST, at: view.changed },
+  }[action]);
 }
 
 function pointed(timeline, pixel) {
