@@ -1,0 +1,37 @@
+"""Writes --help without the parser's notation for types, ranges and required arguments."""
+
+import re
+from enum import Enum
+from typing import Any
+
+from typer.core import TyperCommand
+
+
+class PlainHelp(TyperCommand):
+    """The methods take Click's context and formatter, whose types Typer does not export."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return ["[OPTIONS]", *(_name(each, ctx) for each in self._parameters(ctx, "argument"))]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        for kind in "argument", "option":
+            if rows := [(_name(each, ctx), _help(each)) for each in self._parameters(ctx, kind)]:
+                with formatter.section(f"{kind.capitalize()}s"):
+                    formatter.write_dl(rows, col_max=24)
+
+    def _parameters(self, ctx: Any, kind: str) -> list[Any]:
+        return [each for each in self.get_params(ctx) if each.param_type_name == kind]
+
+
+def _name(parameter: Any, ctx: Any) -> str:
+    if parameter.param_type_name == "argument":
+        return str(parameter.metavar or parameter.name.upper())
+    return re.sub("[<>]", "", parameter.get_help_record(ctx)[0])  # Such as "--format <text|json>".
+
+
+def _help(parameter: Any) -> str:
+    default = parameter.default
+    if parameter.required or not default:
+        return str(parameter.help)
+    value = default.value if isinstance(default, Enum) else default
+    return f"{parameter.help} Default: {f'{value:g}' if isinstance(value, float) else value}."
