@@ -88,6 +88,8 @@ def install_and_use(requirement, source):
     run = [python.with_name("streamgauge"), "run", "--quick", "--device=host", "--output=out"]
     succeed(*run, **clean)
     assert (home / "out" / "index.html").is_file()
+    succeed(run[0], "track", "out", "--output=site", **clean)
+    assert "IntersectionObserver" in (home / "site" / "index.html").read_text()
     result = load(home / "out" / "host-0.json")
     assert result.checks
     assert result.cases["query/stream/idle"].samples

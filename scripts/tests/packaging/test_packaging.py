@@ -82,6 +82,8 @@ def test_bundles_command_line_uses_the_bundles_binaries(bundle, tmp_path):
 
     report = [command[0], "report", ROOT / "reports/nvidia-h200", "--format=json"]
     assert "This is the reference run" in succeed(*report, env=environment, cwd=tmp_path)
+    succeed(command[0], "track", report[2], "--output=site", env=environment, cwd=tmp_path)
+    assert "IntersectionObserver" in (tmp_path / "site" / "index.html").read_text()
 
 
 def test_gpu_check_without_a_gpu_fails_and_still_leaves_its_log(bundle, tmp_path):

@@ -44,6 +44,10 @@ class Split:
     explained_by: Mapping[str, tuple[Sequence[str], Sequence[str]]]
     common_shift: CommonShift | None
 
+    @property
+    def is_single_device(self) -> bool:
+        return len(self.slower) == 1
+
     def findings(self) -> Iterator[Finding]:
         """Compares each slower member with the median of the faster ones."""
         for member in self.slower:

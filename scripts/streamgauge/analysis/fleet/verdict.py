@@ -50,6 +50,11 @@ class Distribution:
         """The highest value divided by the lowest."""
         return max(self.ratios.values()) / min(self.ratios.values())
 
+    @property
+    def reach(self) -> float:
+        """The largest ratio between a device and the typical value, in either direction."""
+        return max(max(self.ratios.values()), 1 / min(self.ratios.values()))
+
 
 @dataclass(frozen=True, slots=True)
 class Group:

@@ -96,16 +96,22 @@ class Timeline:
 
     @property
     def newest_ratio(self) -> float | None:
-        """The newest value divided by the last level, if the newest commit was judged."""
-        if not self.detectable:
-            return None
-        return _exp(math.log(self.points[-1].times[self.key]) - math.log(self.levels[-1].value))
+        """The newest value divided by `reference`."""
+        return self._ratio(self.judgement.shift) if self.judgement and self.detectable else None
+
+    @property
+    def reference(self) -> float | None:
+        """The value that the newest commit was judged against.
+
+        This is the preceding level, or an improvement that is too recent to be a level.
+        """
+        return self.points[-1].times[self.key] / self.newest_ratio if self.newest_ratio else None
 
     @property
     def detectable_value(self) -> float | None:
         """The value that the newest commit must reach to be reported nine times in ten."""
-        ratio = self.judgement and self._ratio(self.judgement.detectable - self.judgement.shift)
-        return self.points[-1].times[self.key] * ratio if ratio else None
+        ratio = self.detectable_ratio
+        return self.reference * ratio if self.reference and ratio else None
 
     @property
     def upper_bound(self) -> float | None:

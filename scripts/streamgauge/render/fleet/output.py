@@ -17,8 +17,7 @@ from streamgauge.render.document import (
     View,
 )
 from streamgauge.render.fleet import records, sentences, tables
-from streamgauge.render.numbers import short_list
-from streamgauge.render.table import Table
+from streamgauge.render.table import Span, Table
 
 _MAX_TERMINAL_ROWS = 200
 _MAX_NOTES = 20
@@ -27,26 +26,40 @@ _REPORT: tuple[View, ...] = ("summary", "page")
 
 def build(fleet: Fleet) -> Document:
     headline, tone = sentences.headline(fleet)
-    splits = list(enumerate(((g, split) for g in fleet.groups for split in g.splits), 1))
+    splits = [(f"split-{n}", *each) for n, each in enumerate(_splits(fleet), 1)]
     compared = list(enumerate((group for group in fleet.groups if group.distributions), 1))
-    plot_jobs = [partial(_draw_split, group, split, f"split-{n}") for n, (group, split) in splits]
-    plot_jobs += [partial(_draw_group, group, f"fleet-{n}", fleet.margin) for n, group in compared]
+    plot_jobs = [partial(_draw_group, group, f"fleet-{n}", fleet.margin) for n, group in compared]
     return Document(
         headline=headline,
         tone=tone,
-        sources=[Paragraph.of(sentences.group(fleet, group)) for group in fleet.groups],
+        sources=[
+            Paragraph([Span("Model:", bold=True), Span(sentences.group(fleet, group))])
+            for group in fleet.groups
+        ],
         notes=_notes(fleet),
         warnings=fleet.warnings,
         sections=[
-            *(section for n, each in splits for section in _split_sections(fleet, *each, n)),
+            *(section for each in splits for section in _split_sections(fleet, *each)),
             Section(list(tables.narrow_outliers(fleet)), "Outliers", views=["terminal"]),
             Section([tables.outliers(fleet)], "Outliers", views=_REPORT),
-            Section(views=_REPORT, plot_jobs=plot_jobs),
-            *(section for n, (_, split) in splits for section in _split_details(fleet, split, n)),
+            Section(title="Overview", views=_REPORT, plot_jobs=plot_jobs),
             Section([tables.findings(fleet)], "All findings of the outliers", views=_REPORT),
             Section(
-                [tables.distributions(group, f"group-{n}") for n, group in compared],
+                [
+                    tables.distributions(
+                        group, group.name if fleet.groups[1:] else "", f"group-{n}"
+                    )
+                    for n, group in compared
+                ],
                 "All cases",
+                views=["page"],
+            ),
+            Section(
+                [
+                    tables.members(split, sentences.title(fleet, group, split), f"{name}-devices")
+                    for name, group, split in splits
+                ],
+                "All devices",
                 views=["page"],
             ),
             Section([Paragraph.of(sentences.method(fleet), "muted")]),
@@ -56,27 +69,23 @@ def build(fleet: Fleet) -> Document:
     )
 
 
-def _split_sections(fleet: Fleet, group: Group, split: Split, n: int) -> Iterator[Section]:
-    facts = short_list(list(split.explained_by))
-    title = f"Groups by {facts}" if facts else "Groups by speed"
-    # The headline already describes a fleet's only split, unless that is a single device.
-    is_headline = not fleet.splits[1:] and split.slower[1:]
-    intro = [] if is_headline else [Paragraph.of(f"{sentences.sized_split(split)}.")]
-    title += f" (split {n})" if fleet.splits[1:] else ""
-    title += f": {group.name}" if fleet.groups[1:] else ""
+def _splits(fleet: Fleet) -> list[tuple[Group, Split]]:
+    """A slower group of one device is an outlier to the reader, so it comes after the others."""
+    found = ((group, split) for group in fleet.groups for split in group.splits)
+    return sorted(found, key=lambda pair: pair[1].is_single_device)
+
+
+def _split_sections(fleet: Fleet, name: str, group: Group, split: Split) -> Iterator[Section]:
+    title = sentences.title(fleet, group, split)
+    is_in_headline = split.is_single_device or split is _splits(fleet)[0][1]
+    intro = [] if is_in_headline else [Paragraph.of(f"{sentences.split(split)}.")]
     cause = Paragraph.of(sentences.split_cause(split))
-    yield Section([*intro, tables.groups(split, f"split-{n}-groups"), cause], title, views=_REPORT)
+    cases = tables.differences(split, name)
+    groups = tables.groups(group, split, f"{name}-groups")
+    yield Section([*intro, groups, cause], title, views=_REPORT)
+    yield Section([cases], views=_REPORT, plot_jobs=[partial(_draw_split, group, split, name)])
     sides = map(Paragraph.of, sentences.split_sides(split))
-    cases = _shortened(tables.differences(split, ""))
-    yield Section([*intro, *sides, cause, cases], title, views=["terminal"])
-
-
-def _split_details(fleet: Fleet, split: Split, n: int) -> Iterator[Section]:
-    groups = f"the groups of split {n}" if fleet.splits[1:] else "the groups"
-    cases = tables.differences(split, f"split-{n}")
-    devices = tables.members(split, f"split-{n}-devices")
-    yield Section([cases], f"Cases in which {groups} differ", views=_REPORT)
-    yield Section([devices], f"Devices in {groups}", views=["page"])
+    yield Section([*intro, *sides, cause, _shortened(cases)], title, views=["terminal"])
 
 
 def _notes(fleet: Fleet) -> list[Block]:

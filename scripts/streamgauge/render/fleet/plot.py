@@ -22,7 +22,7 @@ from streamgauge.render.figures.style import (
     value_scale,
 )
 from streamgauge.render.fleet import sentences
-from streamgauge.render.fleet.tables import FASTER_COLOUR, SLOWER_COLOUR
+from streamgauge.render.fleet.tables import slower_style
 from streamgauge.render.labels import CPU_NOTE
 
 _MAX_ROWS = 20
@@ -46,9 +46,10 @@ def devices(group: Group, split: Split, name: str) -> Plot:
     }
     ordered = sorted(values, key=values.__getitem__, reverse=not key.higher_is_better)
     is_named = len(ordered) <= _MAX_NAMED_DEVICES
+    style = slower_style(group, split)
     sides = (
-        (set(split.slower), largest.slower, SLOWER_COLOUR, MARKERS[1]),
-        (set(split.faster), largest.faster, FASTER_COLOUR, MARKERS[0]),
+        (set(split.slower), largest.slower, COLOURS[style], MARKERS[style]),
+        (set(split.faster), largest.faster, COLOURS[0], MARKERS[0]),
     )
     legend = [
         Line2D([], [], color=colour, marker=marker, ls="", label=label)

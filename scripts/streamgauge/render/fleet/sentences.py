@@ -23,14 +23,14 @@ _DOUBTS = {
     "incomplete run": "the run on {subject} is incomplete ({detail})",
     "missing cases": "{subject} has no result for {names}",
     "too few devices": "{names} cannot be compared, because " + _REQUIREMENT,
-    "rare cases": f"fewer than {MIN_DEVICES} devices ({{subject}}) measured "
+    "rare cases": f"fewer than {MIN_DEVICES} devices{{model}} measured "
     "the same revision of {names}",
     "no ratio": "{subject} has a value of zero, which has no ratio, for {names}",
-    "failing cases": "every device ({subject}) has an error in {names}",
+    "failing cases": "every device{model} has an error in {names}",
     "mixed runs": "the runs of {subject} differ in {names}, so keep only the current ones",
-    "noise": "the devices ({subject}) are up to {detail} apart in {names}, "
+    "noise": "the devices{model} are up to {detail} apart in {names}, "
     "but too noisy to confirm or rule out a difference",
-    "slow tail": "the devices ({subject}) differ in how many samples take over "
+    "slow tail": "the devices{model} differ in how many samples take over "
     f"{SLOW} times the typical time in {{names}}",
     "faster device": "only {subject} is faster in {names}, and no recorded fact explains it",
 }
@@ -50,25 +50,27 @@ def headline(fleet: Fleet) -> tuple[str, Tone]:
 
 def overview(which: Group) -> str:
     """The title of the plot of all cases, which cannot show failures."""
-    findings = [finding for finding in which.findings if finding.ratio]
-    if which.splits or findings:
-        return _problems(which.splits, findings, len(which.members))
-    widest = numbers.ratio(max(each.range for each in which.distributions))
-    text = f"The fastest and the slowest device are up to {widest} apart"
-    is_noisy = any(each.cause == "noise" for each in which.doubts)
-    return f"{text}, but too noisy to confirm a difference" if is_noisy else text
+    rows = which.distributions
+    keys = {each.key for split in which.splits for each in split.differences}
+    if keys := keys | {each.key for each in which.findings if each.key and each.ratio}:
+        return f"The devices clearly differ in {len(keys):,} of {count(len(rows), 'measurement')}"
+    if any(each.cause == "noise" for each in which.doubts):
+        widest = numbers.ratio(max(each.range for each in rows))
+        return f"The devices are up to {widest} apart, but too noisy to confirm a difference"
+    reach = numbers.upper_bound(max(each.reach for each in rows) - 1)
+    return f"Every device measures within {reach} of the median"
 
 
 def _problems(splits: Sequence[Split], findings: Sequence[Finding], devices: int) -> str:
     """Describes the first split, or else the worst outlier. A group of one is an outlier."""
-    alone = [found for each in splits if not each.slower[1:] for found in each.findings()]
+    alone = [found for each in splits if each.is_single_device for found in each.findings()]
     findings = [*findings, *alone]
     outliers = len({each.member for each in findings})
-    if splits := [each for each in splits if each.slower[1:]]:
+    if splits := [each for each in splits if not each.is_single_device]:
         more = [count(len(splits) - 1, "more split")] if splits[1:] else []
         more += [count(outliers, "outlier")] if outliers else []
-        rest = f", and the fleet has {' and '.join(more)}" if more else ""
-        return sized_split(splits[0]) + rest
+        rest = f". The fleet also has {' and '.join(more)}" if more else ""
+        return split(splits[0]) + rest
     worst = max(findings, key=lambda each: (each.is_bad, abs(math.log(each.ratio or math.inf))))
     what = f"fails {worst.title}"
     if worst.ratio:
@@ -77,18 +79,23 @@ def _problems(splits: Sequence[Split], findings: Sequence[Finding], devices: int
     return f"{outliers:,} of {count(devices, 'device')} {predicate}: {worst.member.node} {what}"
 
 
-def sized_split(which: Split) -> str:
-    return f"{split(which)} (up to {numbers.ratio(which.differences[0].distance)} apart)"
+def title(fleet: Fleet, within: Group, which: Split) -> str:
+    text = f"Groups by {short_list(list(which.explained_by)) or 'speed'}"
+    if which.is_single_device:
+        text = f"Outlier {which.slower[0].node}"
+    return f"{text}: {within.name}" if fleet.groups[1:] else text
 
 
 def split(which: Split) -> str:
-    """For example, "4 of 8 devices are slower in 3 cases, explained by driver_version"."""
+    """Says how many devices are slower, by how much, and what else sets them apart."""
     slower, largest = len(which.slower), which.differences[0]
     cases = count(len({each.key.name for each in which.differences}), "case")
-    cause = f", explained by {short_list(list(which.explained_by))}" if which.explained_by else ""
+    facts = short_list(list(which.explained_by))
+    be, differ = ("is", "differs") if which.is_single_device else ("are", "differ")
     return (
-        f"{slower:,} of {slower + len(which.faster):,} devices {'are' if slower > 1 else 'is'} "
-        f"{largest.key.verdict(largest.ratio)} in {cases}{cause}"
+        f"{slower:,} of {slower + len(which.faster):,} devices {be} "
+        f"{largest.key.verdict(largest.ratio)} in {cases} (by up to {numbers.ratio(largest.distance)})"
+        + (f" and {differ} in {facts}" if facts else "")
     )
 
 
@@ -102,7 +109,8 @@ def sides(which: Split) -> tuple[str, str]:
 def split_cause(which: Split) -> str:
     text = "No recorded fact separates the two groups."
     if which.explained_by:
-        text = f"The difference in {short_list(list(which.explained_by))} is a lead, not proof."
+        facts = short_list(list(which.explained_by))
+        text = f"The difference in {facts} is a possible cause, but the data cannot prove it."
     if which.common_shift:
         text += f" From the faster to the slower group, {which.common_shift}."
     return text
@@ -120,8 +128,11 @@ def unconfirmed_outliers(fleet: Fleet) -> list[str]:
     names = [
         member.name
         for each in fleet.groups
-        for member, findings in each.outliers.items()
-        if len(member.runs) == 1 and any(finding.key and finding.is_bad for finding in findings)
+        for member in dict.fromkeys(
+            [split.slower[0] for split in each.splits if split.is_single_device]
+            + [finding.member for finding in each.findings if finding.key and finding.is_bad]
+        )
+        if len(member.runs) == 1
     ]
     note = (
         f"There is only one run of {short_list(names)}. A temporary disturbance can look like a "
@@ -141,8 +152,10 @@ def doubt(fleet: Fleet, which: Doubt) -> str:
     if which.cause == "noise":
         rows = (row for g in fleet.groups if g.name == which.subject for row in g.distributions)
         detail = numbers.ratio(max(row.range for row in rows if row.key.title in which.names))
-    names = short_list(which.names)
-    return _DOUBTS[which.cause].format(subject=which.subject, names=names, detail=detail)
+    model = f" ({which.subject})" if fleet.groups[1:] else ""
+    return _DOUBTS[which.cause].format(
+        subject=which.subject, model=model, names=short_list(which.names), detail=detail
+    )
 
 
 def advice(fleet: Fleet) -> str:

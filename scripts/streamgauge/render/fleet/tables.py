@@ -12,19 +12,22 @@ from streamgauge.render.figures.palette import COLOURS
 from streamgauge.render.fleet import sentences
 from streamgauge.render.table import Cell, Column, Span, Table
 
-FASTER_COLOUR, SLOWER_COLOUR = COLOURS[:2]
-
 _MAX_NODE_RANGES = 24
 _MAX_TERMINAL_OUTLIERS = 20
 _MAX_TERMINAL_FINDINGS = 10  # For each outlier.
 
 
-def groups(which: Split, element_id: str) -> Table:
+def slower_style(group: Group, which: Split) -> int:
+    """Returns the palette index of a slower group. Index 0 is for the faster devices."""
+    return 1 + group.splits.index(which) % (len(COLOURS) - 1)
+
+
+def groups(group: Group, which: Split, element_id: str) -> Table:
     """Says who is in each group, what separates the groups, and how far apart they are at most."""
     largest = which.differences[0]
     sides = (
-        ("Slower", SLOWER_COLOUR, which.slower, largest.slower),
-        ("Faster", FASTER_COLOUR, which.faster, largest.faster),
+        ("Slower", COLOURS[slower_style(group, which)], which.slower, largest.slower),
+        ("Faster", COLOURS[0], which.faster, largest.faster),
     )
     rows = [
         [
@@ -52,10 +55,10 @@ def differences(which: Split, element_id: str) -> Table:
     ]
     titles = "Ratio", "Slower", "Faster"
     columns = [Column("Case"), *(Column(title, numeric=True) for title in titles)]
-    return Table(columns, rows, id=element_id)
+    return Table(columns, rows, id=element_id, stacked=True)
 
 
-def members(which: Split, element_id: str) -> Table:
+def members(which: Split, caption: str, element_id: str) -> Table:
     key = which.differences[0].key
     rows = [
         [
@@ -68,7 +71,7 @@ def members(which: Split, element_id: str) -> Table:
         for member in own
     ]
     columns = [*map(Column, ("Device", "Group", *which.explained_by)), Column(key.title, True)]
-    return Table(columns, rows, id=element_id, filter="Filter devices", stacked=True)
+    return Table(columns, rows, caption, id=element_id, filter="Filter devices", stacked=True)
 
 
 def narrow_outliers(fleet: Fleet) -> Iterator[Block]:
@@ -117,7 +120,7 @@ def findings(fleet: Fleet) -> Table:
     return table.without_empty_columns()
 
 
-def distributions(group: Group, element_id: str) -> Table:
+def distributions(group: Group, caption: str, element_id: str) -> Table:
     rows = [
         [
             Cell(each.key.title),
@@ -132,7 +135,7 @@ def distributions(group: Group, element_id: str) -> Table:
     ]
     titles = ("Devices", "Median", "Lowest", "Highest", "Largest plausible difference")
     columns = [Column("Case"), *(Column(title, numeric=True) for title in titles)]
-    return Table(columns, rows, group.name, id=element_id, filter="Filter cases", stacked=True)
+    return Table(columns, rows, caption, id=element_id, filter="Filter cases", stacked=True)
 
 
 def _finding(finding: Finding) -> list[Cell]:

@@ -1,5 +1,6 @@
 """Describes a history and its changes in words."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from urllib.parse import quote
@@ -8,10 +9,11 @@ from streamgauge.analysis.statistics.steps import MIN_LEVEL_POINTS
 from streamgauge.analysis.track.history import Point, SetupChange
 from streamgauge.analysis.track.tracking import Change, Kind, Outcome, Timeline, Tracking
 from streamgauge.render.labels import CPU_NOTE
-from streamgauge.render.numbers import count, percent, ratio, short_list
+from streamgauge.render.numbers import count, percent, quantity, ratio, short_list
 from streamgauge.render.table import Span, Tone
 
 _MIN_POINTS = 2 * MIN_LEVEL_POINTS  # A step needs a level on each side.
+_VISIBLE_DIFFERENCE = 0.01
 
 KINDS: dict[Kind, str] = {
     "step": "step",
@@ -28,11 +30,13 @@ UNCONFIRMED: dict[Outcome | None, str] = {
 
 
 def history(tracking: Tracking) -> str:
-    """For example, "2 steps in 200 commits: 1 slower, 1 faster. It also has 1 drift."."""
+    """Counts the changes of each kind."""
     steps = Counter(each.key.verdict(step.ratio) for each, step in tracking.changes("step"))
     commits = _commit_count(point for each in tracking.series for point in each.points)
     counts = {words: len(tracking.changes(kind)) for kind, words in KINDS.items() if kind != "step"}
-    others = ", ".join(count(n, words) for words, n in counts.items() if n)
+    others = " and ".join(
+        ", ".join(count(n, words) for words, n in counts.items() if n).rsplit(", ", 1)
+    )
     if steps:
         parts = [f"{steps[v]:,} {v}" for v in ("slower", "faster") if steps[v]]
         parts += [f"{count(steps[v], 'counter')} {v}" for v in ("worse", "better") if steps[v]]
@@ -82,19 +86,29 @@ def newest(timeline: Timeline, margin: float) -> Span:
         return Span("worse" if timeline.key.counter else "slower", "bad")
     if outcome == "faster":
         return Span("better" if timeline.key.counter else "faster", "good")
-    if ratio and outcome == "within noise":
-        is_small = max(ratio, 1 / ratio) <= 1 + margin
-        return Span(
-            f"{relative(ratio)}, {'within the margin' if is_small else 'but it may be noise'}"
-        )
-    if ratio and outcome in UNCONFIRMED:
-        return Span(f"{relative(ratio)}, but {UNCONFIRMED[outcome]}", "warn")
-    return Span(f"no verdict ({outcome})", "warn")
+    if not ratio or outcome not in ("within noise", *UNCONFIRMED):
+        return Span(f"no verdict ({outcome})", "warn")
+    size, is_small = newest_size(timeline), max(ratio, 1 / ratio) <= 1 + margin
+    if outcome == "within noise":
+        return Span(f"{size}, {'within the margin' if is_small else 'but it may be noise'}")
+    if outcome == "too noisy" and (is_small or not timeline.key.is_worse(ratio)):
+        return Span(f"{size}, but noise could hide a slowdown", "warn")
+    return Span(f"{size}, but {UNCONFIRMED[outcome]}", "warn")
+
+
+def newest_size(timeline: Timeline) -> str:
+    """Names the value that the size refers to, unless it is the level that the page draws."""
+    size, reference = relative(timeline.newest_ratio or 1), timeline.reference or 0
+    if math.isclose(reference, timeline.levels[-1].value, rel_tol=_VISIBLE_DIFFERENCE):
+        return size
+    return f"{size} against {quantity(reference, timeline.key.unit)}"
 
 
 def detectable(timeline: Timeline) -> str:
-    if timeline.detectable_ratio:
-        return relative(timeline.detectable_ratio)
+    if timeline.judgement and timeline.detectable_ratio:
+        # Several commits together can confirm a smaller change.
+        scope = " in a single commit" if timeline.judgement.points > 1 else ""
+        return relative(timeline.detectable_ratio) + scope
     if timeline.judgement:
         return f"unknown until it has {MIN_LEVEL_POINTS + 1} commits"
     return "unknown"

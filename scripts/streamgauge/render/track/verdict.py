@@ -13,7 +13,7 @@ from streamgauge.analysis.track.tracking import Outcome, Timeline, Tracking
 from streamgauge.render.document import Block, Notices, Paragraph, Preformatted
 from streamgauge.render.numbers import count, percent, short_list, upper_bound
 from streamgauge.render.table import Tone
-from streamgauge.render.track.sentences import UNCONFIRMED, label, relative
+from streamgauge.render.track.sentences import UNCONFIRMED, label, newest_size, relative
 
 # The sentence for each outcome that leaves the newest commit undecided. {} is a list of cases.
 CAVEATS: dict[Outcome, str] = {
@@ -108,15 +108,15 @@ def _regressions(tracking: Tracking, verdict: Verdict) -> str:
 
 def _unconfirmed(tracking: Tracking, verdict: Verdict) -> str:
     """Names the largest loss that was measured but could not be attributed to the commit."""
-    losses = [
-        (abs(math.log(ratio)), each.key.title, ratio, each.newest)
+    losses = {
+        each: each.judgement.shift
         for each in verdict.undecided
-        if each.newest in UNCONFIRMED and (ratio := each.newest_ratio) and each.key.is_worse(ratio)
-    ]
-    if not losses or max(losses)[0] <= math.log1p(tracking.margin):
+        if each.newest in UNCONFIRMED and each.judgement
+    }
+    if max(losses.values(), default=0) <= math.log1p(tracking.margin):
         return ""
-    _, title, ratio, outcome = max(losses)
-    return f": {title} measures {relative(ratio)}, but {UNCONFIRMED[outcome]}"
+    worst = max(losses, key=losses.__getitem__)
+    return f": {worst.key.title} measures {newest_size(worst)}, but {UNCONFIRMED[worst.newest]}"
 
 
 def _details(tracking: Tracking, verdict: Verdict, caveats: Mapping[Outcome, str]) -> list[str]:

@@ -40,16 +40,19 @@ def test_every_title_states_the_measured_distance(tmp_path_factory, slow, factor
         sides = fleet.splits[0].slower, fleet.splits[0].faster
         high, low = (statistics.median(values[int(m.node[1:])] for m in side) for side in sides)
         assert high / low == stated(text)
-        assert (text, tone) == (title, "bad")
+        assert (tone, "clearly differ in 1 of 1" in title) == ("bad", True)
     elif group.findings:
-        node = int(re.search(r": n(\d)", title)[1])
-        assert values[node] / statistics.median(values) == stated(title)
-        assert ("is slower" in title) == (values[node] > statistics.median(values))
+        assert (tone != "good", "clearly differ in 1 of 1" in title) == (True, True)
+        node = int(re.search(r"(?::|only) n(\d)", text)[1])
+        assert ("is slower" in text) == (values[node] > statistics.median(values))
+        if tone == "bad":
+            assert values[node] / statistics.median(values) == stated(text)
     elif tone == "good":
-        bound = 1 + float(re.search(r"([\d.]+)%", text)[1]) / 100
+        bound, reach = (1 + float(re.search(r"([\d.]+)%", s)[1]) / 100 for s in (text, title))
         middle = statistics.median(values)
-        assert middle / bound <= min(values) <= max(values) <= middle * bound
-        assert max(values) / min(values) == stated(title)
+        measured = max(max(values) / middle, middle / min(values))
+        assert measured == pytest.approx(reach, abs=0.002)
+        assert reach <= bound
     else:
         assert stated(text) == max(values) / min(values) == stated(title)
         assert all("too noisy to confirm" in each for each in (text, title))
@@ -86,3 +89,15 @@ def test_groups_and_outliers_fit_a_terminal_and_say_not_a_gpu_once(tmp_path):
     assert "compute-node09 host:0" in text
     for name in ("index.html", "report.md", "split-1.svg", "fleet-1.svg", "fleet-2.svg"):
         assert (tmp_path / "site" / name).read_text().count("not a GPU") == 1, name
+
+
+def test_each_finding_is_stated_once_and_a_group_of_one_is_an_outlier(tmp_path):
+    for n in range(12):
+        times = {"a": 140 if n < 4 else 100, "b": 200 if n == 9 else 100}
+        facts = {"driver_version": str(550 + (n < 4)), "mig": "on" if n == 9 else "off"}
+        store(tmp_path, 0, times, host_name=f"n{n}", **facts)
+    text = invoke("fleet", tmp_path, "--output", tmp_path / "site").stdout
+    for each in (text, (tmp_path / "site" / "report.md").read_text()):
+        assert each.count("4 of 12 devices are slower") == each.count("also has 1 outlier") == 1
+        assert "Outlier n9" in each
+        assert "only one run of n9" in each

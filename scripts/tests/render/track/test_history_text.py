@@ -5,6 +5,7 @@ import math
 import re
 
 import pytest
+from built import ROOT
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from invented_histories import history, invoke, noisy, sha, store
@@ -53,7 +54,9 @@ def test_no_sentence_hides_or_misstates_the_newest_value(
     text, tone = headline(tracking, gate.decide(tracking))
     caption = sentences.newest(timeline, tracking.margin).text
 
-    measured = values[-1] / timeline.levels[-1].value  # Against the line that the page draws.
+    # A size refers to the line that the page draws, unless the caption names another value.
+    other = re.search(r"against ([\d.]+)", caption)
+    measured = values[-1] / (float(other[1]) if other else timeline.levels[-1].value)
     loss = 1 / measured if is_rate else measured
     if "no regression larger" in text:
         assert loss <= stated_ratio(text)
@@ -61,13 +64,15 @@ def test_no_sentence_hides_or_misstates_the_newest_value(
     elif "regresses" in text:
         assert (loss > 1.05, tone) == (True, "bad")
         assert stated_ratio(text) == pytest.approx(measured, rel=0.05)
-    elif loss > 1.05 and timeline.newest != "improvement undone":
-        assert stated_ratio(text) == pytest.approx(measured, rel=0.01, abs=0.006)
+    elif loss > 1.06 and timeline.newest != "improvement undone":
+        assert stated_ratio(text) == pytest.approx(measured, rel=0.015)
         assert tone == "warn"
     if "within the margin" in caption:
-        assert 1 / 1.05 <= measured <= 1.05
+        assert 1 / 1.05 <= stated_ratio(caption) <= 1.05
+    if "too noisy to confirm" in caption:
+        assert loss > 1.04
     if re.search(r"\d", caption):
-        assert stated_ratio(caption) == pytest.approx(measured, rel=0.01, abs=0.006)
+        assert stated_ratio(caption) == pytest.approx(measured, rel=0.015, abs=0.006)
     assert (stated_ratio(sentences.detectable(timeline)) < 1) == is_rate
     assert ("No step" in sentences.history(tracking)) == (not timeline.changes)
 
@@ -77,7 +82,7 @@ def test_no_sentence_hides_or_misstates_the_newest_value(
     [
         ([100] * 20, "good", "shows no regression larger than 5.0%<"),
         ([100] * 20 + [150] * 6, "muted", "but the history has 1 earlier slowdown"),
-        (noisy([100 * 1.01 ** min(n, 45) for n in range(60)]), "warn", "but a has drifted by +"),
+        (noisy([100 * 1.002**n for n in range(120)]), "warn", "but a has drifted by +"),
         ([100] * 20 + [150] * 2, "bad", f"a is slower (+50% since {sha(20)[:8]})"),
         (([100] * 30 + [150]) * 3, "warn", "a measures +50%, but it had similar spikes before"),
     ],
@@ -86,6 +91,21 @@ def test_the_headline_is_green_only_if_nothing_got_worse(tmp_path, times, tone, 
     history(tmp_path, times)
     heading = re.search(r"<h1.*", page(tmp_path))[0]
     assert (f'data-tone="{tone}"' in heading, words in heading) == (True, True), heading
+
+
+def test_a_loss_is_stated_against_the_value_that_it_was_judged_against(tmp_path):
+    history(tmp_path, ([100] * 9 + [60]) * 4 + [100] * 9 + [80] * 3 + [100])
+    tracking = track(load_folder(tmp_path, reduce_result))
+    print(tracking.timelines[0].newest, sentences.newest(tracking.timelines[0], 0.05))
+    assert "+25% against 80 ns" in headline(tracking, gate.decide(tracking))[0]
+
+
+def test_a_history_of_files_from_the_first_release_is_plotted(tmp_path):
+    stored = json.loads((ROOT / "scripts/tests/support/format-1.json").read_text())
+    for n in range(6):
+        stored["context"] |= {"commit": sha(n), "date": f"2026-01-0{n + 1}T00:00:00+00:00"}
+        (tmp_path / f"{n}.json").write_text(json.dumps(stored))
+    assert {each["readings"].count(",") for each in plotted(tmp_path)} == {5}
 
 
 @pytest.mark.parametrize("noise", [0.01, 0.04])

@@ -90,6 +90,8 @@ def test_a_timeline_is_read_with_the_mouse_and_the_keyboard(page, repo, ids):  #
     page.get_by_role("link", name="Show all cases").click()
     page.locator("#selection").wait_for(state="hidden")
 
+    assert "2 other cases changed here" in reading(figure(page, "flat"))
+
     young = figure(page, "young")
     assert "Detectable change: unknown" in young.inner_text()
     assert not young.locator(".detectable").get_attribute("d")
@@ -116,12 +118,9 @@ def test_a_link_restores_the_view_in_a_regenerated_page(page, index, repo, ids):
 
     # Both the index of the case and those of the commits change.
     regenerated = generate(index.parent / ".later", repo, range(5, 40), added=1)
-    original = index.read_bytes()
-    try:
-        index.write_bytes(regenerated.read_bytes())
-        page.reload()
-    finally:
-        index.write_bytes(original)
+    bookmark = page.url.replace(index.as_uri(), regenerated.as_uri())
+    page = page.context.browser.new_page(offline=True)
+    page.goto(bookmark)
     page.locator(".linked .cursor").wait_for(state="attached")
     assert page.locator(".linked .case").inner_text() == ODD
     assert 0 < page.locator(".linked").bounding_box()["y"] < 100

@@ -133,6 +133,7 @@ function plot(svg, timeline, commits, setupChanges, from, to) {
     }),
     path("detectable", detectable ? [detectable] : [], (value) => `M${right - 56} ${y(value)}H${right}`),
     shape("path", { class: "brush" }),
+    shape("path", { class: "ring" }),
     shape("path", { class: "cursor" }),
   );
   return {
@@ -140,5 +141,6 @@ function plot(svg, timeline, commits, setupChanges, from, to) {
     x,
     commitAt: (pixel) => clamp(from - 0.5 + (pixel - left) / pitch, from, to),
     strip: (start, end) => box(start, end, TOP, bottom),
+    ring: ({ at, value }) => `M${x(at) - 4} ${y(value)}a4 4 0 0 0 8 0a4 4 0 0 0 -8 0`,
   };
 }

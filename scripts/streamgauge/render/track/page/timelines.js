@@ -82,11 +82,13 @@ const mayHaveChanged = (timeline, at) =>
   stepsOf(timeline).some(({ earliest, latest }) => earliest <= at && at <= latest);
 const changedLink = (at) => fragment({ changed: at, at, linked: null, filter: "" });
 
-function changesAt(at) {
+// `viewer` is the timeline under which the text stands, if any.
+function changesAt(at, viewer) {
   const sure = timelines.filter((each) => didChange(each, at)).length;
   const unsure = timelines.filter((each) => mayHaveChanged(each, at)).length - sure;
-  if (!sure) return unsure ? `${count(unsure, "case")} may have changed here` : "";
-  return `${count(sure, "case")} changed here${unsure ? `, and ${unsure} more may have` : ""}`;
+  const noun = viewer && !mayHaveChanged(viewer, at) ? "other case" : "case";
+  if (!sure) return unsure ? `${count(unsure, noun)} may have changed here` : "";
+  return `${count(sure, noun)} changed here${unsure ? `, and ${unsure} more may have` : ""}`;
 }
 
 // An error bar is symmetric on a logarithmic axis, so a percentage describes only a short one.
@@ -106,10 +108,11 @@ function read(timeline, wanted = view.at) {
   const point = frame.points.find((each) => each.at === at);
   const { subject, date } = commits[at];
   const error = point ? ` ${uncertainty(point, timeline.unit)}` : "";
-  const changes = changesAt(at);
+  const changes = changesAt(at, timeline);
   const machine = setupChanges[timeline.series][at];
   const note = [machine && `Machine change: ${machine}.`, subject].filter(Boolean).join(" ");
   svg.querySelector(".cursor").setAttribute("d", isChosen ? frame.strip(at, at) : "");
+  svg.querySelector(".ring").setAttribute("d", point ? frame.ring(point) : "");
   output.replaceChildren(
     element("div", {},
       element("b", {}, point ? quantity(point.value, timeline.unit) : "Not measured"),
