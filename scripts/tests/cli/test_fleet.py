@@ -123,7 +123,8 @@ def test_formats_and_warnings(tmp_path):
     assert (found["node"], found["name"], found["verdict"]) == ("'=<b>|$x$", "a", "slower")
     assert "cut.json" in done.stderr
     assert "from 2 commits" in done.stderr
-    assert "<b>" not in (tmp_path / "site" / "index.html").read_text()
+    page = (tmp_path / "site" / "index.html").read_text()
+    assert page.count("=&lt;b&gt;|$x$") == page.count("|$x$") > 0
     assert (tmp_path / "site" / "fleet-1.png").is_file()
     markdown = invoke("fleet", tmp_path, "--format", "markdown").stdout
     assert markdown.startswith("## 1 of 6 devices is an outlier")
@@ -180,7 +181,8 @@ def test_every_format_shows_a_split_and_that_all_cases_moved(tmp_path):
     rows = list(csv.DictReader(io.StringIO(done.stdout)))
     assert [row["explained_by"] for row in rows] == ["kernel"] * 20
     for text in (invoke("fleet", tmp_path).stdout, (tmp_path / "site/index.html").read_text()):
-        assert "5 of 8 devices are slower in 4 cases, explained by kernel" in text
+        assert "5 of 8 devices are slower in 4 cases (by up to 1.40\N{MULTIPLICATION SIGN})" in text
+        assert "and differ in kernel" in text
         assert "the load went from 1 to 14 on 4 CPUs" in " ".join(text.split())
 
 

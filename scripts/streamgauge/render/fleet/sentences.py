@@ -90,11 +90,11 @@ def split(which: Split) -> str:
     """Says how many devices are slower, by how much, and what else sets them apart."""
     slower, largest = len(which.slower), which.differences[0]
     cases = count(len({each.key.name for each in which.differences}), "case")
-    facts = short_list(list(which.explained_by))
+    size, facts = numbers.ratio(largest.distance), short_list(list(which.explained_by))
     be, differ = ("is", "differs") if which.is_single_device else ("are", "differ")
     return (
         f"{slower:,} of {slower + len(which.faster):,} devices {be} "
-        f"{largest.key.verdict(largest.ratio)} in {cases} (by up to {numbers.ratio(largest.distance)})"
+        f"{largest.key.verdict(largest.ratio)} in {cases} (by up to {size})"
         + (f" and {differ} in {facts}" if facts else "")
     )
 

@@ -9,7 +9,7 @@ from streamgauge.analysis.compare.conclusion import repeat
 from streamgauge.analysis.statistics.slow_samples import SLOW
 from streamgauge.analysis.statistics.steps import MIN_LEVEL_POINTS
 from streamgauge.analysis.track.gate import Verdict
-from streamgauge.analysis.track.tracking import Outcome, Timeline, Tracking
+from streamgauge.analysis.track.tracking import Change, Outcome, Timeline, Tracking
 from streamgauge.render.document import Block, Notices, Paragraph, Preformatted
 from streamgauge.render.numbers import count, percent, short_list, upper_bound
 from streamgauge.render.table import Tone
@@ -46,15 +46,14 @@ def headline(tracking: Tracking, verdict: Verdict) -> tuple[str, Tone]:
     """States the verdict, together with any measurement that would seem to contradict it."""
     newest = f"The newest commit, {label(tracking.newest)},"
     if verdict.regressions:
-        return f"{newest} regresses: {_regressions(tracking, verdict)}", "bad"
+        return f"{newest} regresses: {_regressions(tracking, verdict)[0]}", "bad"
     if verdict.outcome == "cannot tell":
         return f"There is no verdict on the newest commit{_unconfirmed(tracking, verdict)}", "warn"
     if not verdict.cleared:
         return f"{newest} has no times to judge, and no rule newly fails", "muted"
     text = f"{newest} shows {_bound(verdict)}"
     if verdict.drifts:
-        timeline, drift = verdict.drifts[0]
-        return f"{text}, but {timeline.key.title} has drifted by {relative(drift.ratio)}", "warn"
+        return f"{text}, but {_drift(*verdict.drifts[0])}", "warn"
     if losses := sum(t.key.is_worse(c.ratio) for t in tracking.timelines for c in t.changes):
         return f"{text}, but the history has {count(losses, 'earlier slowdown')}", "muted"
     return text, "good"
@@ -63,15 +62,15 @@ def headline(tracking: Tracking, verdict: Verdict) -> tuple[str, Tone]:
 def notes(tracking: Tracking, verdict: Verdict, invocation: Invocation) -> list[Block]:
     """Returns what `lines` says and the headline does not."""
     found = []
-    if verdict.regressions[1:]:
-        found.append(f"Regressions: {short_list(verdict.regressions)}.")
+    if others := _regressions(tracking, verdict)[1:]:
+        found.append(f"Other regressions: {short_list(others)}.")
     if verdict.gaps:
         found.append(f"Data is missing: {short_list(verdict.gaps)}.")
     elif verdict.cleared and verdict.outcome == "no regression":
         found.append(f"The verdict covers {_cleared(verdict)}. {_detectable(verdict.cleared)}")
     elif verdict.cleared and verdict.outcome == "cannot tell":
         found.append(f"Apart from those below, there is {_bound(verdict)} in {_cleared(verdict)}.")
-    if verdict.outcome == "no regression" and len(verdict.drifts) == 1:
+    if len(verdict.drifts) == 1 and _drift(*verdict.drifts[0]) in headline(tracking, verdict)[0]:
         verdict = replace(verdict, drifts=())
     blocks: list[Block] = [Notices([*found, *_details(tracking, verdict, CAVEATS)], "")]
     for sentence, command in _advice(tracking, verdict, invocation):
@@ -93,17 +92,15 @@ def lines(
     return [*found, *_details(tracking, verdict, caveats), *advice]
 
 
-def _regressions(tracking: Tracking, verdict: Verdict) -> str:
-    """Names the largest regression, and counts the others."""
-    text = verdict.regressions[0]
+def _regressions(tracking: Tracking, verdict: Verdict) -> Sequence[str]:
+    """Puts the largest regression first, and gives its size."""
     for timeline, change in tracking.changes("provisional"):
-        if timeline.newest == "slower" and change is timeline.changes[-1]:
-            key = timeline.key
+        text = f"{timeline.key.title} is {timeline.key.verdict(change.ratio)}"
+        if text in verdict.regressions and change is timeline.changes[-1]:
             since = "" if change.point is timeline.points[-1] else f" since {label(change.point)}"
-            text = f"{key.title} is {key.verdict(change.ratio)} ({relative(change.ratio)}{since})"
-            break
-    total = len(verdict.regressions)
-    return f"{text}, one of {total:,} regressions" if total > 1 else text
+            others = (each for each in verdict.regressions if each != text)
+            return [f"{text} ({relative(change.ratio)}{since})", *others]
+    return verdict.regressions
 
 
 def _unconfirmed(tracking: Tracking, verdict: Verdict) -> str:
@@ -116,7 +113,13 @@ def _unconfirmed(tracking: Tracking, verdict: Verdict) -> str:
     if max(losses.values(), default=0) <= math.log1p(tracking.margin):
         return ""
     worst = max(losses, key=losses.__getitem__)
+    if drift := dict(verdict.drifts).get(worst):  # The drift is what makes this case look noisy.
+        return f": {_drift(worst, drift)}, which could hide a regression"
     return f": {worst.key.title} measures {newest_size(worst)}, but {UNCONFIRMED[worst.newest]}"
+
+
+def _drift(timeline: Timeline, drift: Change) -> str:
+    return f"{timeline.key.title} has drifted by {relative(drift.ratio)}"
 
 
 def _details(tracking: Tracking, verdict: Verdict, caveats: Mapping[Outcome, str]) -> list[str]:

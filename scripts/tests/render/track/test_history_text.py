@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import statistics
 
 import pytest
 from built import ROOT
@@ -63,9 +64,11 @@ def test_no_sentence_hides_or_misstates_the_newest_value(
         assert (tone == "good") == all(not timeline.key.is_worse(c.ratio) for c in timeline.changes)
     elif "regresses" in text:
         assert (loss > 1.05, tone) == (True, "bad")
-        assert stated_ratio(text) == pytest.approx(measured, rel=0.05)
+        change = timeline.changes[-1]
+        since = statistics.median(values[timeline.points.index(change.point) :])
+        assert stated_ratio(text) == pytest.approx(since / change.before, rel=0.03, abs=0.006)
     elif loss > 1.06 and timeline.newest != "improvement undone":
-        assert stated_ratio(text) == pytest.approx(measured, rel=0.015)
+        assert stated_ratio(text) == pytest.approx(measured, rel=0.015, abs=0.006)
         assert tone == "warn"
     if "within the margin" in caption:
         assert 1 / 1.05 <= stated_ratio(caption) <= 1.05
@@ -82,7 +85,8 @@ def test_no_sentence_hides_or_misstates_the_newest_value(
     [
         ([100] * 20, "good", "shows no regression larger than 5.0%<"),
         ([100] * 20 + [150] * 6, "muted", "but the history has 1 earlier slowdown"),
-        (noisy([100 * 1.002**n for n in range(120)]), "warn", "but a has drifted by +"),
+        (noisy([100 * 1.001**n for n in range(120)]), "warn", "but a has drifted by +"),
+        (noisy([100 * 1.002**n for n in range(120)]), "warn", "commit: a has drifted by +"),
         ([100] * 20 + [150] * 2, "bad", f"a is slower (+50% since {sha(20)[:8]})"),
         (([100] * 30 + [150]) * 3, "warn", "a measures +50%, but it had similar spikes before"),
     ],
@@ -94,10 +98,17 @@ def test_the_headline_is_green_only_if_nothing_got_worse(tmp_path, times, tone, 
 
 
 def test_a_loss_is_stated_against_the_value_that_it_was_judged_against(tmp_path):
-    history(tmp_path, ([100] * 9 + [60]) * 4 + [100] * 9 + [80] * 3 + [100])
-    tracking = track(load_folder(tmp_path, reduce_result))
-    print(tracking.timelines[0].newest, sentences.newest(tracking.timelines[0], 0.05))
-    assert "+25% against 80 ns" in headline(tracking, gate.decide(tracking))[0]
+    history(tmp_path, ([100] * 9 + [130]) * 4 + [100] * 9 + [80] * 3 + [100])
+    words = "+25% against 80.0 ns, but it had similar spikes before"
+    assert words in invoke("track", tmp_path).stdout
+    assert f'Newest commit: <span class="warn">{words}' in page(tmp_path)
+
+
+def test_the_headline_names_the_largest_regression_and_a_note_the_others(tmp_path):
+    for n in range(12):
+        store(tmp_path, n, {"a": 150, "b": 200} if n == 11 else {"a": 100, "b": 100})
+    text = invoke("track", tmp_path).stdout
+    assert "regresses: b is slower (+100%).\nOther regressions: a is slower.\n" in text
 
 
 def test_a_history_of_files_from_the_first_release_is_plotted(tmp_path):
