@@ -86,7 +86,7 @@ def rules(tracking: Tracking) -> Table:
             ]
             rows.append((series, cells))
     titles = ("Rule", "Before", "After", "Previous commit", "Commit", "Machine change", "Detail")
-    return replace(_table(tracking, [*map(Column, titles)], rows), id="rules", stacked=True)
+    return replace(_table(tracking, [*map(Column, titles)], rows), id="rule-changes", stacked=True)
 
 
 def setup_changes(tracking: Tracking) -> Table:

@@ -36,11 +36,13 @@ def widget(tracking: Tracking, links: Links) -> Widget:
     )
 
 
-def _interest(timeline: Timeline) -> tuple[bool, bool, float, float]:
+def _interest(timeline: Timeline) -> tuple[float, ...]:
     """Puts regressions first, then the cases without a verdict, the losses and the gains."""
     sign = -1 if timeline.key.higher_is_better else 1
     losses = [0, *(sign * math.log(change.ratio) for change in timeline.changes)]
-    return timeline.newest != "slower", timeline.newest not in UNDECIDED, -max(losses), min(losses)
+    group = 0 if timeline.newest == "slower" else 1 if timeline.newest in UNDECIDED else 2
+    newest_loss = timeline.judgement.shift if timeline.judgement and group < 2 else 0
+    return group, -newest_loss, -max(losses), min(losses)
 
 
 def _data(tracking: Tracking, shown: list[Timeline], links: Links) -> dict[str, object]:

@@ -109,6 +109,7 @@ def test_the_headline_names_the_largest_regression_and_a_note_the_others(tmp_pat
         store(tmp_path, n, {"a": 150, "b": 200} if n == 11 else {"a": 100, "b": 100})
     text = invoke("track", tmp_path).stdout
     assert "regresses: b is slower (+100%).\nOther regressions: a is slower.\n" in text
+    assert [each["case"] for each in plotted(tmp_path)] == ["b", "a"]
 
 
 def test_a_history_of_files_from_the_first_release_is_plotted(tmp_path):

@@ -105,7 +105,7 @@ def test_a_timeline_is_read_with_the_mouse_and_the_keyboard(page, repo, ids):  #
 
 def test_a_link_restores_the_view_in_a_regenerated_page(page, index, repo, ids):  # noqa: F811
     page.get_by_label("Filter cases").fill("FLAT")
-    assert (shown(page), extent(page)) == (["flat"], "1 of 6 cases, 40 commits")
+    assert (shown(page), extent(page)) == (["flat"], "1 of 6 timelines, 40 commits")
     page.locator("#commits").get_by_role("link", name=ODD).click()
     page.locator(".linked").wait_for()
     timeline = figure(page, ODD)
@@ -113,7 +113,7 @@ def test_a_link_restores_the_view_in_a_regenerated_page(page, index, repo, ids):
     page.mouse.down()
     page.mouse.move(*dot(timeline, 26), steps=2)
     page.mouse.up()
-    assert extent(page) == "6 cases, 12 of 40 commits"
+    assert extent(page) == "6 timelines, 12 of 40 commits"
     page.mouse.click(*dot(timeline, 2))
 
     # Both the index of the case and those of the commits change.
@@ -124,10 +124,10 @@ def test_a_link_restores_the_view_in_a_regenerated_page(page, index, repo, ids):
     page.locator(".linked .cursor").wait_for(state="attached")
     assert page.locator(".linked .case").inner_text() == ODD
     assert 0 < page.locator(".linked").bounding_box()["y"] < 100
-    assert extent(page) == "7 cases, 12 of 35 commits"
+    assert extent(page) == "7 timelines, 12 of 35 commits"
     assert f"at {ids[17]}" in reading(page.locator(".linked"))
     page.get_by_role("button", name="Reset").click()
-    assert extent(page) == "7 cases, 35 commits"
+    assert extent(page) == "7 timelines, 35 commits"
 
     page.evaluate("location.hash = '#case=<b>gone&from=%zz'")
     page.locator("#selection").wait_for()

@@ -76,6 +76,7 @@ function element(tag, properties, ...children) {
 }
 
 const commitLink = ({ id, url }) => (url ? element("a", { href: url }, id) : id);
+const distinctCommits = (some) => new Set(some.map(({ id }) => id.replace("+dirty", ""))).size;
 const stepsOf = (timeline) => timeline.changes.filter(({ kind }) => kind !== "drift");
 const didChange = (timeline, at) => stepsOf(timeline).some((step) => step.at === at);
 const mayHaveChanged = (timeline, at) =>
@@ -163,8 +164,9 @@ function refresh() {
   const size = view.to - view.from + 1;
   const shown = timelines.filter(({ figure }) => !figure.hidden).length;
   const share = (n, all, noun) => (n < all ? `${n.toLocaleString("en-US")} of ` : "") + count(all, noun);
+  const [inView, total] = [commits.slice(view.from, view.to + 1), commits].map(distinctCommits);
   controls.querySelector("output").value =
-    `${share(shown, timelines.length, "case")}, ${share(size, commits.length, "commit")}`;
+    `${share(shown, timelines.length, "timeline")}, ${share(inView, total, "commit")}`;
   buttons.in.disabled = size <= MIN_COMMITS;
   buttons.out.disabled = size === commits.length;
   buttons.reset.disabled = size === commits.length && view.at === view.changed;
