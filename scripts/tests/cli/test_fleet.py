@@ -181,7 +181,7 @@ def test_every_format_shows_a_split_and_that_all_cases_moved(tmp_path):
     rows = list(csv.DictReader(io.StringIO(done.stdout)))
     assert [row["explained_by"] for row in rows] == ["kernel"] * 20
     for text in (invoke("fleet", tmp_path).stdout, (tmp_path / "site/index.html").read_text()):
-        assert "5 of 8 devices are slower in 4 cases (by up to 1.40\N{MULTIPLICATION SIGN})" in text
+        assert "5 of 8 devices are slower in 4 cases (by up to 1.42\N{MULTIPLICATION SIGN})" in text
         assert "and differ in kernel" in text
         assert "the load went from 1 to 14 on 4 CPUs" in " ".join(text.split())
 

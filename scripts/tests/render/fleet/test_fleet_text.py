@@ -101,3 +101,11 @@ def test_each_finding_is_stated_once_and_a_group_of_one_is_an_outlier(tmp_path):
         assert each.count("4 of 12 devices are slower") == each.count("also has 1 outlier") == 1
         assert "Outlier n9" in each
         assert "only one run of n9" in each
+
+
+def test_the_headline_counts_the_other_findings_of_an_outlier(tmp_path):
+    for n in range(8):
+        times = {"a": 100, "b": 100, "c": 100} if n else {"a": 150, "b": 200, "c": 100}
+        store(tmp_path, 0, times, host_name=f"n{n}")
+    text = invoke("fleet", tmp_path).stdout
+    assert f"n0 is slower in b (2.00{TIMES}) and has 1 more finding." in text
