@@ -26,18 +26,25 @@ def shortened(names: Sequence[str], width: int) -> list[str]:
     """Shortens names to about `width` characters, but keeps the parts that tell them apart."""
     alike: dict[str, list[str]] = {}
     for name in dict.fromkeys(names):
-        alike.setdefault(figure_label(name, width), []).append(name)
+        alike.setdefault(name[: width // 2], []).append(name)
     found: dict[str, str] = {}
-    for short, group in alike.items():
-        texts = [short] if len(group) == 1 else _without_shared_words(group)
+    for start, group in alike.items():
+        texts = [figure_label(name, width) for name in group]
+        if len(set(texts)) < len(group):
+            texts = _without_shared_words(group, len(_words(start)))
         found.update(zip(group, texts, strict=True))
     return [found[name] for name in names]
 
 
-def _without_shared_words(names: Sequence[str]) -> list[str]:
-    """Keeps the first word, and replaces each later run of shared words with an ellipsis."""
-    words = [re.findall(r"[^\W_]+|.", name, re.DOTALL) for name in names]
-    keep = [i == 0 or len(set(column)) > 1 for i, column in enumerate(zip_longest(*words))]
+def _words(name: str) -> list[str]:
+    """Each punctuation mark counts as a word."""
+    return re.findall(r"[^\W_]+|.", name, re.DOTALL)
+
+
+def _without_shared_words(names: Sequence[str], leading: int) -> list[str]:
+    """Keeps the leading words, and replaces each later run of shared words with an ellipsis."""
+    words = [_words(name) for name in names]
+    keep = [i < leading or len(set(column)) > 1 for i, column in enumerate(zip_longest(*words))]
     texts = []
     for own in words:
         runs = groupby(zip(keep, own, strict=False), lambda pair: pair[0])
@@ -135,14 +142,8 @@ def _between_devices(present: Sequence[MeasuredDevice], panel: Panel, counter: s
             return "The devices cannot be compared, because the revisions of the cases differ"
         return "The devices have none of these cases in common"
     widest, narrowest, gaps = found[0], found[-1], [each.gap for each in found]
-    case = dict(zip(panel.cases, shortened(list(panel.cases), NAME_WIDTH), strict=True))[
-        widest.case
-    ]
-    amount = "both" if len(found) == 2 else f"all {len(found)}"
-    prefix = figure_label(shared_prefix(each.case for each in found), NAME_WIDTH)
-    cases = case if len(found) == 1 else " ".join(filter(None, (amount, prefix, "cases")))
-    if len(found) not in (1, len(panel.cases)):
-        cases += " that can be compared"
+    case = _case_name(widest.case, panel)
+    cases = case if len(found) == 1 else _all_of([each.case for each in found], panel)
     statistic = phrases.statistic(counter)
     if widest.gap.is_small:
         note = phrases.scatter_note(*gaps)
@@ -158,11 +159,24 @@ def _between_devices(present: Sequence[MeasuredDevice], panel: Panel, counter: s
         is_one_sided = len({(each.lowest, each.highest) for each in found}) == 1
         if len(found) > 1 and is_one_sided and not narrowest.gap.is_small:
             span = " to ".join(dict.fromkeys(ratio(each.gap.ratio) for each in (narrowest, widest)))
-            return (
-                f"{high} takes {span} as long as {low} in {cases}{statistic}{phrases.doubt(*gaps)}"
-            )
+            doubt = phrases.doubt(*gaps)
+            return f"{high} takes {span} as long as {low}{statistic} in {cases}{doubt}"
     opening = "Largest difference: " if len(found) > 1 else ""
-    return f"{opening}{case} {finding}{statistic}{phrases.doubt(gap)}"
+    return f"{opening}{case}{statistic} {finding}{phrases.doubt(gap)}"
+
+
+def _case_name(name: str, panel: Panel) -> str:
+    """A long name first loses the parts that all cases share, which the subtitle gives."""
+    prefix = f"{shared_prefix(panel.cases)}/" if len(name) > NAME_WIDTH else ""
+    return shortened([each.removeprefix(prefix) for each in (name, *panel.cases)], NAME_WIDTH)[0]
+
+
+def _all_of(names: Sequence[str], panel: Panel) -> str:
+    """For example, "each of these 4 poll/scan cases"."""
+    kind = figure_label(shared_prefix(names), NAME_WIDTH)
+    cases = " ".join(filter(None, (str(len(names)), kind, "cases")))
+    is_whole = len(names) == len(panel.cases)
+    return f"each of these {cases}" if is_whole else f"the {cases} that can be compared"
 
 
 def _verb(gap: Gap) -> str:
