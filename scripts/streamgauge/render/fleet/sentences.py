@@ -75,8 +75,8 @@ def _problems(splits: Sequence[Split], findings: Sequence[Finding], devices: int
     what = f"fails {worst.title}"
     if worst.ratio:
         what = f"is {worst.verdict} in {worst.title} ({numbers.ratio(worst.ratio)})"
-    if more := sum(each.member is worst.member for each in findings) - 1:
-        what += f" and has {count(more, 'more finding')}"
+    if others := sum(each.member is worst.member for each in findings) - 1:
+        what += f" and has {count(others, 'more finding')}"
     predicate = "are outliers" if outliers > 1 else "is an outlier"
     return f"{outliers:,} of {count(devices, 'device')} {predicate}: {worst.member.node} {what}"
 

@@ -83,7 +83,10 @@ def test_a_timeline_is_read_with_the_mouse_and_the_keyboard(page, repo, ids):  #
     page.mouse.click(*dot(along, 19))
     page.keyboard.press("ArrowRight")
     assert reading(along).endswith(f"2026-01-21 00:00 2 cases changed here. {SUBJECT}")
-    page.keyboard.press("Enter")
+    # The key is released before the browser can report the new address.
+    along.locator("svg").evaluate("""(svg) => ["keydown", "keyup"].forEach(
+        (type) => svg.dispatchEvent(new KeyboardEvent(type, { key: "Enter" })))""")
+    assert f"changed={ids[20]}" in page.url
     page.locator("#selection").wait_for()
     assert shown(page) == [ODD, "along"]
     assert SUBJECT in page.locator("#selection").inner_text()

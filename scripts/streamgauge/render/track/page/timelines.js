@@ -257,7 +257,10 @@ function listenToKeys(timeline) {
       "=": () => zoom("in"),
       "-": () => zoom("out"),
       0: () => zoom("reset"),
-      Enter: () => location.assign(changedLink(at)),
+      Enter: () => {
+        location.assign(changedLink(at));
+        follow(); // Releasing the key saves the view, and may come before `hashchange`.
+      },
     }[event.key];
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
