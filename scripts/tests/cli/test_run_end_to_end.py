@@ -122,7 +122,8 @@ def test_report_accepts_files_written_directly_by_the_binary(tmp_path):
         subprocess.run([binaries.find(binaries.BENCH), *flags], check=True, capture_output=True)
     assert streamgauge("report", tmp_path, "--output", tmp_path / "out").returncode == 0
     markdown = (tmp_path / "out/report.md").read_text()
-    assert "**host:0, immediate:0: CPU threads, not a GPU.**" in markdown
+    assert "host:0, immediate:0: CPU threads, not a GPU." in markdown
+    assert markdown.count("not a GPU") == 1
     assert any("query/stream/busy" in row and "| skipped |" in row for row in markdown.split("\n"))
 
 

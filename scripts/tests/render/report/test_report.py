@@ -172,7 +172,7 @@ def test_each_page_and_each_saved_plot_says_once_that_it_is_not_a_gpu(tmp_path, 
 
 
 def test_a_gpu_is_not_called_a_cpu(tmp_path):
-    gpu = one(case("a/b", 1), device="cuda:0", device_kind="gpu")
+    gpu = one(case("a/b", 1), case("a/c", 2), device="cuda:0", device_kind="gpu")
     assert CPU_NOTE not in write_report([gpu], tmp_path).read_text() + words(tmp_path / "a.svg")
 
 
@@ -195,15 +195,15 @@ def test_five_hundred_cases_make_few_and_short_plots(name):
 @pytest.mark.filterwarnings("error")
 def test_extreme_values_can_be_plotted(tmp_path):
     times = [
-        case("zero/a", 0),
+        *(case(f"zero/{name}", 0) for name in "ab"),
         case("wide/a", 1e-320),
         case("wide/b", 1e308),
-        case("tiny/a", 1e-320),
+        *(case(f"tiny/{name}", 1e-320) for name in "ab"),
     ]
     errors = error_cases("gated", {1e-320: 1e300, 1e300: 0, 0: 1})
     write_report([one(*times, *errors)], tmp_path)
     drawn = {svg.stem for svg in tmp_path.glob("*.svg")}
-    assert drawn == {"zero", "wide", "tiny", "timing", "timing-error"}
+    assert drawn == {"zero", "wide", "tiny", "timing-error"}
 
 
 def test_markdown_fits_a_comment(tmp_path):

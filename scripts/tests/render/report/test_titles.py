@@ -192,9 +192,8 @@ CONDITIONS = st.fixed_dictionaries(
 )
 
 
-@pytest.mark.parametrize("devices", [1, 2, 4])
-@settings(derandomize=True, max_examples=30, deadline=None, database=None, phases=[Phase.generate])
-@given(conditions=CONDITIONS)
+@settings(derandomize=True, max_examples=70, deadline=None, database=None, phases=[Phase.generate])
+@given(devices=st.sampled_from([1, 1, 1, 2, 4]), conditions=CONDITIONS)
 def test_no_title_contradicts_its_numbers(devices, conditions):
     shown = invented(devices, **conditions)
     for panel, title, _ in headings(shown):
