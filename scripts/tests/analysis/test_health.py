@@ -63,6 +63,12 @@ def test_an_unknown_gpu_is_held_against_three_times_the_highest_published_value(
     assert (judged.speed.kind, judged.outcome) == ("published", outcome)
 
 
+@pytest.mark.parametrize("name", ["NVIDIA H200", "NVIDIA Z1"])
+def test_the_cases_of_another_suite_have_no_built_in_reference(name):
+    judged = health(gpu(measured("saxpy/warm", 1e6), device_name=name))
+    assert (judged.speed.kind, judged.outcome, judged.passes_gate) == ("none", "cannot tell", False)
+
+
 @pytest.mark.parametrize("device", ["host:0", "opencl:0", "rocm:0"])
 def test_other_back_ends_have_no_built_in_reference(device):
     judged = health(gpu(measured(QUERY, 1e6), device=device, device_name="NVIDIA H200"))

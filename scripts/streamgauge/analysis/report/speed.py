@@ -63,8 +63,10 @@ def judge_speed(result: Result, baseline: Sequence[Result], built_in: Result | N
     if result.context.backend != "cuda":
         return Speed("none")
     if built_in and built_in.cases != result.cases:
-        return _against_runs(result, [built_in], "built_in")
-    return replace(_against_published(result), is_own_reference=built_in is not None)
+        speed = _against_runs(result, [built_in], "built_in")
+    else:
+        speed = replace(_against_published(result), is_own_reference=built_in is not None)
+    return speed if speed.costs else Speed("none")  # It covers none of a user's own cases.
 
 
 def _matching_runs(result: Result, baseline: Sequence[Result]) -> list[Result]:
