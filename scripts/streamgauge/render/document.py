@@ -94,7 +94,6 @@ class Section:
     id: str = ""  # The id of the HTML element.
     views: Collection[View] = ("terminal", "summary", "page")
     folded: bool = False  # Markdown hides the section until the reader clicks on its title.
-    beside_plots: Sequence[Block] = ()  # Only HTML shows these, and only next to plots.
     # Drawing is slow, so only `write_folder` runs these jobs. It may run them in forked processes,
     # and it puts their results in `plots`.
     plot_jobs: Sequence[Callable[[], Plot]] = ()

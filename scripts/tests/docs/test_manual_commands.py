@@ -104,6 +104,7 @@ def checkout(tmp_path):
     write_script(repo.root / ".venv/bin/streamgauge", shlex.join(COMMAND))
     write_script(repo.root / "scripts/setup", "true")
     shutil.copy(ROOT / "scripts/bench", repo.root / "scripts")
+    shutil.copytree(ROOT / "reports/nvidia-h200", repo.root / "reports/nvidia-h200")
     for number in range(6):
         for folder in ("before", "after", "results"):
             store(repo.root / folder, number, {"a": 100 + number}, host_name=f"node{number}")

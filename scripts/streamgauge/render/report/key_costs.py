@@ -57,9 +57,7 @@ def _durations(values: Sequence[float]) -> str:
 def _alone(device: MeasuredDevice, key: KeyCost) -> list[Cell]:
     speed = device.health.speed
     cost, ratio = speed.costs.get(key.case), against_reference(device, key.case)
-    if speed.is_own_reference:  # The published range includes our own runs.
-        ratio = Cell("")
-    elif cost and speed.kind == "published" and key.published_ns and cost.ratio <= 1:
+    if ratio.text and cost and speed.kind == "published" and key.published_ns and cost.ratio <= 1:
         ratio = Cell("in range" if cost.time_ns >= key.published_ns[0] else "below", cost.ratio)
     return [
         Cell(key.operation, hint=key.case),

@@ -93,7 +93,8 @@ def _one_device(device: MeasuredDevice, *, judged_only: bool) -> Table:
 
 def against_reference(device: MeasuredDevice, name: str) -> Cell:
     """The ratio of a case's time to its reference. The cell is empty if there is none."""
-    if not (cost := device.health.speed.costs.get(name)):
+    speed = device.health.speed
+    if speed.is_own_reference or not (cost := speed.costs.get(name)):
         return Cell("")
     hint = f"The reference is {duration(cost.reference_ns)}."
     return Cell(ratio(cost.ratio), cost.ratio, _TONES[cost.verdict], hint=hint)

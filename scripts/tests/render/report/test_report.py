@@ -16,6 +16,7 @@ from streamgauge.render.report.device import measured_devices
 from streamgauge.render.report.families import FAMILIES
 from streamgauge.render.report.output import summary, write_report
 from streamgauge.render.report.plots import layout
+from streamgauge.results import references
 from streamgauge.results.google_benchmark import to_result
 from streamgauge.results.model import Case, Check, Counter, Sample
 
@@ -181,6 +182,13 @@ def test_what_the_devices_share_is_said_once():
     assert second.endswith("driver 560")
     assert "H9 " in shared
     assert "H9" not in first + second
+
+
+def test_the_reference_run_has_no_ratio_to_a_range_that_includes_it(tmp_path):
+    write_report(measured_devices([references.built_in("NVIDIA H200")]), tmp_path)
+    text = (tmp_path / "report.md").read_text()
+    assert "| Reference |" in text
+    assert "| Ratio |" not in text
 
 
 def test_a_gpu_is_not_called_a_cpu(tmp_path):
