@@ -25,6 +25,7 @@ from streamgauge.cli import (
     fleet,
     report,
     run,
+    trace,
     track,
 )
 from streamgauge.cli.signals import Signalled, signals_as_exceptions
@@ -83,7 +84,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 # Each module defines a function with the module's name, and an EXAMPLE that ends its --help.
-for _module in (run, report, compare, duel, track, backfill, bisect, fleet, check, devices):
+for _module in (run, report, compare, duel, track, backfill, bisect, fleet, trace, check, devices):
     _command = getattr(_module, _module.__name__.rpartition(".")[2])
     app.command(epilog=_epilog(_module.EXAMPLE))(_command)
 

@@ -15,6 +15,7 @@ from streamgauge.results.model import (
     Better,
     Case,
     Check,
+    Count,
     Counter,
     ReadWarning,
     Result,
@@ -172,7 +173,17 @@ def _case(name: str, groups: Sequence[Group], entry: Row) -> Case:
         template=template,
         axes=axes,
         label=next((label for row in rows if (label := _text(row.get("label")))), ""),
+        count=_count(name, entry.get("count")) if samples else None,
     )
+
+
+def _count(case: str, entry: object) -> Count | None:
+    if not isinstance(entry, dict):
+        return None
+    least, median, most = values = [entry.get(key, "") for key in ("least", "median", "most")]
+    if any(type(v) not in (float, int) for v in values) or not 0 <= least <= median <= most < 2**63:
+        raise ValueError(f"the count of {case!r} needs least, median and most, in rising order")
+    return Count(least, median, most, _text(entry.get("per")))
 
 
 def _axis(case: str, entry: Row) -> Axis:

@@ -4,7 +4,7 @@ import collections
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 
-from streamgauge.results.model import Axis, Counter
+from streamgauge.results.model import Axis, Count, Counter
 
 SPREAD = Counter("spread_ns", "ns", "neither")  # The interquartile range within the process.
 SAMPLES = Counter("samples", "", "neither")
@@ -28,6 +28,7 @@ class Measurement:
     skip: str = ""
     error: str = ""
     warnings: Sequence[str] = ()
+    count: Count | None = None
 
     @property
     def entry(self) -> dict[str, object]:
@@ -40,6 +41,7 @@ class Measurement:
             "template": self.template,
             "axes": [asdict(axis) for axis in self.axes],
             "warnings": list(self.warnings),
+            **({"count": asdict(self.count)} if self.count else {}),
         }
 
     @property

@@ -22,6 +22,20 @@ class Counter:
 
 
 @dataclass(frozen=True, slots=True)
+class Count:
+    """How often a program made a call in each step. It is exact, so one run gives a verdict."""
+
+    least: float
+    median: float
+    most: float
+    per: str  # What the calls were counted in, such as "step".
+
+    def __str__(self) -> str:
+        ends = dict.fromkeys(f"{end:,.0f}" for end in (self.least, self.most))
+        return f"{' to '.join(ends)} per {self.per}"
+
+
+@dataclass(frozen=True, slots=True)
 class Axis:
     """One parameter of a case, with the value that it has in that case."""
 
@@ -58,6 +72,7 @@ class Case:
     template: str = ""  # The name with `{axis}` in place of each label. It defaults to the name.
     axes: tuple[Axis, ...] = ()
     label: str = ""  # The text that the case gave to Google Benchmark's `SetLabel`.
+    count: Count | None = None  # If a case has one, it is judged instead of the time.
 
     def __post_init__(self) -> None:
         if not self.template:

@@ -1,0 +1,1 @@
+"""Finds what streams, events and synchronization cost in a profiler trace."""

@@ -1,0 +1,88 @@
+"""Assigns each call to a step of the program, such as a training iteration."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from streamgauge.errors import StreamgaugeError
+from streamgauge.traces.model import NONE, Intervals, Ints, Mask, Trace
+
+PROFILER_STEP = re.compile(r"ProfilerStep#\d+")
+# A name without a number, such as "step", often covers only the optimizer.
+_NUMBERED_STEP = re.compile(r"(train(ing)?[ _]?)?(step|iter|iteration)[ _#:=-]*\d+", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Steps:
+    """Each process has its own steps, so two processes with five steps each make ten."""
+
+    count: int
+    example: str  # The name of the first step.
+    of_call: Ints  # For each call, the number of its step, or NONE.
+
+    def calls_in_each(self, selected: Mask) -> Ints:
+        return np.bincount(self.of_call[selected & (self.of_call != NONE)], minlength=self.count)
+
+
+def find_steps(trace: Trace, pattern: re.Pattern[str] | None = None) -> Steps:
+    """A step lasts until the next one starts, so that no call falls between two steps."""
+    marks = _marks(trace, pattern)
+    of_call, count = np.full(len(trace.calls), NONE), 0
+    is_work = trace.is_call("launch", "copy", "async_copy")
+    for process in sorted({trace.threads[lane].process for lane in np.unique(marks.lane)}):
+        own = trace.in_process(trace.calls, process)
+        bounds = _bounds(marks[trace.in_process(marks, process)])
+        bounds = _without_partial_ends(bounds, trace.calls.start[own & is_work])
+        step = np.searchsorted(bounds, trace.calls.start[own], side="right") - 1
+        of_call[own] = np.where((step >= 0) & (step < len(bounds) - 1), count + step, NONE)
+        count += len(bounds) - 1
+    example = trace.range_names[marks.name[marks.start.argmin()]] if count else ""
+    return Steps(count, example, of_call)
+
+
+def profiler_synchronize(trace: Trace) -> Mask:
+    """Selects the device synchronize that the PyTorch profiler makes just before it stops."""
+    calls, found = trace.calls, np.zeros(len(trace.calls), bool)
+    candidates = np.flatnonzero(trace.is_call("device_synchronize"))
+    if trace.profiler != "PyTorch profiler" or not len(candidates):
+        return found
+    last = candidates[calls.start[candidates].argmax()]
+    start, lane = calls.start[last], calls.lane[last]
+    continues = (calls.lane == lane) & (calls.start > start) & ~trace.is_call("query", "other")
+    # In a trace that was cut short, the last synchronize may be the program's own.
+    ranges = trace.ranges
+    is_enclosed = ((ranges.lane == lane) & (ranges.start <= start) & (start < ranges.end)).any()
+    found[last] = not continues.any() and (trace.stopped_by_pytorch or not is_enclosed)
+    return found
+
+
+def _marks(trace: Trace, pattern: re.Pattern[str] | None) -> Intervals:
+    for each in [pattern] if pattern else [PROFILER_STEP, _NUMBERED_STEP]:
+        is_step = np.array([bool(each.fullmatch(name)) for name in trace.range_names], bool)
+        if len(marks := trace.ranges[is_step[trace.ranges.name]]):
+            break
+    if pattern and not len(marks):
+        raise StreamgaugeError(
+            f"no range in {trace.source} has a whole name that matches --step {pattern.pattern}"
+        )
+    return marks
+
+
+def _bounds(marks: Intervals) -> Ints:
+    """Returns the start of each step, and then the end of the last one. Nested marks are merged."""
+    marks = marks[np.lexsort((-marks.end, marks.start))]
+    reach = np.maximum.accumulate(marks.end)
+    is_outermost = np.append(True, marks.end[1:] > reach[:-1])
+    return np.append(marks.start[is_outermost], reach[-1])
+
+
+def _without_partial_ends(bounds: Ints, enqueued: Ints) -> Ints:
+    """Drops the first or last step if it enqueued less than half as much as any other one.
+
+    A profiler can start or stop in the middle of a step.
+    """
+    work = np.diff(np.searchsorted(np.sort(enqueued), bounds))
+    if len(work) > 1 and 2 * work[-1] < work[:-1].min():
+        bounds, work = bounds[:-1], work[:-1]
+    return bounds[1:] if len(work) > 1 and 2 * work[0] < work[1:].min() else bounds

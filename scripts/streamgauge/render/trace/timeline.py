@@ -1,0 +1,50 @@
+"""Lays out an excerpt of a trace. Positions are percentages, so the text keeps its size."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from streamgauge.analysis.trace.timeline import Bar, Excerpt
+from streamgauge.render.numbers import count, duration
+from streamgauge.render.trace import sentences
+
+_MAX_TICKS = 5
+
+
+def x(excerpt: Excerpt, ns: float) -> str:
+    return width(excerpt, excerpt.start, ns)
+
+
+def width(excerpt: Excerpt, start: float, end: float) -> str:
+    """It is never zero, because a browser does not draw a rectangle without a width."""
+    fraction = (min(end, excerpt.end) - start) / (excerpt.end - excerpt.start)
+    return f"{max(100 * fraction, 0.01):.2f}%"
+
+
+def ticks(excerpt: Excerpt) -> list[int]:
+    """Returns round times from the start of the call. Their labels fit inside the axis."""
+    length = excerpt.end - excerpt.start
+    unit = 10 ** math.floor(math.log10(length / _MAX_TICKS))
+    step = next(unit * factor for factor in (1, 2, 5, 10) if length <= _MAX_TICKS * unit * factor)
+    return list(range(0, excerpt.end - length // 12, step))
+
+
+def lanes(excerpt: Excerpt) -> Iterator[tuple[str, Sequence[Bar]]]:
+    for thread, bars in excerpt.threads.items():
+        yield f"Thread {thread.id}", bars
+    for stream, bars in excerpt.streams.items():
+        yield f"GPU {stream.device} stream {stream.id}", bars
+
+
+def title(excerpt: Excerpt) -> str:
+    return sentences.title(excerpt.finding)
+
+
+def caption(excerpt: Excerpt) -> str:
+    functions = " or ".join(excerpt.finding.functions)
+    text = f"This {functions} took {duration(excerpt.duration)}"
+    if excerpt.idle_ns:
+        text += f", and the GPU then sat idle for {duration(excerpt.idle_ns)}"
+    text += f". It starts {duration(excerpt.at)} into the trace."
+    if excerpt.omitted_lanes:
+        text += f" The plot omits {count(excerpt.omitted_lanes, 'quieter row')}."
+    return text

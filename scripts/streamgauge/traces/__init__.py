@@ -1,0 +1,1 @@
+"""Profiler traces: the in-memory model, and one reader for each profiler."""

@@ -1,0 +1,138 @@
+"""Reads the SQLite export of Nsight Systems."""
+
+import contextlib
+import re
+import sqlite3
+from collections.abc import Callable
+from functools import lru_cache, partial
+from pathlib import Path
+
+from streamgauge.traces.builder import Builder, check_size
+from streamgauge.traces.model import NONE, Stream, Thread, Trace, Work
+
+EXPORT = "nsys export --type sqlite"
+
+_CUPTI = "CUPTI_ACTIVITY_KIND_"
+_ON_STREAM = "start, end, globalPid, deviceId, streamId, correlationId"
+_PAGEABLE, _UNKNOWN_MEMORY = 0, 7  # From the table ENUM_CUDA_MEM_KIND.
+_DEVICE_COPIES = (5, 6, 7, 8, 10, 13)  # From the table ENUM_CUDA_MEMCPY_OPER.
+_NVTX_RANGES = "59, 60"  # Push/pop and start/end ranges, from the table ENUM_NSYS_EVENT_TYPE.
+# PyTorch's emit_nvtx appends these to the name of each operator.
+_OPERATOR_DETAILS = re.compile(r", (seq|op_id|sizes|input_op_ids) = .*", re.DOTALL)
+
+
+def read(path: Path, source: str) -> Trace:
+    # An immutable database is never written or locked, and gets no journal beside it.
+    uri = f"{path.absolute().as_uri()}?mode=ro&immutable=1"
+    try:
+        with contextlib.closing(sqlite3.connect(uri, uri=True)) as database:
+            database.text_factory = partial(bytes.decode, errors="replace")
+            return _Reader(database, source).read()
+    except sqlite3.Error as error:
+        raise ValueError(f"cannot be read ({error}); export it again with `{EXPORT}`") from None
+
+
+class _Reader:
+    def __init__(self, database: sqlite3.Connection, source: str) -> None:
+        self.database = database
+        self.builder = Builder(source, "Nsight Systems")
+        self.strings: dict[int, str] = {}
+        # Without this setting, SQLite refuses all of a file that is shorter than its header says.
+        database.execute("PRAGMA writable_schema = ON")
+        listed = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+        self.tables = {name for (name,) in listed}
+
+    def read(self) -> Trace:
+        if "StringIds" not in self.tables:
+            raise ValueError(f"is an SQLite database, but not one from `{EXPORT}`")
+        queries: list[tuple[str, str, Callable[..., None]]] = [
+            ("StringIds", "id, CAST(value AS TEXT)", self.strings.__setitem__),
+            ("TARGET_INFO_GPU", "id, CAST(name AS TEXT)", self._device),
+            # This table holds the driver calls too.
+            (f"{_CUPTI}RUNTIME", "start, end, globalTid, nameId, correlationId", self._call),
+            (f"{_CUPTI}KERNEL", _ON_STREAM, self._work),
+            (f"{_CUPTI}MEMSET", _ON_STREAM, self._work),
+            (f"{_CUPTI}GRAPH_TRACE", _ON_STREAM, self._work),
+            (f"{_CUPTI}MEMCPY", f"copyKind, srcKind, dstKind, {_ON_STREAM}", self._copy),
+            (f"{_CUPTI}SYNCHRONIZATION", "globalPid, deviceId, correlationId", self._wait),
+            (
+                "NVTX_EVENTS",
+                f"eventType IN ({_NVTX_RANGES}), start, end, globalTid, text, textId",
+                self._range,
+            ),
+        ]
+        # The export leaves out most of the tables that would be empty.
+        queries = [query for query in queries if query[0] in self.tables]
+        check_size(sum(self._count(table) for table, _, _ in queries[1:]))
+        for table, columns, add in queries:
+            self._scan(f"SELECT {columns} FROM {table}", add)
+        return self.builder.finish()
+
+    def _count(self, table: str) -> int:
+        with contextlib.suppress(sqlite3.DatabaseError):  # `_scan` reports the damage.
+            return int(self.database.execute(f"SELECT count(*) FROM {table}").fetchone()[0])
+        return 0
+
+    def _scan(self, query: str, add: Callable[..., None]) -> None:
+        try:
+            for row in self.database.execute(query):
+                try:
+                    add(*row)
+                except Builder.INVALID:
+                    self.builder.invalid_events += 1
+        except sqlite3.OperationalError:  # For example, a column is missing.
+            raise
+        except sqlite3.DatabaseError:
+            self.builder.truncated = True
+
+    def _device(self, device: int, name: str | None) -> None:
+        self.builder.device_names[device] = name or ""
+
+    def _call(self, start: int, end: int, thread: int, name: int, id: int | None) -> None:
+        self.builder.call(start, end, _thread(thread), self.strings[name], _unique(thread, id))
+
+    def _work(
+        self,
+        start: int,
+        end: int,
+        process: int | None,
+        device: int,
+        stream: int,
+        id: int | None,
+        kind: Work = Work.KERNEL,
+    ) -> None:
+        lane = Stream(device & 0xFFFFFFFF, str(stream), _thread(process or 0).process)
+        self.builder.work(start, end, lane, kind, _unique(process, id))
+
+    def _copy(self, direction: int, source: int | None, target: int | None, *row: int) -> None:
+        if _PAGEABLE in (source, target):
+            kind = Work.PAGEABLE_COPY
+        elif direction in _DEVICE_COPIES:
+            kind = Work.DEVICE_COPY
+        else:
+            is_known = not {source, target} & {None, _UNKNOWN_MEMORY}
+            kind = Work.PINNED_COPY if is_known else Work.HOST_COPY
+        start, end, process, device, stream, id = row
+        self._work(start, end, process, device, stream, id, kind)
+
+    def _wait(self, process: int | None, device: int, id: int | None) -> None:
+        self.builder.wait(device, _unique(process, id))
+
+    def _range(
+        self, is_range: int, start: int, end: int | None, thread: int, text: str | None, id: int
+    ) -> None:
+        if is_range and end is not None and (name := text or self.strings.get(id)):
+            self.builder.range(start, end, _thread(thread), _OPERATOR_DETAILS.sub("", name))
+
+
+@lru_cache(maxsize=1024)
+def _thread(global_id: int) -> Thread:
+    """The low 24 bits of a global ID are the thread, and the next 24 are the process."""
+    return Thread(str(global_id >> 24 & 0xFFFFFF), str(global_id & 0xFFFFFF))
+
+
+def _unique(global_id: int | None, correlation: int | None) -> int:
+    """Each process counts its correlation IDs separately."""
+    if global_id is None or not correlation:
+        return NONE
+    return (global_id >> 24 & 0xFFFFFF) << 32 | correlation
