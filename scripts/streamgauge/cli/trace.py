@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from streamgauge.cli import judging
+from streamgauge.cli import health, judging
 from streamgauge.errors import StreamgaugeError
 from streamgauge.render.formats import Format
 from streamgauge.render.terminal import note
@@ -60,7 +60,7 @@ def trace(
     from streamgauge.analysis.trace.profile import analyse
     from streamgauge.measure import trace_result
     from streamgauge.render.trace.output import build
-    from streamgauge.results.read import load_devices, result_files
+    from streamgauge.results.references import built_in
     from streamgauge.traces.read import load
 
     try:
@@ -72,9 +72,11 @@ def trace(
     elif commit:
         raise StreamgaugeError("--commit applies only to a saved result; add --save")
 
-    results = [r for p in result_files(baseline) for r in load_devices(p)] if baseline else []
+    runs = health.load_baseline(baseline)
     loaded = load(file)
-    profile = analyse(loaded, step=pattern, baseline=results[0] if results else None)
+    if not baseline and (reference := built_in(loaded.device_name)):
+        runs = [reference]
+    profile = analyse(loaded, step=pattern, baseline=runs)
     try:
         if save:
             trace_result.save(profile, save, commit)

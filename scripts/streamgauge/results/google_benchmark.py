@@ -180,10 +180,14 @@ def _case(name: str, groups: Sequence[Group], entry: Row) -> Case:
 def _count(case: str, entry: object) -> Count | None:
     if not isinstance(entry, dict):
         return None
-    least, median, most = values = [entry.get(key, "") for key in ("least", "median", "most")]
-    if any(type(v) not in (float, int) for v in values) or not 0 <= least <= median <= most < 2**63:
-        raise ValueError(f"the count of {case!r} needs least, median and most, in rising order")
-    return Count(least, median, most, _text(entry.get("per")))
+    each = entry.get("each")
+    if not (
+        each
+        and type(each) is list
+        and all(type(n) in (int, float) and 0 <= n < 2**53 for n in each)
+    ):
+        raise ValueError(f"the count of {case!r} needs a list of whole numbers in `each`")
+    return Count(tuple(map(int, each)), _text(entry.get("per")))
 
 
 def _axis(case: str, entry: Row) -> Axis:

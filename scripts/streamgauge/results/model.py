@@ -23,16 +23,14 @@ class Counter:
 
 @dataclass(frozen=True, slots=True)
 class Count:
-    """How often a program made a call in each step. It is exact, so one run gives a verdict."""
+    """How often a program made a call. It is exact, so one run is enough for a verdict."""
 
-    least: float
-    median: float
-    most: float
-    per: str  # What the calls were counted in, such as "step".
+    each: tuple[int, ...]  # The number of calls in each step.
+    per: str  # "step", or a description of the whole trace if it has no steps.
 
     def __str__(self) -> str:
-        ends = dict.fromkeys(f"{end:,.0f}" for end in (self.least, self.most))
-        return f"{' to '.join(ends)} per {self.per}"
+        ends = dict.fromkeys(f"{end:,}" for end in (min(self.each), max(self.each)))
+        return " to ".join(ends)
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,7 +29,7 @@ _PATTERNS: dict[Kind, str] = {
     "stream_wait": r"StreamWait.*",
     "synchronize": r"(Event|Stream)Synchronize",
     "device_synchronize": r"(Device|Ctx|Thread)Synchronize",
-    "launch": r"(Ext)?(Module|Graph)?Launch.*",
+    "launch": r"(Ext|Hcc)?(Module|Graph)?Launch(?!HostFunc).*",
     "async_copy": r"Memcpy.*Async",
     "copy": r"Memcpy.*",
     "memset": r"Memset.*",
@@ -57,6 +57,10 @@ def operation(name: str) -> str:
 def kind(name: str) -> Kind:
     rest = operation(name)
     return next((kind for kind, regex in _PATTERNS.items() if re.fullmatch(regex, rest)), "other")
+
+
+def is_hip(name: str) -> bool:
+    return name.startswith("hip")
 
 
 def is_driver(name: str) -> bool:

@@ -90,7 +90,7 @@ class Builder:
         calls.name[:] = plain[calls.name]
 
         devices = np.array([stream.device for stream in streams], np.int64)
-        call_work = _look_up(call_ids, work_ids, work.name)
+        call_work = np.maximum(_look_up(call_ids, work_ids, work.name), 0)
         call_device = np.maximum(
             _look_up(call_ids, work_ids, devices[work.lane]),
             _look_up(call_ids, wait_ids, waits.lane),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import IntFlag
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -17,14 +17,16 @@ Profiler = Literal["PyTorch profiler", "Nsight Systems"]
 NONE = -1  # An index or an ID that the trace does not give.
 
 
-class Work(IntEnum):
-    """What an interval on a stream was."""
+class Work(IntFlag):
+    """What an interval on a stream was. A copy also has the flags that the trace gives."""
 
-    KERNEL = 0  # Also a memset, or a graph that was traced as a whole.
-    DEVICE_COPY = 1
-    PINNED_COPY = 2
-    PAGEABLE_COPY = 3
-    HOST_COPY = 4  # The trace does not say whether the host memory was pinned.
+    KERNEL = 1  # Also a memset, or a graph that was traced as a whole.
+    COPY = 2
+    ON_DEVICE = 4  # Within a GPU, or between two GPUs.
+    TO_DEVICE = 8
+    TO_HOST = 16
+    PINNED = 32  # Also managed memory.
+    PAGEABLE = 64
 
 
 class Thread(NamedTuple):
@@ -79,9 +81,8 @@ class Trace:
     range_names: Sequence[str]
     work: Intervals  # What ran on the streams.
 
-    # For each call, the `Work` that it enqueued and the GPU that it addressed, or NONE.
-    call_work: Ints
-    call_device: Ints
+    call_work: Ints  # For each call, the `Work` that it enqueued, or 0.
+    call_device: Ints  # For each call, the GPU that it addressed, or NONE.
 
     stopped_by_pytorch: bool = False  # The trace has the record that PyTorch writes as it stops.
     damage: Sequence[str] = ()  # Why events are missing, each as a clause such as "is truncated".
@@ -90,9 +91,17 @@ class Trace:
         wanted = np.array([api.kind(name) in kinds for name in self.functions], dtype=bool)
         return wanted[self.calls.name]
 
+    def enqueued(self, any_of: Work) -> Mask:
+        return np.asarray(self.call_work & int(any_of) != 0)
+
     def in_process(self, intervals: Intervals, process: str) -> Mask:
         """Selects the calls or ranges of one process."""
-        return np.array([each.process == process for each in self.threads])[intervals.lane]
+        return np.array([each.process == process for each in self.threads], bool)[intervals.lane]
+
+    @property
+    def processes(self) -> set[str]:
+        """The processes that made a call."""
+        return {self.threads[lane].process for lane in np.unique(self.calls.lane)}
 
     @property
     def span(self) -> tuple[int, int]:
@@ -102,3 +111,12 @@ class Trace:
             min((int(table.start.min()) for table in tables), default=0),
             max((int(table.end.max()) for table in tables), default=0),
         )
+
+    @property
+    def duration_ns(self) -> int:
+        first, last = self.span
+        return last - first
+
+    @property
+    def seconds(self) -> float:
+        return self.duration_ns / 1e9

@@ -14,8 +14,13 @@ EXPORT = "nsys export --type sqlite"
 
 _CUPTI = "CUPTI_ACTIVITY_KIND_"
 _ON_STREAM = "start, end, globalPid, deviceId, streamId, correlationId"
-_PAGEABLE, _UNKNOWN_MEMORY = 0, 7  # From the table ENUM_CUDA_MEM_KIND.
-_DEVICE_COPIES = (5, 6, 7, 8, 10, 13)  # From the table ENUM_CUDA_MEMCPY_OPER.
+# From the table ENUM_CUDA_MEM_KIND. CUPTI's own enumeration has different values.
+_MEMORY = {0: Work.PAGEABLE, 1: Work.PINNED, 4: Work.PINNED, 6: Work.PINNED}
+_DIRECTIONS = {  # From the table ENUM_CUDA_MEMCPY_OPER.
+    **dict.fromkeys((1, 3, 11), Work.TO_DEVICE),
+    **dict.fromkeys((2, 4, 12), Work.TO_HOST),
+    **dict.fromkeys((5, 6, 7, 8, 10, 13), Work.ON_DEVICE),
+}
 _NVTX_RANGES = "59, 60"  # Push/pop and start/end ranges, from the table ENUM_NSYS_EVENT_TYPE.
 # PyTorch's emit_nvtx appends these to the name of each operator.
 _OPERATOR_DETAILS = re.compile(r", (seq|op_id|sizes|input_op_ids) = .*", re.DOTALL)
@@ -37,6 +42,7 @@ class _Reader:
         self.database = database
         self.builder = Builder(source, "Nsight Systems")
         self.strings: dict[int, str] = {}
+        self.gpus: dict[tuple[str, int], int] = {}  # Each process numbers its visible GPUs from 0.
         # Without this setting, SQLite refuses all of a file that is shorter than its header says.
         database.execute("PRAGMA writable_schema = ON")
         listed = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
@@ -47,7 +53,8 @@ class _Reader:
             raise ValueError(f"is an SQLite database, but not one from `{EXPORT}`")
         queries: list[tuple[str, str, Callable[..., None]]] = [
             ("StringIds", "id, CAST(value AS TEXT)", self.strings.__setitem__),
-            ("TARGET_INFO_GPU", "id, CAST(name AS TEXT)", self._device),
+            ("TARGET_INFO_GPU", "id, CAST(name AS TEXT)", self._name_gpu),
+            ("TARGET_INFO_CUDA_DEVICE", "pid, cudaId, gpuId", self._number_gpu),
             # This table holds the driver calls too.
             (f"{_CUPTI}RUNTIME", "start, end, globalTid, nameId, correlationId", self._call),
             (f"{_CUPTI}KERNEL", _ON_STREAM, self._work),
@@ -85,8 +92,15 @@ class _Reader:
         except sqlite3.DatabaseError:
             self.builder.truncated = True
 
-    def _device(self, device: int, name: str | None) -> None:
-        self.builder.device_names[device] = name or ""
+    def _name_gpu(self, gpu: int, name: str | None) -> None:
+        self.builder.device_names[gpu] = name or ""
+
+    def _number_gpu(self, process: int, device: int, gpu: int) -> None:
+        self.gpus[str(process), device] = gpu
+
+    def _stream(self, global_id: int | None, device: int, stream: int) -> Stream:
+        process = _thread(global_id or 0).process
+        return Stream(self.gpus.get((process, device), device) & 0xFFFFFFFF, str(stream), process)
 
     def _call(self, start: int, end: int, thread: int, name: int, id: int | None) -> None:
         self.builder.call(start, end, _thread(thread), self.strings[name], _unique(thread, id))
@@ -101,22 +115,17 @@ class _Reader:
         id: int | None,
         kind: Work = Work.KERNEL,
     ) -> None:
-        lane = Stream(device & 0xFFFFFFFF, str(stream), _thread(process or 0).process)
+        lane = self._stream(process, device, stream)
         self.builder.work(start, end, lane, kind, _unique(process, id))
 
-    def _copy(self, direction: int, source: int | None, target: int | None, *row: int) -> None:
-        if _PAGEABLE in (source, target):
-            kind = Work.PAGEABLE_COPY
-        elif direction in _DEVICE_COPIES:
-            kind = Work.DEVICE_COPY
-        else:
-            is_known = not {source, target} & {None, _UNKNOWN_MEMORY}
-            kind = Work.PINNED_COPY if is_known else Work.HOST_COPY
+    def _copy(self, direction: int, source: int, target: int, *row: int) -> None:
+        memory = _MEMORY.get(source, 0) | _MEMORY.get(target, 0)
+        kind = Work.COPY | _DIRECTIONS.get(direction, 0) | memory
         start, end, process, device, stream, id = row
         self._work(start, end, process, device, stream, id, kind)
 
     def _wait(self, process: int | None, device: int, id: int | None) -> None:
-        self.builder.wait(device, _unique(process, id))
+        self.builder.wait(self._stream(process, device, 0).device, _unique(process, id))
 
     def _range(
         self, is_range: int, start: int, end: int | None, thread: int, text: str | None, id: int

@@ -3,20 +3,15 @@
 import codecs
 import contextlib
 import itertools
-import json
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from streamgauge.errors import StreamgaugeError
+import ijson
+
 from streamgauge.traces.builder import Builder, check_size
 from streamgauge.traces.model import NONE, Stream, Thread, Trace, Work
-
-try:
-    import ijson
-except ImportError:  # A bundle runs with the Python of the target machine.
-    raise StreamgaugeError("reading a JSON trace needs ijson; run `pip install ijson`") from None
 
 NOT_A_TRACE = (
     "is neither a trace from torch.profiler's export_chrome_trace "
@@ -31,43 +26,65 @@ _COPIES = {"gpu_memcpy", "Memcpy"}
 _WORK = {"kernel", "gpu_memset", "Kernel", "Memset", *_COPIES}
 # These Python frames say less about the origin of a call than the frames around them.
 _LIBRARY_FRAME = re.compile(r"<built-in|(.*/)?torch/")
+# The name of a copy has the form "Memcpy HtoD (Pageable -> Device)". ROCm says only "Host".
+_COPY_WORDS = {
+    Work.ON_DEVICE: r"\b([DA]to[DA]|PtoP)\b",
+    Work.TO_DEVICE: r"\bHto[DA]\b",
+    Work.TO_HOST: r"\b[DA]toH\b",
+    Work.PINNED: "Pinned|Managed",
+    Work.PAGEABLE: "Pageable",
+}
+# The parser's memory grows with the size of one event, and with the square of its depth.
+_MAX_EVENT_MB, _MAX_DEPTH = 8, 5000
 
 
 def read(chunks: Iterator[bytes], source: str) -> Trace:
-    """Parses one chunk at a time, so that the memory does not depend on the size of the file."""
-    first = next(chunks)
-    texts = codecs.iterdecode(
-        itertools.chain([first], chunks), json.detect_encoding(first), "replace"
-    )
-    head = next(texts, "")
-    if not (start := head.lstrip()).startswith(("{", "[")):
+    texts = codecs.iterdecode(chunks, "utf-8-sig", "replace")
+    head = next(texts, "").lstrip()
+    if not head.startswith(("{", "[")):
         raise ValueError(NOT_A_TRACE)
 
-    builder, events, is_trace = Builder(source, "PyTorch profiler"), ijson.sendable_list(), False
-    parser = ijson.items_coro(events, "item" if start[0] == "[" else "traceEvents.item")
-    for text in itertools.chain([head], texts):
-        try:
-            parser.send(text.encode())
-        except (ijson.JSONError, ArithmeticError) as error:
-            raise ValueError(f"is not valid JSON ({str(error).splitlines()[0]})") from None
-        for event in events:
-            try:
-                is_trace |= "ph" in event
-                _add(builder, event)
-            except Builder.INVALID:
-                builder.invalid_events += 1
-        events.clear()
-        check_size(len(builder))
+    builder, is_trace = Builder(source, "PyTorch profiler"), False
+    path = "item" if head[0] == "[" else "traceEvents.item"
     try:
-        parser.close()
-    except ijson.JSONError:
+        for events in _parse(itertools.chain([head], texts), path):
+            for event in events:
+                try:
+                    is_trace |= "ph" in event
+                    _add(builder, event)
+                except Builder.INVALID:
+                    builder.invalid_events += 1
+            check_size(len(builder))
+    except EOFError:
+        if not is_trace:
+            raise ValueError("ends before its first event; export the trace again") from None
         builder.truncated = True
-    if not is_trace and builder.truncated:
-        raise ValueError("ends before its first complete event; export the trace again")
     if not is_trace and '"traceEvents"' not in head:
         raise ValueError(NOT_A_TRACE)
     builder.device_names = _device_names(head)
     return builder.finish()
+
+
+def _parse(texts: Iterator[str], path: str) -> Iterator[list[Any]]:
+    """Yields the events that each piece of text completes. Raises EOFError if the JSON is cut."""
+    events, pending = ijson.sendable_list(), 0
+    parser = ijson.items_coro(events, path)
+    for text in texts:
+        if text.count("[") + text.count("{") - text.count("]") - text.count("}") > _MAX_DEPTH:
+            raise RecursionError
+        try:
+            parser.send(text.encode())
+        except (ijson.JSONError, ArithmeticError) as error:
+            raise ValueError(f"is not valid JSON ({str(error).splitlines()[0]})") from None
+        pending = 0 if events else pending + len(text)
+        if pending > _MAX_EVENT_MB * 2**20:
+            raise ValueError(f"has {_MAX_EVENT_MB} MB without a complete event, so it is no trace")
+        yield events
+        events.clear()
+    try:
+        parser.close()
+    except ijson.JSONError:
+        raise EOFError from None
 
 
 def _add(builder: Builder, event: Any) -> None:
@@ -79,7 +96,7 @@ def _add(builder: Builder, event: Any) -> None:
     elif category in _RANGES:
         name = _name(event)
         is_hidden = category == "python_function" and _LIBRARY_FRAME.match(name)
-        if not is_hidden and event["dur"] >= 0:  # A range that never ended has a negative duration.
+        if not is_hidden and event["dur"] >= 0:  # An unfinished range can have a negative duration.
             builder.range(*_times(event), _thread(event), name)
     elif category in _WORK:
         kind = _copy(_name(event)) if category in _COPIES else Work.KERNEL
@@ -121,13 +138,9 @@ def _correlation(event: Any) -> int:
     return int(event.get("args", {}).get("correlation", NONE))
 
 
+@lru_cache(maxsize=1024)
 def _copy(name: str) -> Work:
-    """The name has the form "Memcpy HtoD (Pageable -> Device)". ROCm says only "Host"."""
-    if "Pageable" in name:
-        return Work.PAGEABLE_COPY
-    if re.search(r"\b([DA]to[DA]|PtoP)\b", name):
-        return Work.DEVICE_COPY
-    return Work.PINNED_COPY if re.search("Pinned|Managed", name) else Work.HOST_COPY
+    return Work.COPY | sum(flag for flag, words in _COPY_WORDS.items() if re.search(words, name))
 
 
 def _device_names(head: str) -> dict[int, str]:

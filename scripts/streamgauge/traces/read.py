@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from streamgauge.results.google_benchmark import errors_from
-from streamgauge.traces import nsight
+from streamgauge.traces import nsight, pytorch
 from streamgauge.traces.model import Trace
 
 MAX_BYTES = 4 * 2**30
@@ -41,8 +41,6 @@ def _load(path: Path) -> Trace:
         raise ValueError("is empty")
 
     if not next(_chunks(path)).startswith(b"SQLite format 3\0"):
-        from streamgauge.traces import pytorch  # Only this reader needs ijson.
-
         trace = pytorch.read(_chunks(path), str(path))
     elif is_compressed:
         with tempfile.NamedTemporaryFile(prefix="streamgauge-") as copy:

@@ -1,6 +1,7 @@
 """The host time of each API function, beside what the suite measured for the same call."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,16 +12,18 @@ from streamgauge.results.model import Result
 from streamgauge.traces import api
 from streamgauge.traces.model import NONE, Mask, Trace
 
-# The cases that time each operation. A trace does not show which of their states a call was in.
+# The cases that time each operation alone. A trace does not show which state a call was in.
 _CASES = {
     "EventQuery": ("query/event/pending", "query/event/complete"),
     "StreamQuery": ("query/stream/busy", "query/stream/idle"),
-    "EventRecord": ("timing/record/untimed", "timing/record/timed"),
+    "EventRecord(WithFlags)?": ("timing/record/untimed", "timing/record/timed"),
     "EventElapsedTime": ("timing/elapsed_call",),
     "StreamWaitEvent": ("wait/enqueue/complete", "wait/enqueue/pending"),
-    "LaunchKernel": ("launch/enqueue",),
+    "(Ext)?(Module)?LaunchKernel(ExC?)?": ("launch/enqueue",),
     "MemcpyAsync": ("launch/while_busy/copy",),
     "MemsetAsync": ("launch/while_busy/fill",),
+    "Malloc": ("launch/while_busy/allocate",),
+    "HostAlloc|MallocHost|HostMalloc": ("launch/while_busy/allocate_host",),
 }
 _MIN_TICKS = 5  # A time of fewer clock ticks can be wrong by more than 20%.
 
@@ -32,21 +35,21 @@ class Cost:
     count: int
     total_ns: int
     median_ns: float
-    share: float | None  # Of the traced time. Several threads can bring it above 1.
+    share: float | None
     per_step: float | None
     per_step_ns: float | None
     is_coarse: bool  # The trace's clock is too coarse for this call.
     suite_ns: dict[str, float]  # The median of each case that times this call.
 
 
-def costs(trace: Trace, steps: Steps, in_step: Mask, baseline: Result | None) -> list[Cost]:
+def costs(trace: Trace, steps: Steps, by_program: Mask, baseline: Sequence[Result]) -> list[Cost]:
     """Returns one entry for each function, with the largest total first."""
-    first, last = trace.span
-    durations, tick = trace.calls.duration, clock_tick(trace)
+    durations, tick, available = trace.calls.duration, clock_tick(trace), traced_time(trace)
+    in_step = by_program & (steps.of_call != NONE)
     found = []
     for index in np.unique(trace.calls.name):
         name, own = trace.functions[index], trace.calls.name == index
-        times, stepped = durations[own], durations[own & in_step & (steps.of_call != NONE)]
+        times, stepped = durations[own], durations[own & in_step]
         total, median = int(times.sum()), float(np.median(times))
         found.append(
             Cost(
@@ -55,14 +58,19 @@ def costs(trace: Trace, steps: Steps, in_step: Mask, baseline: Result | None) ->
                 len(times),
                 total,
                 median,
-                total / (last - first) if last > first else None,
+                total / available if available else None,
                 len(stepped) / steps.count if steps.count else None,
                 int(stepped.sum()) / steps.count if steps.count else None,
                 tick > 1 and median < _MIN_TICKS * tick,
-                dict(_suite_times(name, baseline)) if baseline else {},
+                dict(_suite_times(name, baseline)),
             )
         )
     return sorted(found, key=lambda cost: (-cost.total_ns, cost.name))
+
+
+def traced_time(trace: Trace) -> int:
+    """Each process contributes the length of the trace, so a share is an average over them."""
+    return trace.duration_ns * len(trace.processes)
 
 
 def clock_tick(trace: Trace) -> int:
@@ -71,9 +79,19 @@ def clock_tick(trace: Trace) -> int:
     return 1000 if is_whole and len(trace.calls) else 1
 
 
-def _suite_times(function: str, baseline: Result) -> Iterator[tuple[str, float]]:
-    operation = api.operation(function).removesuffix("WithFlags").partition("Ex")[0]
-    for name in _CASES.get(operation, ()):
-        case = baseline.cases.get(name)
-        if case and (summary := summarize(sample.real_ns for sample in case.samples)):
+def closest_runs(trace: Trace, baseline: Sequence[Result]) -> list[Result]:
+    """Chooses the runs of one model of device: the trace's if possible, and otherwise a GPU."""
+
+    def likeness(run: Result) -> tuple[bool, bool]:
+        return not run.on_cpu, run.context.device_name == trace.device_name
+
+    best = max(baseline, key=likeness, default=None)
+    return [run for run in baseline if best and run.context.hardware == best.context.hardware]
+
+
+def _suite_times(function: str, baseline: Sequence[Result]) -> Iterator[tuple[str, float]]:
+    operation = api.operation(function)
+    for name in next((_CASES[each] for each in _CASES if re.fullmatch(each, operation)), ()):
+        cases = (run.cases[name] for run in baseline if name in run.cases)
+        if summary := summarize(sample.real_ns for case in cases for sample in case.samples):
             yield name, summary.median

@@ -3,7 +3,6 @@
 Only calls whose number the program decides are counted. The number of queries depends on timing.
 """
 
-import statistics
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -26,7 +25,7 @@ def measurements(trace: Trace, steps: Steps, by_program: Mask) -> Iterator[Measu
             launches = int(trace.is_call("launch").sum())
             each, per = [int(selected.sum())], f"trace of {launches:,} launches"
         time = int(trace.calls.duration[selected].sum()) / len(each)
-        count = Count(min(each), statistics.median(each), max(each), per)
+        count = Count(tuple(each), per)
         return Measurement(name, name, (), description, time, time, count=count)
 
     yield measure(
@@ -52,7 +51,7 @@ def measurements(trace: Trace, steps: Steps, by_program: Mask) -> Iterator[Measu
     # A few copies have no record on the GPU, such as those that the end of the trace cuts off.
     unknown = findings.unclassified_copies(trace) & counted
     copies = trace.is_call("copy", "async_copy") & counted
-    if (trace.call_work[unknown] == Work.HOST_COPY).any() or 2 * unknown.sum() > copies.sum():
+    if trace.enqueued(Work.COPY)[unknown].any() or 2 * unknown.sum() > copies.sum():
         reason = "the trace does not show which memory is pageable"
         pageable = replace(pageable, count=None, skip=reason)
     yield pageable

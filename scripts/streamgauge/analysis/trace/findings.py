@@ -9,6 +9,7 @@ import numpy as np
 
 from streamgauge.analysis.trace.idle import Idle
 from streamgauge.analysis.trace.places import places
+from streamgauge.analysis.trace.steps import Steps
 from streamgauge.traces.model import NONE, Ints, Mask, Trace, Work
 
 Kind = Literal[
@@ -19,10 +20,13 @@ Kind = Literal[
     "polling",
     "event_churn",
 ]
+Direction = Literal["to_device", "to_host"]
 
 MIN_QUERIES = 8  # This many queries in a row, with no other stream or event call, are polling.
-SLOW_ALLOCATION_NS = 100_000
+_MIN_QUERIES_PER_SECOND = 1000  # For a thread that enqueues nothing.
+_SLOW_ALLOCATION_NS = 100_000
 _MIN_CHURN, _MIN_CHURN_PER_SECOND = 32, 100
+_DIRECTIONS: dict[int, Direction] = {Work.TO_DEVICE: "to_device", Work.TO_HOST: "to_host"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +35,7 @@ class Aftermath:
 
     drained: int
     was_idle: int
+    was_busy: int
     idle_ns: int
     explained_ns: int
 
@@ -39,103 +44,119 @@ class Aftermath:
 class Finding:
     kind: Kind
     functions: tuple[str, ...]
-    where: str
-    other_places: int  # Polling and event churn are summed over all places.
+    where: str  # Empty if no operator or range encloses the calls.
     count: int
     total_ns: int  # The host time inside the calls. No call belongs to two findings.
     worst: int  # The index of the call that cost the most.
-    aftermath: Aftermath | None  # None if the calls do not wait, or the trace does not show it.
+    direction: Direction | None = None  # That of the copy which the calls made or waited for.
+    aftermath: Aftermath | None = None  # None if the calls do not wait, or the trace omits it.
+    other_places: int = 0  # Polling and event churn are summed over all places.
+
+    @property
+    def is_blocking(self) -> bool:
+        return self.kind not in ("polling", "event_churn")
 
 
 def host_waits(trace: Trace) -> Mask:
     """Selects the calls that wait for the GPU by design. A copy within the GPU does not wait."""
-    is_copy = trace.is_call("copy") & (trace.call_work != Work.DEVICE_COPY)
+    is_copy = trace.is_call("copy") & ~trace.enqueued(Work.ON_DEVICE)
     return is_copy | trace.is_call("synchronize", "device_synchronize")
 
 
 def pageable_copies(trace: Trace) -> Mask:
-    return trace.is_call("copy", "async_copy") & (trace.call_work == Work.PAGEABLE_COPY)
+    return trace.is_call("copy", "async_copy") & trace.enqueued(Work.PAGEABLE)
 
 
 def unclassified_copies(trace: Trace) -> Mask:
     """Selects the copies for which the trace does not say whether the memory is pageable."""
-    return trace.is_call("copy", "async_copy") & np.isin(trace.call_work, [NONE, Work.HOST_COPY])
+    is_known = trace.enqueued(Work.ON_DEVICE | Work.PINNED | Work.PAGEABLE)
+    return trace.is_call("copy", "async_copy") & ~is_known
 
 
 def may_block(trace: Trace) -> Mask:
     return host_waits(trace) | pageable_copies(trace) | trace.is_call("allocation")
 
 
-def find(trace: Trace, idle: Idle, by_program: Mask) -> list[Finding]:
+def find(trace: Trace, steps: Steps, idle: Idle, by_program: Mask) -> list[Finding]:
     """Returns the findings with the most host time first."""
     pageable, device_wide = pageable_copies(trace), trace.is_call("device_synchronize")
-    blocked = idle.drained | (trace.calls.duration >= SLOW_ALLOCATION_NS)
+    is_slow = trace.calls.duration >= _SLOW_ALLOCATION_NS
     stalls: dict[Kind, Mask] = {
         "host_wait": host_waits(trace) & ~pageable & ~device_wide,
         "device_synchronize": device_wide & by_program,
         "pageable_copy": pageable,
-        "blocking_allocation": trace.is_call("allocation") & blocked,
+        "blocking_allocation": trace.is_call("allocation") & is_slow,
     }
     habits: dict[Kind, Mask] = {"polling": _polling(trace), "event_churn": _churn(trace)}
-    found = [each for kind, calls in stalls.items() for each in _by_place(trace, idle, kind, calls)]
-    found += [_overall(trace, kind, calls) for kind, calls in habits.items() if calls.any()]
+    found = [each for kind in stalls for each in _by_place(trace, steps, idle, kind, stalls[kind])]
+    found += [_overall(trace, steps, kind, calls) for kind, calls in habits.items() if calls.any()]
     return sorted(found, key=lambda finding: -finding.total_ns)
 
 
-def _by_place(trace: Trace, idle: Idle, kind: Kind, selected: Mask) -> Iterator[Finding]:
-    groups = defaultdict[tuple[str, int], list[int]](list)
-    indexes, calls = np.flatnonzero(selected), trace.calls[selected]
-    for index, place, name in zip(indexes.data, places(trace, calls), calls.name.data, strict=True):
-        groups[place, name].append(index)
-    for (place, name), members in groups.items():
+def _by_place(
+    trace: Trace, steps: Steps, idle: Idle, kind: Kind, selected: Mask
+) -> Iterator[Finding]:
+    calls, directions = trace.calls[selected], _directions(trace)[selected]
+    keys = zip(places(trace, steps, calls), calls.name.data, directions.data, strict=True)
+    groups = defaultdict[tuple[str, int, int], list[int]](list)
+    for index, key in zip(np.flatnonzero(selected).data, keys, strict=True):
+        groups[key].append(index)
+    for (place, name, direction), members in groups.items():
         own = np.array(members)
         durations = trace.calls[own].duration
         yield Finding(
             kind,
             (trace.functions[name],),
             place,
-            0,
             len(own),
             int(durations.sum()),
             int(own[(durations + idle.explained[own]).argmax()]),
+            _DIRECTIONS.get(direction),
             _aftermath(idle, own),
         )
 
 
+def _directions(trace: Trace) -> Ints:
+    """A synchronize that directly follows a copy has the direction of that copy."""
+    is_copy, lane = trace.is_call("copy", "async_copy"), trace.calls.lane
+    own = np.where(is_copy, trace.call_work & int(Work.TO_DEVICE | Work.TO_HOST), 0)
+    follows = trace.is_call("synchronize")[1:] & (lane[1:] == lane[:-1])
+    own[1:] |= np.where(follows, own[:-1], 0)
+    return own
+
+
 def _aftermath(idle: Idle, calls: Ints) -> Aftermath | None:
-    if (idle.device[calls] == NONE).any():
-        return None
-    columns = (idle.drained, idle.was_idle, idle.after, idle.explained)
-    return Aftermath(*(int(column[calls].sum()) for column in columns))
+    columns = (idle.drained, idle.was_idle, idle.was_busy, idle.after, idle.explained)
+    sums = [int(column[calls].sum()) for column in columns]
+    return Aftermath(*sums) if any(sums) else None
 
 
-def _overall(trace: Trace, kind: Kind, selected: Mask) -> Finding:
+def _overall(trace: Trace, steps: Steps, kind: Kind, selected: Mask) -> Finding:
     calls = trace.calls[selected]
-    by_place = Counter(places(trace, calls))
+    by_place = Counter(places(trace, steps, calls))
     return Finding(
         kind,
         tuple(sorted(trace.functions[name] for name in np.unique(calls.name))),
         by_place.most_common(1)[0][0],
-        len(by_place) - 1,
         len(calls),
         int(calls.duration.sum()),
         int(np.flatnonzero(selected)[calls.duration.argmax()]),
-        None,
+        other_places=len(by_place) - 1,
     )
 
 
 def _polling(trace: Trace) -> Mask:
-    """A thread that does nothing but query, such as NCCL's watchdog, counts too."""
-    is_query = trace.is_call("query")
-    starts_thread = np.diff(trace.calls.lane, prepend=NONE) != 0
-    run = np.cumsum(starts_thread | ~(is_query | trace.is_call("other")))
-    lengths = np.bincount(run, weights=is_query)
-    return np.asarray(is_query & (lengths[run] >= MIN_QUERIES))
+    """A watchdog thread, such as NCCL's, only queries, but does so too rarely to be polling."""
+    is_query, lane = trace.is_call("query"), trace.calls.lane
+    interrupts = ~(is_query | trace.is_call("other"))
+    run = np.cumsum(interrupts | (np.diff(lane, prepend=NONE) != 0))
+    in_long_run = np.bincount(run, weights=is_query)[run] >= MIN_QUERIES
+    enqueues = np.bincount(lane, weights=trace.is_call("launch", "copy", "async_copy")) > 0
+    is_frequent = np.bincount(lane, weights=is_query) >= _MIN_QUERIES_PER_SECOND * trace.seconds
+    return np.asarray(is_query & in_long_run & (enqueues | is_frequent)[lane])
 
 
 def _churn(trace: Trace) -> Mask:
     created, destroyed = trace.is_call("event_create"), trace.is_call("event_destroy")
-    first, last = trace.span
     pairs = min(int(created.sum()), int(destroyed.sum()))
-    is_frequent = pairs >= max(_MIN_CHURN, _MIN_CHURN_PER_SECOND * (last - first) / 1e9)
-    return (created | destroyed) & is_frequent
+    return (created | destroyed) & (pairs >= max(_MIN_CHURN, _MIN_CHURN_PER_SECOND * trace.seconds))

@@ -13,13 +13,16 @@ _MIN_TRACED_LAUNCHES = 0.9  # The work of the first and last launches may lie ou
 class Idle:
     """Each array has one entry for each call of the trace."""
 
-    device: Ints  # The GPU that the call waited for. It is NONE if the idle time is unknown.
+    device: Ints  # The GPU that the call waited for, or NONE.
+    # Only one of the next three is true, and none is if the trace does not show the GPU's state.
     drained: Mask  # The GPU ran out of work during the call.
     was_idle: Mask  # The GPU did nothing at all during the call.
+    was_busy: Mask  # The GPU still had work when the call returned.
     after: Ints  # The time from the call's return until the GPU's next work.
     # The part of `after` that the call can explain. Without the call, the next work would have been
     # submitted earlier by the time that the thread was blocked, and by no more.
     explained: Ints
+    total_ns: int  # All the gaps between each GPU's first and last work, whatever their cause.
 
 
 def why_unknown(trace: Trace) -> str:
@@ -28,7 +31,7 @@ def why_unknown(trace: Trace) -> str:
         return "the trace has no GPU activity"
     if trace.damage:
         return "events are missing from the trace"
-    traced = trace.call_work[trace.is_call("launch")] != NONE
+    traced = trace.call_work[trace.is_call("launch")] != 0
     if traced.any() and traced.mean() < _MIN_TRACED_LAUNCHES:
         return f"the trace has no GPU activity for {1 - traced.mean():.0%} of the launches"
     return ""
@@ -36,30 +39,29 @@ def why_unknown(trace: Trace) -> str:
 
 def measure(trace: Trace, blocking: Mask) -> Idle:
     """Each gap counts once, for the first of the `blocking` calls during which it began."""
-    calls, size = trace.calls, len(trace.calls)
+    calls, size, total = trace.calls, len(trace.calls), 0
     device = np.full(size, NONE) if why_unknown(trace) else _devices(trace)
-    drained, was_idle, after = np.zeros(size, bool), np.zeros(size, bool), np.zeros(size, np.int64)
-    stream_devices = np.array([stream.device for stream in trace.streams], np.int64)
-    for gpu in np.setdiff1d(device[blocking], [NONE]):
-        work = trace.work[stream_devices[trace.work.lane] == gpu]
-        if not len(work):
-            device[device == gpu] = NONE
-            continue
-        own = np.flatnonzero(blocking & (device == gpu))
+    drained, was_idle, was_busy = np.zeros((3, size), bool)
+    after = np.zeros(size, np.int64)
+    gpu_of_work = np.array([stream.device for stream in trace.streams], np.int64)[trace.work.lane]
+    for gpu in np.unique(gpu_of_work):
+        busy_from, busy_until = busy_periods(trace.work[gpu_of_work == gpu])
+        total += int((busy_from[1:] - busy_until[:-1]).sum())
+        # Before its first traced work, the GPU may have run work that was enqueued earlier.
+        own = np.flatnonzero(blocking & (device == gpu) & (calls.end >= busy_from[0]))
         own = own[np.argsort(calls.end[own], kind="stable")]
         start, end = calls.start[own], calls.end[own]
 
-        # Gap i ends when busy period i starts. The first and the last gap are open.
-        busy_from, busy_until = busy_periods(work)
-        gap = np.searchsorted(busy_from, end, side="right")
-        began = np.append(np.iinfo(np.int64).min, busy_until)[gap]
-        was_idle[own] = began <= start
-        drained[own] = is_drained = (start < began) & (began <= end)
+        period = np.searchsorted(busy_from, end, side="right") - 1  # The last one that has begun.
+        ran_out = busy_until[period]
+        was_idle[own], was_busy[own] = ran_out <= start, ran_out > end
+        drained[own] = ~(was_idle[own] | was_busy[own])
 
-        closed = np.flatnonzero(is_drained & (gap < len(busy_from)))
-        first = closed[np.unique(gap[closed], return_index=True)[1]]
-        after[own[first]] = busy_from[gap[first]] - end[first]
-    return Idle(device, drained, was_idle, after, np.minimum(after, _blocked_time(trace)))
+        closed = np.flatnonzero(drained[own] & (period + 1 < len(busy_from)))
+        first = closed[np.unique(period[closed], return_index=True)[1]]
+        after[own[first]] = busy_from[period[first] + 1] - end[first]
+    explained = np.minimum(after, _blocked_time(trace))
+    return Idle(device, drained, was_idle, was_busy, after, explained, total)
 
 
 def busy_periods(intervals: Intervals, tolerance: int = 0) -> tuple[Ints, Ints]:
@@ -71,11 +73,11 @@ def busy_periods(intervals: Intervals, tolerance: int = 0) -> tuple[Ints, Ints]:
 
 
 def _devices(trace: Trace) -> Ints:
-    """A call that names no GPU gets the one that its thread used last, or its process's only one."""
+    """A call that names no GPU gets the last one of its thread, or the only one of its process."""
     lane, named = trace.calls.lane, trace.call_device
     last = np.maximum.accumulate(np.where(named != NONE, np.arange(len(lane)), 0))
     device = np.where(lane[last] == lane, named[last], NONE)
-    for process in {thread.process for thread in trace.threads}:
+    for process in trace.processes:
         used = {stream.device for stream in trace.streams if stream.process in ("", process)}
         if len(used) == 1:
             device[(device == NONE) & trace.in_process(trace.calls, process)] = used.pop()
@@ -85,6 +87,6 @@ def _devices(trace: Trace) -> Ints:
 def _blocked_time(trace: Trace) -> Ints:
     """PyTorch follows a copy with a synchronize. The thread may wait in either, so both count."""
     calls, time = trace.calls, trace.calls.duration
-    is_pair = (trace.call_work[:-1] == Work.PAGEABLE_COPY) & (calls.lane[:-1] == calls.lane[1:])
+    is_pair = trace.enqueued(Work.PAGEABLE)[:-1] & (calls.lane[:-1] == calls.lane[1:])
     time[1:] += np.where(is_pair & trace.is_call("synchronize")[1:], time[:-1], 0)
     return time

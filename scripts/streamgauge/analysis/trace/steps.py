@@ -8,7 +8,7 @@ import numpy as np
 from streamgauge.errors import StreamgaugeError
 from streamgauge.traces.model import NONE, Intervals, Ints, Mask, Trace
 
-PROFILER_STEP = re.compile(r"ProfilerStep#\d+")
+_PROFILER_STEP = re.compile(r"ProfilerStep#\d+")
 # A name without a number, such as "step", often covers only the optimizer.
 _NUMBERED_STEP = re.compile(r"(train(ing)?[ _]?)?(step|iter|iteration)[ _#:=-]*\d+", re.IGNORECASE)
 
@@ -18,7 +18,8 @@ class Steps:
     """Each process has its own steps, so two processes with five steps each make ten."""
 
     count: int
-    example: str  # The name of the first step.
+    example: str  # The name of the first range that marks a step.
+    marks: frozenset[int]  # The indexes of the range names that mark steps.
     of_call: Ints  # For each call, the number of its step, or NONE.
 
     def calls_in_each(self, selected: Mask) -> Ints:
@@ -30,7 +31,8 @@ def find_steps(trace: Trace, pattern: re.Pattern[str] | None = None) -> Steps:
     marks = _marks(trace, pattern)
     of_call, count = np.full(len(trace.calls), NONE), 0
     is_work = trace.is_call("launch", "copy", "async_copy")
-    for process in sorted({trace.threads[lane].process for lane in np.unique(marks.lane)}):
+    marking = {trace.threads[lane].process for lane in np.unique(marks.lane)}
+    for process in sorted(marking & trace.processes):
         own = trace.in_process(trace.calls, process)
         bounds = _bounds(marks[trace.in_process(marks, process)])
         bounds = _without_partial_ends(bounds, trace.calls.start[own & is_work])
@@ -38,7 +40,7 @@ def find_steps(trace: Trace, pattern: re.Pattern[str] | None = None) -> Steps:
         of_call[own] = np.where((step >= 0) & (step < len(bounds) - 1), count + step, NONE)
         count += len(bounds) - 1
     example = trace.range_names[marks.name[marks.start.argmin()]] if count else ""
-    return Steps(count, example, of_call)
+    return Steps(count, example, frozenset(marks.name.tolist()), of_call)
 
 
 def profiler_synchronize(trace: Trace) -> Mask:
@@ -58,7 +60,7 @@ def profiler_synchronize(trace: Trace) -> Mask:
 
 
 def _marks(trace: Trace, pattern: re.Pattern[str] | None) -> Intervals:
-    for each in [pattern] if pattern else [PROFILER_STEP, _NUMBERED_STEP]:
+    for each in [pattern] if pattern else [_PROFILER_STEP, _NUMBERED_STEP]:
         is_step = np.array([bool(each.fullmatch(name)) for name in trace.range_names], bool)
         if len(marks := trace.ranges[is_step[trace.ranges.name]]):
             break

@@ -73,7 +73,7 @@ def excerpt(trace: Trace, idle: Idle, blocking: Mask, finding: Finding) -> Excer
         s.process in ("", process) if device == NONE else s.device == device for s in trace.streams
     ]
     work = trace.work[visible(trace.work) & np.array(relevant, bool)[trace.work.lane]]
-    is_kernel = work.name == Work.KERNEL
+    is_kernel = work.name == int(Work.KERNEL)
     layers: dict[Activity, Intervals] = {"kernel": work[is_kernel], "copy": work[~is_kernel]}
     streams = _busiest_first(work) or [i for i, each in enumerate(relevant) if each][:1]
     return Excerpt(

@@ -3,25 +3,23 @@
 from collections.abc import Iterator
 
 from streamgauge.analysis.trace.profile import Profile
-from streamgauge.render.document import (
-    Definitions,
-    Document,
-    Notices,
-    Paragraph,
-    Section,
-    Widget,
-)
+from streamgauge.render.document import Definitions, Document, Notices, Paragraph, Section, Widget
 from streamgauge.render.numbers import count
 from streamgauge.render.table import Span
-from streamgauge.render.trace import records, sentences, tables, timeline
+from streamgauge.render.trace import findings, records, sentences, tables, timeline
 
-_MAX_FINDINGS = 5  # Beyond these, only the largest finding of each further kind is described.
+_MAX_FINDINGS = 3  # Beyond these, only the largest finding of each further kind is described.
 
 
 def build(profile: Profile) -> Document:
+    headline, tone = sentences.headline(profile)
+    name, facts = Span(profile.trace.source, bold=True), Span(sentences.source(profile), "muted")
+    summary = sentences.summary(profile)
     return Document(
-        headline=sentences.headline(profile),
-        sources=[Paragraph([Span("Trace:", bold=True), Span(sentences.source(profile))])],
+        headline=headline,
+        tone=tone,
+        sources=[Paragraph([name, facts])],
+        notes=[Paragraph.of(summary)] if summary else [],
         warnings=sentences.warnings(profile),
         sections=list(_sections(profile)) if profile.costs else [],
         records=records.csv_records(profile),
@@ -30,36 +28,40 @@ def build(profile: Profile) -> Document:
 
 
 def _sections(profile: Profile) -> Iterator[Section]:
-    described = _described(profile)
-    yield Section([described], "Findings, by host time", id="findings")
-    if rest := len(profile.findings) - len(described.entries):
-        more = f"--output and --format json also list {count(rest, 'smaller finding')}."
-        yield Section([Paragraph.of(more, "muted")], views=["terminal", "summary"])
+    """The terminal has the findings last, because its last lines stay on the screen."""
+    described, title = _described(profile), "Findings, by host time"
+    rest = len(profile.findings) - len(described.entries)
+    more = f"--output and --format json also list {count(rest, 'smaller finding')}."
+    shortened = [described, *([Paragraph.of(more, "muted")] if rest else [])]
+    yield Section(shortened, title, views=["summary"])
+    yield Section([described], title, id="findings", views=["page"])
     if profile.excerpts:
         widget = Widget("trace/timeline.html", {"excerpts": profile.excerpts, "layout": timeline})
         yield Section([widget], "Timeline around the worst calls", id="timeline", views=["page"])
 
     relevant = [cost for cost in profile.costs if cost.kind != "other"]
     others = [cost for cost in profile.costs if cost.kind == "other"]
-    yield Section(
-        [tables.costs(profile, relevant, "calls"), Paragraph.of(sentences.baseline(profile))],
-        "Host time of each call",
-    )
+    baseline, calls = Paragraph.of(sentences.baseline(profile), "muted"), "Host time of each call"
+    table = tables.costs(profile, relevant, "calls")
+    yield Section([table, baseline], calls, views=["summary", "page"])
+    yield Section([*tables.narrow_costs(profile, relevant), baseline], calls, views=["terminal"])
     yield Section([Notices(list(sentences.limits(profile)), "muted")], "Limits of this trace")
+    yield Section(shortened, title, views=["terminal"])
     if rest:
-        yield Section([tables.findings(profile)], "All findings", views=["page"])
+        yield Section([tables.all_findings(profile)], "All findings", views=["page"])
     yield Section([tables.costs(profile, others, "other-calls")], "Other calls", views=["page"])
 
 
 def _described(profile: Profile) -> Definitions:
-    """The first finding of each kind also gives the fix."""
-    entries, kinds = [], set()
+    """Each fix is given once."""
+    entries, kinds, fixes = [], set(), set()
     for rank, finding in enumerate(profile.findings, 1):
-        paragraphs = [Paragraph.of(sentences.evidence(profile, finding))]
-        if finding.kind not in kinds:
-            paragraphs.append(Paragraph.of(f"Usual fix: {sentences.FIXES[finding.kind]}", "advice"))
-        elif rank > _MAX_FINDINGS:
+        if rank > _MAX_FINDINGS and finding.kind in kinds:
             continue
+        paragraphs = [Paragraph.of(findings.evidence(profile, finding))]
+        if (fix := findings.fix(finding)) not in fixes:
+            paragraphs.append(Paragraph.of(f"Usual fix: {fix}", "advice"))
         kinds.add(finding.kind)
-        entries.append((Span(f"{sentences.title(finding)}:"), paragraphs))
+        fixes.add(fix)
+        entries.append((Span(f"{findings.title(finding)}:"), paragraphs))
     return Definitions(entries)

@@ -1,71 +1,70 @@
-"""Describes a trace and its findings in words."""
+"""Sums up a trace in words, and says what it cannot show."""
 
 from collections.abc import Iterator
 
-from streamgauge.analysis.trace.findings import MIN_QUERIES, Finding, Kind
 from streamgauge.analysis.trace.profile import Profile
-from streamgauge.render.numbers import count, duration, short_list
+from streamgauge.render.numbers import count, duration, percent, short_list
+from streamgauge.render.table import Tone
+from streamgauge.render.trace import findings
+from streamgauge.traces import api
 
-TITLES: dict[Kind, str] = {
-    "host_wait": "Host wait",
-    "device_synchronize": "Device-wide synchronize",
-    "pageable_copy": "Pageable copy",
-    "blocking_allocation": "Blocking allocation or free",
-    "polling": "Polling",
-    "event_churn": "Short-lived events",
-}
-FIXES: dict[Kind, str] = {
-    "host_wait": "Keep the value on the GPU, or read it a step later. In PyTorch, .item(), .cpu() "
-    "and a copy without non_blocking=True all wait. To order two streams, make one wait for an "
-    "event of the other.",
-    "device_synchronize": "Wait only for the stream or event that produces the result, or remove "
-    "the call if it is left over from timing code.",
-    "pageable_copy": "Use pinned host memory and an asynchronous copy (in PyTorch, pin_memory=True "
-    "and non_blocking=True), or create the tensor on the GPU.",
-    "blocking_allocation": "Allocate during warm-up and reuse the memory, or use a caching or "
-    "stream-ordered allocator. Avoid torch.cuda.empty_cache() in a loop. The first such call of a "
-    "process may include the initialization of a library.",
-    "polling": "Wait for the event instead of querying it in a loop, and query only the oldest "
-    "event of each stream. Queries inside operators that allocate usually come from PyTorch's "
-    "allocator, which checks the events that record_stream leaves behind.",
-    "event_churn": "Keep the events in a pool and record them again, and create them without "
-    "timing unless you need it.",
-}
+_NOTABLE_SHARE = 0.01
 
 
-def headline(profile: Profile) -> str:
+def headline(profile: Profile) -> tuple[str, Tone]:
+    trace, blocked = profile.trace, profile.blocked
+    if blocked.count:
+        amount = share(blocked.share).replace("<", "less than")
+        text = f"Blocking calls take {amount} of the traced time"
+        if trace.damage:
+            return f"{text}, but events are missing", "warn"
+        return text, "warn" if blocked.share >= _NOTABLE_SHARE else "muted"
+    if trace.damage:
+        return "Cannot tell whether the host waited for the GPU, because events are missing", "warn"
     if not profile.costs:
-        return "The trace has no CUDA or HIP calls"
-    if not profile.stalls:
-        if profile.trace.damage:
-            return "Cannot tell whether the host waited for the GPU, because events are missing"
-        if profile.unclassified_copies:
-            return "No synchronize was found, but the trace does not show whether copies blocked"
-        text = "No synchronize, pageable copy or blocking allocation was found"
-        others = " and ".join(TITLES[each.kind].lower() for each in profile.findings)
-        return f"{text}, but the trace shows {others}" if others else text
-    calls = count(sum(each.count for each in profile.stalls), "call")
-    text = f"{calls} blocked the host for {duration(profile.blocked_ns)}"
-    if (idle := profile.explained_idle_ns) is None:
-        return f"{text}; the effect on the GPU is unknown"
-    if idle:
-        return f"{text} and left the GPU idle for up to {duration(idle)}"
-    return f"{text}, and no idle time of the GPU is attributed to that"
+        return "The trace has no CUDA or HIP calls", "warn"
+    if profile.unclassified_copies:
+        return "No synchronize was found, but the trace does not show if copies blocked", "muted"
+    text = "No synchronize, pageable copy or blocking allocation was found"
+    if others := " and ".join(findings.name(each).lower() for each in profile.findings):
+        return f"{text}, but the trace shows {others}", "muted"
+    return text, "good"
+
+
+def summary(profile: Profile) -> str:
+    """Says what the blocking cost the GPU, which is what decides whether it matters."""
+    blocked = profile.blocked
+    if not blocked.count:
+        return ""
+    text = f"{count(blocked.count, 'call')} took {duration(blocked.total_ns)}."
+    if profile.why_no_idle:
+        return f"{text} The effect on the GPU is unknown, because {profile.why_no_idle}."
+    gpus = len({stream.device for stream in profile.trace.streams})
+    gpu, its = ("GPU", "its") if gpus == 1 else (f"{gpus} GPUs", "their")
+    if blocked.idle_ns:
+        idle = findings.idle_time(blocked.idle_ns, blocked.explained_ns)
+        text += f" Directly afterwards, the {gpu} sat idle for {idle}."
+    gaps = duration(profile.gpu_idle_ns)
+    return f"{text} From all causes, the {gpu} had {gaps} of gaps in {its} work."
+
+
+def share(fraction: float | None) -> str:
+    return "< 0.1%" if fraction is not None and fraction < 0.001 else percent(fraction)
 
 
 def source(profile: Profile) -> str:
     trace, steps = profile.trace, profile.steps
-    processes = len({thread.process for thread in trace.threads})
-    gpus = len({stream.device for stream in trace.streams})
+    processes, gpus = len(trace.processes), len({stream.device for stream in trace.streams})
+    marked = f"{count(steps.count, 'step')} such as {steps.example}"
     facts = [
         trace.profiler,
         trace.device_name,
-        duration(profile.duration_ns),
-        count(processes, "process") if processes > 1 else "",
-        count(gpus, "GPU") if gpus > 1 else "",
-        f"{count(steps.count, 'step')} from {steps.example}" if steps.count else "no steps marked",
+        duration(trace.duration_ns),
+        count(processes, "process") * (processes > 1),
+        count(gpus, "GPU") * (gpus > 1),
+        marked if steps.count else "no steps marked",
     ]
-    return f"{trace.source} ({', '.join(filter(None, facts))})"
+    return " · ".join(filter(None, facts))
 
 
 def warnings(profile: Profile) -> list[str]:
@@ -74,93 +73,57 @@ def warnings(profile: Profile) -> list[str]:
     if not profile.costs and not trace.damage:
         how = "--trace=cuda" if trace.profiler == "Nsight Systems" else "ProfilerActivity.CUDA"
         found.append(f"{trace.source}: has no CUDA or HIP calls; record it with {how}")
-    return found + [str(each) for each in profile.baseline.warnings] if profile.baseline else found
-
-
-def title(finding: Finding) -> str:
-    return f"{TITLES[finding.kind]} in {where(finding)}"
-
-
-def where(finding: Finding) -> str:
-    others = finding.other_places
-    return finding.where + (f" and {count(others, 'other place')}" if others else "")
-
-
-def evidence(profile: Profile, finding: Finding) -> str:
-    """For example, "3 calls of cudaFree took 2.00 ms. The GPU was already idle."."""
-    text = f"{count(finding.count, 'call')} of {' and '.join(finding.functions)}"
-    if finding.kind == "polling":
-        text += f", in runs of {MIN_QUERIES} or more,"
-    text += f" took {duration(finding.total_ns)}"
-    if any(cost.is_coarse and cost.name in finding.functions for cost in profile.costs):
-        text += " by the trace's coarse clock"
-    return f"{text}. {_aftermath(finding)}".rstrip()
-
-
-def _aftermath(finding: Finding) -> str:
-    if not (after := finding.aftermath):
-        return ""
-    if after.was_idle == finding.count:
-        return "The GPU was already idle."
-    if not after.drained:
-        state = "was already idle or " * bool(after.was_idle)
-        return f"The GPU {state}still had work when the host continued."
-    during = "it" if finding.count == 1 else f"{after.drained:,} of them"
-    text = f"The GPU ran out of work during {during}"
-    if not after.idle_ns:
-        return f"{text}."
-    text += f", and then sat idle for {duration(after.idle_ns)}"
-    if duration(after.explained_ns) != duration(after.idle_ns):
-        text += f", of which the blocking explains at most {duration(after.explained_ns)}"
-    return f"{text}."
+    return found + [str(each) for run in profile.baseline for each in run.warnings]
 
 
 def baseline(profile: Profile) -> str:
     """Says where the suite's costs come from, or why there are none."""
     traced = profile.trace.device_name
-    if not (result := profile.baseline):
-        cause = f"There is no built-in reference for {traced}" if traced else "The GPU is unnamed"
+    if not profile.baseline:
+        cause = f"There is no built-in reference for {traced}"
         return (
-            f"{cause}. To see each call's cost without a profiler, pass a result of "
-            "`streamgauge run` as --baseline."
+            f"{cause if traced else 'The trace does not name its GPU'}. To see what each call "
+            "costs without a profiler, pass a result of `streamgauge run` to --baseline."
         )
-    measured = result.context.device_name or "an unnamed device"
+    run = profile.baseline[0]
+    measured = run.context.device_name or "an unnamed device"
     if not any(cost.suite_ns for cost in profile.costs):
-        return f"The baseline from {measured} has no case that times one of these calls."
-    text = f"The Suite column is the cost without a profiler on {measured}"
-    if result.on_cpu:
+        return f"The reference from {measured} has no case that times one of these calls."
+    text = f"The column Suite is the cost without a profiler on {measured}"
+    if run.on_cpu:
         text += ", which is not a GPU"
     elif not traced:
         text += "; the trace does not name its GPU"
     elif measured != traced:
-        text += f", which is a different GPU from the trace's {traced}"
-    return (
-        f"{text}. A range covers the states that the suite measures, such as pending and complete."
-    )
+        text += f", but the trace is from {traced}"
+    return f"{text}. A range covers the variants of a call, such as a pending and a complete event."
 
 
 def limits(profile: Profile) -> Iterator[str]:
     """What the trace cannot show, and what its numbers leave out."""
-    if profile.why_no_idle:
-        yield f"The GPU's idle time is unknown, because {profile.why_no_idle}."
     if copies := profile.unclassified_copies:
-        yield (
-            f"For {count(copies, 'copy call')}, the trace does not show whether the memory is "
-            "pageable."
-        )
+        calls = count(copies, "copy call")
+        yield f"For {calls}, the trace does not show whether the memory is pageable."
     if coarse := [cost.name for cost in profile.costs if cost.is_coarse and cost.kind != "other"]:
         yield (
-            f"The trace's clock counts whole microseconds, which is too coarse for "
-            f"{short_list(coarse)}. Their counts are exact, but their times are not."
+            "The trace's clock counts whole microseconds, which is too coarse for "
+            f"{short_list(coarse)}. The counts are exact, but the times are not."
         )
     if (time := profile.profiler_synchronize_ns) is not None:
         yield (
             f"The last device synchronize ({duration(time)}) is the profiler's own. It is in the "
             "totals, but it is not a finding and belongs to no step."
         )
-    yield "A profiler adds time to every call, so it inflates the short ones most."
+    yield "A profiler adds time to every call, which inflates the short calls most."
     yield "A trace does not show event flags, such as timing or blocking synchronization."
-    if profile.trace.profiler == "PyTorch profiler" and not any(
-        cost.kind == "event_create" for cost in profile.costs
-    ):
-        yield "The PyTorch profiler omits the calls that create and destroy events."
+    if profile.trace.profiler == "PyTorch profiler":
+        yield from _omitted_by_pytorch(profile)
+
+
+def _omitted_by_pytorch(profile: Profile) -> Iterator[str]:
+    kinds = {cost.kind for cost in profile.costs}
+    if any(api.is_hip(cost.name) for cost in profile.costs):
+        if not kinds & {"record", "event_create"}:
+            yield "On ROCm, the PyTorch profiler omits calls that create, record or query events."
+    elif "event_create" not in kinds:
+        yield "The PyTorch profiler omits event creation and destruction, and most driver calls."

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from streamgauge.analysis.trace.timeline import Bar, Excerpt
 from streamgauge.render.numbers import count, duration
-from streamgauge.render.trace import sentences
+from streamgauge.render.trace import findings
 
 _MAX_TICKS = 5
 
@@ -36,7 +36,7 @@ def lanes(excerpt: Excerpt) -> Iterator[tuple[str, Sequence[Bar]]]:
 
 
 def title(excerpt: Excerpt) -> str:
-    return sentences.title(excerpt.finding)
+    return findings.title(excerpt.finding)
 
 
 def caption(excerpt: Excerpt) -> str:
