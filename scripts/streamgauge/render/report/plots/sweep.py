@@ -37,7 +37,7 @@ class Sweep:
                 yield point.case, template
 
     def arrange(self, cases: Sequence[Case]) -> Sequence[Case]:
-        return cases
+        return cases if len(cases) > 1 else ()
 
     def jobs(self, shown: Sequence[MeasuredDevice], panel: Panel) -> list[Callable[[], Plot]]:
         return [partial(self._draw, shown, panel)]
@@ -96,5 +96,5 @@ def _set_x_axis(axes: Axes, points: Sequence[Point], label: str, max_ticks: int)
     axes.set_xlim(ticks[0][0] / 1.3, ticks[-1][0] * 1.3)
     axes.set_xticks(*zip(*ticks[:: -(-len(ticks) // max_ticks)], strict=True))
     axes.xaxis.set_minor_locator(NullLocator())
-    axes.set_xlabel(label)
+    axes.set_xlabel(f"{label} (log scale)")
     axes.grid(True)
