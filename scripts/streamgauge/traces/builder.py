@@ -95,6 +95,7 @@ class Builder:
             _look_up(call_ids, work_ids, devices[work.lane]),
             _look_up(call_ids, wait_ids, waits.lane),
         )
+        enqueued_at = _look_up(work_ids, call_ids, calls.start)
         inner, outer = _nested(calls, call_ids, list(functions))
         for column in (call_work, call_device):
             np.maximum.at(column, outer, column[inner])
@@ -116,6 +117,7 @@ class Builder:
             ranges=self._ranges.take()[0],
             range_names=list(self._range_names),
             work=work,
+            enqueued_at=np.where(enqueued_at == NONE, work.start, enqueued_at),
             call_work=call_work[keep],
             call_device=call_device[keep],
             stopped_by_pytorch=self.stopped_by_pytorch,

@@ -81,6 +81,7 @@ class Trace:
     range_names: Sequence[str]
     work: Intervals  # What ran on the streams.
 
+    enqueued_at: Ints  # For each piece of work, the start of its call, or else its own start.
     call_work: Ints  # For each call, the `Work` that it enqueued, or 0.
     call_device: Ints  # For each call, the GPU that it addressed, or NONE.
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streamgauge.traces.model import NONE, Intervals, Ints, Mask, Trace, Work
+from streamgauge.traces.model import NONE, Ints, Mask, Trace, Work
 
 _MIN_TRACED_LAUNCHES = 0.9  # The work of the first and last launches may lie outside the trace.
 
@@ -22,7 +22,8 @@ class Idle:
     # The part of `after` that the call can explain. Without the call, the next work would have been
     # submitted earlier by the time that the thread was blocked, and by no more.
     explained: Ints
-    total_ns: int  # All the gaps between each GPU's first and last work, whatever their cause.
+    total_ns: int  # All the idle time between each GPU's first and last work, whatever its cause.
+    unexplained_ns: int  # The other gaps, during which work was enqueued but none was traced.
 
 
 def why_unknown(trace: Trace) -> str:
@@ -39,13 +40,14 @@ def why_unknown(trace: Trace) -> str:
 
 def measure(trace: Trace, blocking: Mask) -> Idle:
     """Each gap counts once, for the first of the `blocking` calls during which it began."""
-    calls, size, total = trace.calls, len(trace.calls), 0
+    calls, size, total, unexplained = trace.calls, len(trace.calls), 0, 0
     device = np.full(size, NONE) if why_unknown(trace) else _devices(trace)
     drained, was_idle, was_busy = np.zeros((3, size), bool)
     after = np.zeros(size, np.int64)
     gpu_of_work = np.array([stream.device for stream in trace.streams], np.int64)[trace.work.lane]
     for gpu in np.unique(gpu_of_work):
-        busy_from, busy_until = busy_periods(trace.work[gpu_of_work == gpu])
+        busy_from, busy_until, other_gaps = _busy_periods(trace, gpu_of_work == gpu)
+        unexplained += other_gaps
         total += int((busy_from[1:] - busy_until[:-1]).sum())
         # Before its first traced work, the GPU may have run work that was enqueued earlier.
         own = np.flatnonzero(blocking & (device == gpu) & (calls.end >= busy_from[0]))
@@ -61,15 +63,21 @@ def measure(trace: Trace, blocking: Mask) -> Idle:
         first = closed[np.unique(period[closed], return_index=True)[1]]
         after[own[first]] = busy_from[period[first] + 1] - end[first]
     explained = np.minimum(after, _blocked_time(trace))
-    return Idle(device, drained, was_idle, was_busy, after, explained, total)
+    return Idle(device, drained, was_idle, was_busy, after, explained, total, unexplained)
 
 
-def busy_periods(intervals: Intervals, tolerance: int = 0) -> tuple[Ints, Ints]:
-    """Returns the starts and ends of the intervals' union. Gaps up to `tolerance` are closed."""
-    order = np.argsort(intervals.start, kind="stable")
-    start, reach = intervals.start[order], np.maximum.accumulate(intervals.end[order])
-    breaks = start[1:] > reach[:-1] + tolerance
-    return start[np.append(True, breaks)], reach[np.append(breaks, True)]
+def _busy_periods(trace: Trace, selected: Mask) -> tuple[Ints, Ints, int]:
+    """Returns the starts and ends of the periods in which a GPU had work, and the gaps in them.
+
+    A gap is not idle time if later work was already enqueued when it began. The GPU was then
+    waiting for something other than the host, or running work that the trace lacks.
+    """
+    order = np.flatnonzero(selected)[np.argsort(trace.work.start[selected], kind="stable")]
+    start, reach = trace.work.start[order], np.maximum.accumulate(trace.work.end[order])
+    next_enqueued = np.minimum.accumulate(trace.enqueued_at[order][::-1])[::-1]
+    gaps = (start[1:] - reach[:-1]).clip(0)
+    breaks = (gaps > 0) & (next_enqueued[1:] >= reach[:-1])
+    return start[np.append(True, breaks)], reach[np.append(breaks, True)], int(gaps[~breaks].sum())
 
 
 def _devices(trace: Trace) -> Ints:

@@ -41,6 +41,7 @@ class Profile:
     profiler_synchronize_ns: int | None
     unclassified_copies: int
     gpu_idle_ns: int  # See `Idle.total_ns`.
+    unexplained_ns: int  # See `Idle.unexplained_ns`.
     why_no_idle: str  # The reason why the idle times are unknown or incomplete, if they are.
 
 
@@ -69,6 +70,7 @@ def analyse(
         int(trace.calls[by_profiler].duration.sum()) if by_profiler.any() else None,
         int(findings.unclassified_copies(trace).sum()),
         gaps.total_ns,
+        gaps.unexplained_ns,
         why_no_idle,
     )
 

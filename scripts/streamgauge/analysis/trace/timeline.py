@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from streamgauge.analysis.trace.findings import Finding
-from streamgauge.analysis.trace.idle import Idle, busy_periods
+from streamgauge.analysis.trace.idle import Idle
 from streamgauge.traces.model import NONE, Intervals, Mask, Stream, Thread, Trace, Work
 
 Activity = Literal["call", "wait", "kernel", "copy"]
@@ -55,11 +55,8 @@ def excerpt(trace: Trace, idle: Idle, blocking: Mask, finding: Finding) -> Excer
     def bars(on: int, layers: Mapping[Activity, Intervals]) -> Iterator[Bar]:
         for activity, layer in layers.items():
             if len(own := layer[layer.lane == on]):
-                periods = busy_periods(own, (end - start) // _RESOLUTION)
-                for first, last in zip(*periods, strict=True):
-                    yield Bar(
-                        activity, max(int(first), start) - origin, min(int(last), end) - origin
-                    )
+                for first, last in _merged(own, (end - start) // _RESOLUTION):
+                    yield Bar(activity, max(first, start) - origin, min(last, end) - origin)
 
     process, device = trace.threads[lane].process, idle.device[call]
     shown = visible(trace.calls) & trace.in_process(trace.calls, process)
@@ -87,6 +84,13 @@ def excerpt(trace: Trace, idle: Idle, blocking: Mask, finding: Finding) -> Excer
         {trace.streams[i]: list(bars(i, layers)) for i in streams[:_MAX_STREAMS]},
         len(threads[_MAX_THREADS:]) + len(streams[_MAX_STREAMS:]),
     )
+
+
+def _merged(lane: Intervals, tolerance: int) -> Iterator[tuple[int, int]]:
+    reach = np.maximum.accumulate(lane.end)
+    breaks = lane.start[1:] > reach[:-1] + tolerance
+    starts, ends = lane.start[np.append(True, breaks)], reach[np.append(breaks, True)]
+    return zip(starts.data, ends.data, strict=True)
 
 
 def _busiest_first(intervals: Intervals) -> list[int]:

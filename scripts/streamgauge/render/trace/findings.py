@@ -32,7 +32,7 @@ _COPY_FIXES: dict[Direction, str] = {
     "to_device": "Create the data on the GPU, or copy it from pinned memory without waiting (in "
     "PyTorch, pin_memory=True and non_blocking=True).",
     "to_host": "Keep the value on the GPU, or copy it to pinned memory without waiting and read it "
-    "a step later. In PyTorch, .item(), .cpu(), .tolist() and `if tensor` all wait.",
+    "a step later. In PyTorch, .item(), .cpu(), .tolist() and testing a tensor all wait.",
 }
 
 

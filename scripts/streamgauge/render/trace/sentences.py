@@ -8,7 +8,7 @@ from streamgauge.render.table import Tone
 from streamgauge.render.trace import findings
 from streamgauge.traces import api
 
-_NOTABLE_SHARE = 0.01
+_NOTABLE_SHARE, _NOTABLE_GAPS = 0.01, 0.1  # Fractions of the traced time.
 
 
 def headline(profile: Profile) -> tuple[str, Tone]:
@@ -40,12 +40,11 @@ def summary(profile: Profile) -> str:
     if profile.why_no_idle:
         return f"{text} The effect on the GPU is unknown, because {profile.why_no_idle}."
     gpus = len({stream.device for stream in profile.trace.streams})
-    gpu, its = ("GPU", "its") if gpus == 1 else (f"{gpus} GPUs", "their")
+    gpu = "GPU" if gpus == 1 else f"{gpus} GPUs together"
     if blocked.idle_ns:
         idle = findings.idle_time(blocked.idle_ns, blocked.explained_ns)
         text += f" Directly afterwards, the {gpu} sat idle for {idle}."
-    gaps = duration(profile.gpu_idle_ns)
-    return f"{text} From all causes, the {gpu} had {gaps} of gaps in {its} work."
+    return f"{text} In the whole trace, the {gpu} had no work for {duration(profile.gpu_idle_ns)}."
 
 
 def share(fraction: float | None) -> str:
@@ -104,6 +103,13 @@ def limits(profile: Profile) -> Iterator[str]:
     if copies := profile.unclassified_copies:
         calls = count(copies, "copy call")
         yield f"For {calls}, the trace does not show whether the memory is pageable."
+    if profile.unexplained_ns > _NOTABLE_GAPS * profile.trace.duration_ns:
+        yield (
+            f"For {duration(profile.unexplained_ns)}, work was enqueued but the trace shows none "
+            "running. This does not count as idle time, and the trace may lack some kernels."
+        )
+    if unnamed := sum(cost.count for cost in profile.costs if cost.name == "INVALID"):
+        yield f"The profiler did not know the name of {count(unnamed, 'call')}, and wrote INVALID."
     if coarse := [cost.name for cost in profile.costs if cost.is_coarse and cost.kind != "other"]:
         yield (
             "The trace's clock counts whole microseconds, which is too coarse for "
