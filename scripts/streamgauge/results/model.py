@@ -29,8 +29,8 @@ class Count:
     per: str  # "step", or a description of the whole trace if it has no steps.
 
     def __str__(self) -> str:
-        ends = dict.fromkeys(f"{end:,}" for end in (min(self.each), max(self.each)))
-        return " to ".join(ends)
+        least, most, mean = min(self.each), max(self.each), sum(self.each) / len(self.each)
+        return f"{least:,}" + f"\N{EN DASH}{most:,} (mean {mean:,.2f})" * (least != most)
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,6 +115,10 @@ class Result:
     def contexts(self) -> tuple[Context, ...]:
         """`context` and `processes`, for finding a condition that any process of the run saw."""
         return self.context, *self.processes
+
+    @property
+    def counts(self) -> dict[str, Count]:
+        return {name: case.count for name, case in self.cases.items() if case.count}
 
     @property
     def sample_is_process(self) -> bool:

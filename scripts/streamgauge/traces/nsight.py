@@ -13,7 +13,7 @@ from streamgauge.traces.model import NONE, Stream, Thread, Trace, Work
 EXPORT = "nsys export --type sqlite"
 
 _CUPTI = "CUPTI_ACTIVITY_KIND_"
-_ON_STREAM = "start, end, globalPid, deviceId, streamId, correlationId"
+_ON_STREAM = "start, end, globalPid, deviceId, contextId, streamId, correlationId"
 # From the table ENUM_CUDA_MEM_KIND. CUPTI's own enumeration has different values.
 _MEMORY = {0: Work.PAGEABLE, 1: Work.PINNED, 4: Work.PINNED, 6: Work.PINNED}
 _DIRECTIONS = {  # From the table ENUM_CUDA_MEMCPY_OPER.
@@ -43,6 +43,7 @@ class _Reader:
         self.builder = Builder(source, "Nsight Systems")
         self.strings: dict[int, str] = {}
         self.gpus: dict[tuple[str, int], int] = {}  # Each process numbers its visible GPUs from 0.
+        self.contexts: dict[tuple[int | None, int], int] = {}  # The GPU of each process's context.
         # Without this setting, SQLite refuses all of a file that is shorter than its header says.
         database.execute("PRAGMA writable_schema = ON")
         listed = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
@@ -61,7 +62,7 @@ class _Reader:
             (f"{_CUPTI}MEMSET", _ON_STREAM, self._work),
             (f"{_CUPTI}GRAPH_TRACE", _ON_STREAM, self._work),
             (f"{_CUPTI}MEMCPY", f"copyKind, srcKind, dstKind, {_ON_STREAM}", self._copy),
-            (f"{_CUPTI}SYNCHRONIZATION", "globalPid, deviceId, correlationId", self._wait),
+            (f"{_CUPTI}SYNCHRONIZATION", "globalPid, contextId, correlationId", self._wait),
             (
                 "NVTX_EVENTS",
                 f"eventType IN ({_NVTX_RANGES}), start, end, globalTid, text, textId",
@@ -98,34 +99,23 @@ class _Reader:
     def _number_gpu(self, process: int, device: int, gpu: int) -> None:
         self.gpus[str(process), device] = gpu
 
-    def _stream(self, global_id: int | None, device: int, stream: int) -> Stream:
-        process = _thread(global_id or 0).process
-        return Stream(self.gpus.get((process, device), device) & 0xFFFFFFFF, str(stream), process)
-
     def _call(self, start: int, end: int, thread: int, name: int, id: int | None) -> None:
         self.builder.call(start, end, _thread(thread), self.strings[name], _unique(thread, id))
 
-    def _work(
-        self,
-        start: int,
-        end: int,
-        process: int | None,
-        device: int,
-        stream: int,
-        id: int | None,
-        kind: Work = Work.KERNEL,
-    ) -> None:
-        lane = self._stream(process, device, stream)
-        self.builder.work(start, end, lane, kind, _unique(process, id))
+    def _work(self, *row: int, kind: Work = Work.KERNEL) -> None:
+        start, end, global_id, device, context, stream, id = row
+        process = _thread(global_id or 0).process
+        gpu = self.gpus.get((process, device), device) & 0xFFFFFFFF
+        self.contexts[global_id, context] = gpu
+        self.builder.work(start, end, Stream(gpu, str(stream), process), kind, _unique(global_id, id))
 
     def _copy(self, direction: int, source: int, target: int, *row: int) -> None:
         memory = _MEMORY.get(source, 0) | _MEMORY.get(target, 0)
-        kind = Work.COPY | _DIRECTIONS.get(direction, 0) | memory
-        start, end, process, device, stream, id = row
-        self._work(start, end, process, device, stream, id, kind)
+        self._work(*row, kind=Work.COPY | _DIRECTIONS.get(direction, 0) | memory)
 
-    def _wait(self, process: int | None, device: int, id: int | None) -> None:
-        self.builder.wait(self._stream(process, device, 0).device, _unique(process, id))
+    def _wait(self, global_id: int | None, context: int, id: int | None) -> None:
+        """This table's own deviceId can be 0 for every GPU."""
+        self.builder.wait(self.contexts.get((global_id, context), NONE), _unique(global_id, id))
 
     def _range(
         self, is_range: int, start: int, end: int | None, thread: int, text: str | None, id: int

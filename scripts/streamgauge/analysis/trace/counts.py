@@ -4,7 +4,6 @@ Only calls whose number the program decides are counted. The number of queries d
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from streamgauge.analysis.trace import findings
 from streamgauge.analysis.trace.steps import Steps
@@ -14,7 +13,7 @@ from streamgauge.traces.model import NONE, Mask, Trace, Work
 
 
 def measurements(trace: Trace, steps: Steps, by_program: Mask) -> Iterator[Measurement]:
-    """Yields every case even if its count is zero, so that the first such call is a regression."""
+    """A count of zero is included, so that the first such call is a regression."""
     counted = by_program & (steps.of_call != NONE) if steps.count else by_program
 
     def measure(name: str, description: str, selected: Mask) -> Measurement:
@@ -43,15 +42,12 @@ def measurements(trace: Trace, steps: Steps, by_program: Mask) -> Iterator[Measu
         "Allocations and frees that are not stream-ordered.",
         trace.is_call("allocation"),
     )
-    pageable = measure(
-        "trace/pageable_copies",
-        "Copies from or to pageable host memory.",
-        findings.pageable_copies(trace),
-    )
     # A few copies have no record on the GPU, such as those that the end of the trace cuts off.
     unknown = findings.unclassified_copies(trace) & counted
     copies = trace.is_call("copy", "async_copy") & counted
-    if trace.enqueued(Work.COPY)[unknown].any() or 2 * unknown.sum() > copies.sum():
-        reason = "the trace does not show which memory is pageable"
-        pageable = replace(pageable, count=None, skip=reason)
-    yield pageable
+    if not trace.enqueued(Work.COPY)[unknown].any() and 2 * unknown.sum() <= copies.sum():
+        yield measure(
+            "trace/pageable_copies",
+            "Copies from or to pageable host memory.",
+            findings.pageable_copies(trace),
+        )
