@@ -107,7 +107,9 @@ class _Reader:
         process = _thread(global_id or 0).process
         gpu = self.gpus.get((process, device), device) & 0xFFFFFFFF
         self.contexts[global_id, context] = gpu
-        self.builder.work(start, end, Stream(gpu, str(stream), process), kind, _unique(global_id, id))
+        self.builder.work(
+            start, end, Stream(gpu, str(stream), process), kind, _unique(global_id, id)
+        )
 
     def _copy(self, direction: int, source: int, target: int, *row: int) -> None:
         memory = _MEMORY.get(source, 0) | _MEMORY.get(target, 0)
