@@ -5,6 +5,7 @@ import contextlib
 import itertools
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -45,17 +46,18 @@ def read(chunks: Iterator[bytes], source: str) -> Trace:
         raise ValueError(NOT_A_TRACE)
 
     builder, is_trace = Builder(source, "PyTorch profiler"), False
-    path = "item" if head[0] == "[" else "traceEvents.item"
+    feed = _Feed(itertools.chain([head], texts), builder)
     try:
-        for events in _parse(itertools.chain([head], texts), path):
-            for event in events:
-                try:
-                    is_trace |= "ph" in event
-                    _add(builder, event)
-                except Builder.INVALID:
-                    builder.invalid_events += 1
-            check_size(len(builder))
-    except EOFError:
+        for event in ijson.items(feed, "item" if head[0] == "[" else "traceEvents.item"):
+            feed.since_event = 0
+            try:
+                is_trace |= "ph" in event
+                _add(builder, event)
+            except Builder.INVALID:
+                builder.invalid_events += 1
+    except (ijson.JSONError, ArithmeticError) as error:
+        if not feed.is_exhausted:
+            raise ValueError(f"is not valid JSON ({str(error).splitlines()[0]})") from None
         if not is_trace:
             raise ValueError("ends before its first event; export the trace again") from None
         builder.truncated = True
@@ -65,26 +67,27 @@ def read(chunks: Iterator[bytes], source: str) -> Trace:
     return builder.finish()
 
 
-def _parse(texts: Iterator[str], path: str) -> Iterator[list[Any]]:
-    """Yields the events that each piece of text completes. Raises EOFError if the JSON is cut."""
-    events, pending = ijson.sendable_list(), 0
-    parser = ijson.items_coro(events, path)
-    for text in texts:
+@dataclass(slots=True)
+class _Feed:
+    """The file that the parser reads. It enforces the limits between two chunks."""
+
+    texts: Iterator[str]
+    builder: Builder
+    since_event: int = 0  # The number of characters since the last complete event.
+    is_exhausted: bool = False
+
+    def read(self, size: int) -> bytes:
+        if not size:  # The parser only asks whether the file is binary.
+            return b""
+        check_size(len(self.builder))
+        text = next(self.texts, "")
+        self.since_event += len(text)
+        self.is_exhausted = not text
+        if self.since_event > _MAX_EVENT_MB * 2**20:
+            raise ValueError(f"has {_MAX_EVENT_MB} MB without a complete event, so it is no trace")
         if text.count("[") + text.count("{") - text.count("]") - text.count("}") > _MAX_DEPTH:
             raise RecursionError
-        try:
-            parser.send(text.encode())
-        except (ijson.JSONError, ArithmeticError) as error:
-            raise ValueError(f"is not valid JSON ({str(error).splitlines()[0]})") from None
-        pending = 0 if events else pending + len(text)
-        if pending > _MAX_EVENT_MB * 2**20:
-            raise ValueError(f"has {_MAX_EVENT_MB} MB without a complete event, so it is no trace")
-        yield events
-        events.clear()
-    try:
-        parser.close()
-    except ijson.JSONError:
-        raise EOFError from None
+        return text.encode()
 
 
 def _add(builder: Builder, event: Any) -> None:
