@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from streamgauge.results.model import Count
+from streamgauge.results.model import Count, Result
 
 Verdict = Literal["worse", "better", "same", "inconclusive"]
 Counts = Mapping[str, Count]  # By the name of the case.
@@ -23,6 +23,10 @@ class CountChange:
     after: Count | None
     doubt: str = ""  # Why the verdict is inconclusive.
 
+    @property
+    def compared(self) -> bool:
+        return self.after is not None and self.after.per == self.before.per
+
     def __str__(self) -> str:
         if self.doubt:
             return f"{self.name} {self.doubt}"
@@ -30,10 +34,10 @@ class CountChange:
         return f"{self.name} {way} from {self.before} to {self.after} per {self.before.per}"
 
 
-def pooled(runs: Iterable[Counts]) -> dict[str, Count]:
+def pooled(runs: Iterable[Result]) -> dict[str, Count]:
     """Joins the steps of several traces. If they counted in different units, the last one wins."""
     found: dict[str, Count] = {}
-    for name, count in (each for run in runs for each in run.items()):
+    for name, count in (each for run in runs for each in run.counts.items()):
         earlier = found[name].each if name in found and found[name].per == count.per else ()
         found[name] = Count(earlier + count.each, count.per)
     return found

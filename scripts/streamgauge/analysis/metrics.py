@@ -27,9 +27,11 @@ class Selection:
     def apply(self, result: Result) -> Result:
         """Returns the result with the chosen time in `real_ns`, and only the counters to judge.
 
-        A sample that lacks the chosen time becomes an error of its case.
+        A sample that lacks the chosen time becomes an error of its case. A case with an exact count
+        is left out, because its time is not judged.
         """
-        return replace(result, cases={name: self._case(c) for name, c in result.cases.items()})
+        cases = {name: self._case(case) for name, case in result.cases.items() if not case.count}
+        return replace(result, cases=cases)
 
     def counters(self, case: Case) -> tuple[Counter, ...]:
         """Returns the counters that the case reports and that have a better direction."""

@@ -53,7 +53,7 @@ class _Reader:
         if "StringIds" not in self.tables:
             raise ValueError(f"is an SQLite database, but not one from `{EXPORT}`")
         queries: list[tuple[str, str, Callable[..., None]]] = [
-            ("StringIds", "id, CAST(value AS TEXT)", self.strings.__setitem__),
+            ("StringIds", "id, CAST(ifnull(value, '') AS TEXT)", self.strings.__setitem__),
             ("TARGET_INFO_GPU", "id, CAST(name AS TEXT)", self._name_gpu),
             ("TARGET_INFO_CUDA_DEVICE", "pid, cudaId, gpuId", self._number_gpu),
             # This table holds the driver calls too.

@@ -57,7 +57,10 @@ def read(chunks: Iterator[bytes], source: str) -> Trace:
                 builder.invalid_events += 1
     except (ijson.JSONError, ArithmeticError) as error:
         if not feed.is_exhausted:
-            raise ValueError(f"is not valid JSON ({str(error).splitlines()[0]})") from None
+            cause, *context = (
+                " ".join(line.split()).strip(".") for line in str(error).splitlines()[:2]
+            )
+            raise ValueError(f"is not valid JSON ({', near '.join([cause, *context])})") from None
         if not is_trace:
             raise ValueError("ends before its first event; export the trace again") from None
         builder.truncated = True

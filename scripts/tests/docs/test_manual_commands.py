@@ -19,7 +19,7 @@ from streamgauge.cli import app
 COMMAND_REFERENCE = [
     f"docs/reference/{name}.md" for name in ("reports", "comparing", "commits", "tracking")
 ]
-SLURM_REFERENCE = "docs/reference/clusters.md"
+OTHER_REFERENCE = ["docs/reference/clusters.md", "docs/reference/traces.md"]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 COMMANDS = typer.main.get_command(app).commands
 RUNNABLE = re.compile(r"(?:\.venv/bin/)?streamgauge |scripts/bench |for \w+ in |mkdir ")
@@ -68,7 +68,7 @@ def test_every_command_and_flag_shown_exists(page):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_flag_is_in_the_manual(command):
-    manual = "".join((ROOT / page).read_text() for page in [*COMMAND_REFERENCE, SLURM_REFERENCE])
+    manual = "".join((ROOT / page).read_text() for page in [*COMMAND_REFERENCE, *OTHER_REFERENCE])
     assert flags_of(command) <= set(re.findall(r"--[a-z-]+", manual))
 
 

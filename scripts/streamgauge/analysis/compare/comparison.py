@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from streamgauge.analysis.common_shift import CommonShift
+from streamgauge.analysis.counts import CountChange, having
 from streamgauge.analysis.metrics import TimeMetric
 from streamgauge.results.duel import Mode
 from streamgauge.results.model import Counter, Status
@@ -107,6 +108,7 @@ class Comparison:
     required_counters: frozenset[str] = frozenset()
     damage: tuple[str, ...] = ()  # Why results are known to be missing from a side.
     rules_missing: bool = False  # The base has rule outcomes, and the new side has none.
+    counts: tuple[CountChange, ...] = ()  # The exact counts from traces.
     common_shift: CommonShift | None = None
     duel_command: tuple[str, ...] = ()  # The words of a command that duels the two sides.
 
@@ -137,13 +139,14 @@ class Comparison:
     def regressions(self) -> list[str]:
         found = [f"{row.name} is slower" for row in self.rows if row.verdict == "slower"]
         found += [f"{row.title} is worse" for row in self.counters if row.verdict == "slower"]
+        found += having(self.counts, "worse")
         found += [f"{row.name} newly fails" for row in self.rows if row.reason == "newly fails"]
         return found + [f"rule {rule.id} newly fails" for rule in self.rules if rule.new == "fail"]
 
     @property
     def defects(self) -> list[str]:
         """The faults in the data that leave nothing for a gate to rely on."""
-        compared = any(row.compared for row in self.rows)
+        compared = any(each.compared for each in self.rows + self.counts)
         return [*self.damage] if compared else [*self.damage, "no case could be compared"]
 
     @property
@@ -161,7 +164,7 @@ class Comparison:
         shift = self.common_shift
         found = [str(shift)] if shift and shift.machine_changed else []
         found += [f"{row.title} ({row.reason or row.verdict})" for row in self.undecided_rows]
-        return found + self.undecided_rules
+        return found + having(self.counts, "inconclusive") + self.undecided_rules
 
     def failures(self, *, on_inconclusive: bool = False) -> list[str]:
         """The findings that make --fail-on-regression or --fail-on-inconclusive fail."""

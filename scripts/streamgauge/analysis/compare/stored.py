@@ -6,6 +6,7 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import replace
 
+from streamgauge.analysis import counts
 from streamgauge.analysis.common_shift import common_shift
 from streamgauge.analysis.compare import changes, tails, work
 from streamgauge.analysis.compare.comparison import Comparison, Row, Side
@@ -63,6 +64,7 @@ def compare(
         required_counters=selection.required_counters,
         damage=damage,
         rules_missing=rules_missing,
+        counts=counts.changes(*map(counts.pooled, sides)),
         common_shift=common_shift({r.name: r.ratio for r in rows if r.ratio}, base, new, margin),
         duel_command=_duel_command(base[0], new[0], margin, selection),
     )

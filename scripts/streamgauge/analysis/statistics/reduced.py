@@ -67,7 +67,7 @@ class Quartiles(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class ReducedResult(Result):
-    """A result whose samples are replaced by statistics. `cases` keeps only the failed cases."""
+    """A result whose samples are replaced by statistics. `cases` keeps failures and counts."""
 
     # The typical value of each time and each counter, in the unit of its key.
     times: Mapping[MetricKey, float] = field(default_factory=dict)
@@ -82,11 +82,12 @@ class ReducedResult(Result):
     @property
     def errors(self) -> dict[str, str]:
         """The first error message of each failed case."""
-        return {name: case.errors[0] for name, case in self.cases.items()}
+        return {name: case.errors[0] for name, case in self.cases.items() if case.errors}
 
 
 def reduce_result(result: Result, selection: Selection = DEFAULT) -> ReducedResult:
     """The typical value of each metric is the same one that `compare` uses."""
+    counted_cases = {name: replace(result.cases[name], samples=()) for name in result.counts}
     result = selection.apply(result)
     times, quartiles, slow_samples = {}, {}, {}
     for case in result.cases.values():
@@ -100,7 +101,8 @@ def reduce_result(result: Result, selection: Selection = DEFAULT) -> ReducedResu
     return ReducedResult(
         result.source,
         result.context,
-        {name: replace(case, samples=()) for name, case in result.cases.items() if case.errors},
+        {name: replace(c, samples=()) for name, c in result.cases.items() if c.errors}
+        | counted_cases,
         tuple(replace(check, description="") for check in result.checks),
         processes=result.processes,
         times=times,
@@ -167,7 +169,11 @@ def without_copies(runs: Sequence[ReducedResult]) -> tuple[list[ReducedResult], 
     originals: dict[object, ReducedResult] = {}
     warnings = []
     for run in with_revisions(runs):
-        content = run.context.origin, hash(frozenset(run.times.items())), run.checks
+        content = (
+            run.context.origin,
+            hash(frozenset((*run.times.items(), *run.counts.items()))),
+            run.checks,
+        )
         if (original := originals.setdefault(content, run)) is not run:
             warnings.append(f"{run.source} is a copy of {original.source}, so it is counted once")
     return list(originals.values()), warnings

@@ -26,7 +26,7 @@ def incomplete_runs(series: Series) -> Iterator[str]:
     only_rules = any(run.checks for run in point.runs) and not any(p.times for p in series.points)
     if all(run.context.incomplete for run in point.runs):
         yield f"{source} is incomplete: {point.runs[0].context.incomplete}"
-    elif not any(point.times.values()) and not only_rules:
+    elif not (any(point.times.values()) or only_rules or any(run.counts for run in point.runs)):
         yield f"{source} has no valid measurement"
 
 

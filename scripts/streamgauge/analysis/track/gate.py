@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from streamgauge.analysis.counts import having
 from streamgauge.analysis.statistics.steps import MIN_LEVEL_POINTS
+from streamgauge.analysis.track import counts
 from streamgauge.analysis.track.history import Point, Series, rank
 from streamgauge.analysis.track.tracking import Change, Outcome, Timeline, Tracking
 
@@ -27,7 +29,7 @@ class Verdict:
     gaps: Sequence[str]  # Missing or damaged data.
     cleared: Sequence[Timeline]
     undecided: Sequence[Timeline]
-    doubts: Sequence[str]  # What is undecided about series, rules and failing cases.
+    doubts: Sequence[str]  # What is undecided about series, rules, counts and failing cases.
     drifts: Sequence[tuple[Timeline, Change]]  # The drifts for the worse that are recent.
 
     @property
@@ -80,6 +82,8 @@ def decide(tracking: Tracking) -> Verdict:
                 regressions.append(f"rule {rule.id} newly fails")
             elif rule.before == "pass":
                 doubts.append(f"rule {rule.id} went from pass to {rule.after}")
+        regressions += having(counts.newest(series), "worse")
+        doubts += counts.doubts(series)
         errors = filter(None, (run.context.checks_error for run in last.runs))
         doubts += [f"the rules were not checked: {error}" for error in errors]
     return Verdict(

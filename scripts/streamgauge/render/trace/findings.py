@@ -82,7 +82,7 @@ def idle_time(idle_ns: int, explained_ns: int) -> str:
 
 def _aftermath(finding: Finding) -> str:
     if not (after := finding.aftermath):
-        return ""
+        return "The trace does not show what the GPU was doing." * finding.is_blocking
     them = "it" if finding.count == 1 else "them"
     if after.was_idle == finding.count:
         return f"The GPU had no work during {them}, so the host was not waiting for the GPU."

@@ -40,11 +40,14 @@ def summary(profile: Profile) -> str:
     if profile.why_no_idle:
         return f"{text} The effect on the GPU is unknown, because {profile.why_no_idle}."
     gpus = len({stream.device for stream in profile.trace.streams})
-    gpu = "GPU" if gpus == 1 else f"{gpus} GPUs together"
+    gpu, was = ("GPU", "was") if gpus == 1 else (f"{gpus} GPUs", "were")
     if blocked.idle_ns:
         idle = findings.idle_time(blocked.idle_ns, blocked.explained_ns)
         text += f" Directly afterwards, the {gpu} sat idle for {idle}."
-    return f"{text} In the whole trace, the {gpu} had no work for {duration(profile.gpu_idle_ns)}."
+    total = (
+        f"idle for {duration(profile.gpu_idle_ns)} in all" if profile.gpu_idle_ns else "never idle"
+    )
+    return f"{text} Between the first and the last traced work, the {gpu} {was} {total}."
 
 
 def share(fraction: float | None) -> str:
@@ -82,7 +85,7 @@ def baseline(profile: Profile) -> str:
         cause = f"There is no built-in reference for {traced}"
         return (
             f"{cause if traced else 'The trace does not name its GPU'}. To see what each call "
-            "costs without a profiler, pass a result of `streamgauge run` to --baseline."
+            "costs without a profiler, pass a result of streamgauge run to --baseline."
         )
     run = profile.baseline[0]
     measured = run.context.device_name or "an unnamed device"

@@ -31,8 +31,9 @@ def ticks(excerpt: Excerpt) -> list[int]:
 def lanes(excerpt: Excerpt) -> Iterator[tuple[str, Sequence[Bar]]]:
     for thread, bars in excerpt.threads.items():
         yield f"Thread {thread.id}", bars
+    several = len({stream.device for stream in excerpt.streams}) > 1
     for stream, bars in excerpt.streams.items():
-        yield f"GPU {stream.device} stream {stream.id}", bars
+        yield f"Stream {stream.id}" + f", GPU {stream.device}" * several, bars
 
 
 def title(excerpt: Excerpt) -> str:
