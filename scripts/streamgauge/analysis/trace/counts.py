@@ -22,7 +22,10 @@ def measurements(trace: Trace, steps: Steps, by_program: Mask) -> Iterator[Measu
             each, per = steps.calls_in_each(selected).tolist(), "step"
         else:  # The number of launches shows whether two traces cover the same work.
             launches = int(trace.is_call("launch").sum())
-            each, per = [int(selected.sum())], f"trace of {launches:,} launches"
+            each, per = (
+                [int(selected.sum())],
+                f"trace of {launches:,} launch{'es' * (launches != 1)}",
+            )
         time = int(trace.calls.duration[selected].sum()) / len(each)
         count = Count(tuple(each), per)
         return Measurement(name, name, (), description, time, time, count=count)
