@@ -143,11 +143,7 @@ def test_the_first_trace_of_a_history_has_no_verdict(save):
 def test_counts_share_a_history_with_times(save, tmp_path):
     save(training([1, 1]), training([2, 2]))
     for n in range(2):
-        store(tmp_path / "history/times", n, {"a": 100}, commit=str(n) * 40, date=None)
-    for file in (tmp_path / "history/times").iterdir():
-        document = json.loads(file.read_text())
-        document["context"]["date"] = "2100-01-01T00:00:00"
-        file.write_text(json.dumps(document))
+        store(tmp_path / "history", n, {"a": 100}, commit=str(n) * 40)
     found = json.loads(invoke("track", "history", "--series=ci", "--format=json").stdout)["newest"]
     assert found["regressions"] == ["trace/host_waits rose from 1 to 2 per step"]
     assert [each["name"] for each in found["cases"]] == ["a"]

@@ -3,7 +3,15 @@
 from collections.abc import Iterator
 
 from streamgauge.analysis.trace.profile import Profile
-from streamgauge.render.document import Definitions, Document, Notices, Paragraph, Section, Widget
+from streamgauge.render.document import (
+    Block,
+    Definitions,
+    Document,
+    Notices,
+    Paragraph,
+    Section,
+    Widget,
+)
 from streamgauge.render.numbers import count
 from streamgauge.render.table import Span
 from streamgauge.render.trace import findings, records, sentences, tables, timeline
@@ -32,7 +40,7 @@ def _sections(profile: Profile) -> Iterator[Section]:
     described, title = _described(profile), "Findings, by host time"
     rest = len(profile.findings) - len(described.entries)
     more = f"--output and --format json also list {count(rest, 'smaller finding')}."
-    shortened = [described, *([Paragraph.of(more, "muted")] if rest else [])]
+    shortened: list[Block] = [described, *([Paragraph.of(more, "muted")] if rest else [])]
     yield Section(shortened, title, views=["summary"])
     yield Section([described], title, id="findings", views=["page"])
     if profile.excerpts:
