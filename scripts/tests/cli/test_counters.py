@@ -4,8 +4,9 @@ import pytest
 from invented_histories import invoke, noisy, reported, store
 from result_documents import processes, row, run
 
+from streamgauge.analysis.compare.groups import groups
 from streamgauge.analysis.compare.stored import compare
-from streamgauge.render.compare.sentences import headline
+from streamgauge.render.compare.sentences import tally
 from streamgauge.render.compare.tables import changes
 
 NAME = "overlap/queue_depth"
@@ -41,11 +42,11 @@ def test_a_long_comparison_lists_what_changed_with_the_worst_first():
         return run(processes(NAME, 100, depth=depth, p99=p99), *steady, top=top)
 
     found = compare([side(1000, 200)], [side(250, 400)])
-    assert [[cell.text for cell in each[:2]] for each in changes(found).rows] == [
-        [f"{NAME} depth", "worse"],
-        [f"{NAME} p99", "worse"],
+    assert [[cell.text for cell in each[:2]] for each in changes(found, groups(found)).rows] == [
+        [f"depth of {NAME}", "4.00\N{MULTIPLICATION SIGN} worse"],
+        [f"p99 of {NAME}", "2.00\N{MULTIPLICATION SIGN} worse"],
     ]
-    assert headline(found) == "42 cases: 41 same, 1 skipped; 2 counters worse"
+    assert tally(found) == "42 cases: 41 same, 1 skipped; 2 counters worse"
 
 
 @pytest.mark.parametrize(("better", "verdict"), [("higher", "worse"), ("lower", "better")])
@@ -59,7 +60,7 @@ def test_track_reports_steps_of_counters_separately_from_steps_of_times(tmp_path
     assert (step["before_ns"], step["before"]) == (None, pytest.approx(1021))
     text = invoke("track", tmp_path).stdout
     assert f"1 step in 30 commits: 1 counter {verdict}" in text
-    assert "1,021 launches to 509 launches" in text
+    assert "1,021 launches 509 launches" in " ".join(text.split())
 
 
 @pytest.mark.parametrize(("newest", "status"), [(500, 1), (2000, 0)])

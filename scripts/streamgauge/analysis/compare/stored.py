@@ -1,14 +1,13 @@
 """Compares stored results. Each file is one run, and each process in it is one sample."""
 
 import math
-import shlex
 import statistics
 from collections.abc import Sequence
 from dataclasses import replace
 
 from streamgauge.analysis import counts
 from streamgauge.analysis.common_shift import common_shift
-from streamgauge.analysis.compare import changes, tails, work
+from streamgauge.analysis.compare import changes, reproduce, tails, work
 from streamgauge.analysis.compare.comparison import Comparison, Row, Side
 from streamgauge.analysis.compare.verdicts import Criteria, Metric, judge
 from streamgauge.analysis.metrics import DEFAULT, Selection
@@ -50,9 +49,13 @@ def compare(
     criteria = Criteria(margin, selection, by_ratio_alone=threshold is not None)
     rows, counters = judge(base, new, _estimate, criteria)
     rows = tuple(work.check(tails.check_stored(row, *chosen), *sides) for row in rows)
+    before, after = map(_side, labels, (base, new), chosen)
+    flags = [f"--metric={selection.time}"] * (selection.time != DEFAULT.time)
+    flags += [f"--counter={name}={better}" for name, better in selection.directions.items()]
+    limit = f"--{'margin' if threshold is None else 'threshold'}={100 * margin:g}"
     return Comparison(
-        _side(labels[0], base),
-        _side(labels[1], new),
+        before,
+        after,
         "stored" if threshold is None else "threshold",
         margin,
         rows,
@@ -66,7 +69,8 @@ def compare(
         rules_missing=rules_missing,
         counts=counts.changes(*map(counts.pooled, sides)),
         common_shift=common_shift({r.name: r.ratio for r in rows if r.ratio}, base, new, margin),
-        duel_command=_duel_command(base[0], new[0], margin, selection),
+        duel_command=reproduce.duel_command(before, after, [f"--margin={100 * margin:g}", *flags]),
+        flags=tuple(flags if limit == "--margin=10" else [limit, *flags]),
     )
 
 
@@ -84,25 +88,6 @@ def _damage(base: Sequence[Result], new: Sequence[Result]) -> tuple[str, ...]:
             f"the rules did not run for {r.source} ({r.context.checks_error})" for r in failed
         ]
     return tuple(dict.fromkeys(found))
-
-
-def _duel_command(
-    base: Result, new: Result, margin: float, selection: Selection
-) -> tuple[str, ...]:
-    """Uses placeholders unless the files name two different benchmark commands."""
-    if base.context.measured_with or new.context.measured_with:
-        return ()  # A duel runs only Google Benchmark programs.
-    commands = [
-        shlex.join([c.executable, *([f"--device={c.device}"] if c.device else [])])
-        for c in (base.context, new.context)
-        if c.executable
-    ]
-    if len(set(commands)) < 2:
-        commands = ["BASE COMMAND", "NEW COMMAND"]
-    flags = [f"--margin={100 * margin:g}"]
-    flags += [f"--metric={selection.time}"] * (selection.time != DEFAULT.time)
-    flags += [f"--counter={name}={better}" for name, better in selection.directions.items()]
-    return "streamgauge", "duel", *commands, *flags
 
 
 def _estimate(metric: Metric, _comparisons: int) -> intervals.Estimate:
@@ -140,9 +125,11 @@ def _one_sample(case: Case) -> Case:
     return replace(case, samples=(Sample(time, counters=counters),))
 
 
-def _side(label: str, runs: Sequence[Result]) -> Side:
+def _side(label: str, runs: Sequence[Result], with_repetitions: Sequence[Result]) -> Side:
     processes = sum(max((len(c.samples) for c in run.cases.values()), default=0) for run in runs)
-    return Side(label, len(runs), processes, any(run.on_cpu for run in runs))
+    return Side(
+        label, len(runs), processes, any(run.on_cpu for run in runs), tuple(with_repetitions)
+    )
 
 
 def _floor_warning(rows: Sequence[Row], margin: float) -> list[str]:

@@ -29,6 +29,11 @@ class Difference:
     def ratio(self) -> float:
         return self.slower / self.faster
 
+    @property
+    def distance(self) -> float:
+        """The larger median divided by the smaller one."""
+        return max(self.ratio, 1 / self.ratio)
+
 
 @dataclass(frozen=True, slots=True)
 class Split:
@@ -38,6 +43,10 @@ class Split:
     # For each context key that separates the groups, its values in the slower and the faster one.
     explained_by: Mapping[str, tuple[Sequence[str], Sequence[str]]]
     common_shift: CommonShift | None
+
+    @property
+    def is_single_device(self) -> bool:
+        return len(self.slower) == 1
 
     def findings(self) -> Iterator[Finding]:
         """Compares each slower member with the median of the faster ones."""
