@@ -29,15 +29,16 @@ class CountChange:
 
     def __str__(self) -> str:
         if self.doubt:
-            return f"{self.name} {self.doubt}"
+            return self.doubt
         way = "rose" if self.verdict == "worse" else "went"
         return f"{self.name} {way} from {self.before} to {self.after} per {self.before.per}"
 
 
 def pooled(runs: Iterable[Result]) -> dict[str, Count]:
-    """Joins the steps of several traces. If they counted in different units, the last one wins."""
+    """Joins the steps of the whole traces. If their units differ, the last one applies."""
     found: dict[str, Count] = {}
-    for name, count in (each for run in runs for each in run.counts.items()):
+    whole = (run for run in runs if not run.context.incomplete)
+    for name, count in (each for run in whole for each in run.counts.items()):
         earlier = found[name].each if name in found and found[name].per == count.per else ()
         found[name] = Count(earlier + count.each, count.per)
     return found
@@ -48,18 +49,19 @@ def changes(base: Counts, new: Counts) -> tuple[CountChange, ...]:
 
 
 def having(found: Iterable[CountChange], verdict: Verdict) -> list[str]:
-    return [str(each) for each in found if each.verdict == verdict]
+    """Describes the changes with one verdict. A doubt that several share is given once."""
+    return list(dict.fromkeys(str(each) for each in found if each.verdict == verdict))
 
 
 def _change(name: str, before: Count, after: Count | None) -> CountChange:
     if not after:
-        doubt = "is no longer counted"
+        doubt = f"{name} is no longer counted"
     elif before.per != after.per:
-        doubt = f"was counted per {before.per}, and now per {after.per}"
+        doubt = f"the calls were counted per {before.per}, and now per {after.per}"
     elif _rose(before.each, after.each):
         return CountChange(name, "worse", before, after)
     elif not _covers(before.each, after.each):
-        doubt = "is higher in only some steps"
+        doubt = f"{name} is higher in only some steps"
     else:
         verdict: Verdict = "better" if _rose(after.each, before.each) else "same"
         return CountChange(name, verdict, before, after)

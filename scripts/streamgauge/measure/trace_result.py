@@ -9,10 +9,9 @@ from streamgauge.errors import StreamgaugeError
 from streamgauge.measure.working_tree import commit_context
 from streamgauge.results import write
 from streamgauge.results.json_writer import encode_result
+from streamgauge.results.model import Count
 from streamgauge.results.read import load
 from streamgauge.version import VERSION
-
-_TOOL = "streamgauge trace"
 
 
 def check_target(path: Path) -> None:
@@ -20,9 +19,11 @@ def check_target(path: Path) -> None:
     if path.suffix.lower() != ".json" or path.name.startswith("."):
         raise StreamgaugeError(f"--save {path} must end in .json and not start with a dot")
     with contextlib.suppress(StreamgaugeError):
-        if not path.exists() or load(path).context.measured_with == _TOOL:
+        if not path.exists() or load(path).context.measured_with == Count.TOOL:
             return
-    raise StreamgaugeError(f"--save {path} exists and was not saved by {_TOOL}; use another name")
+    raise StreamgaugeError(
+        f"--save {path} exists and was not saved by {Count.TOOL}; use another name"
+    )
 
 
 def save(profile: Profile, path: Path, commit: str | None) -> None:
@@ -31,7 +32,7 @@ def save(profile: Profile, path: Path, commit: str | None) -> None:
         raise StreamgaugeError(f"{trace.source}: has no CUDA or HIP calls, so nothing was saved")
     context = {
         "date": datetime.now().astimezone().isoformat(),
-        "measured_with": _TOOL,
+        "measured_with": Count.TOOL,
         "streamgauge_version": VERSION,
         "profiler": trace.profiler,
         "device_name": trace.device_name,

@@ -1,6 +1,9 @@
 """Shows the exact counts from traces, for `compare` and `track`."""
 
-from streamgauge.analysis.counts import CountChange
+from collections.abc import Sequence
+
+from streamgauge.analysis.counts import CountChange, having
+from streamgauge.render.numbers import count
 from streamgauge.render.table import Cell, Column, Tone
 
 TITLE = "Calls counted in traces"
@@ -11,6 +14,15 @@ COLUMNS = [
 ]
 
 _TONES: dict[str, Tone] = {"worse": "bad", "better": "good", "inconclusive": "warn"}
+
+
+def clause(changes: Sequence[CountChange]) -> str:
+    """Names the counts that rose or, if none did, says whether all could be judged."""
+    if worse := having(changes, "worse"):
+        return " and ".join(worse)
+    if unsure := sum(each.verdict == "inconclusive" for each in changes):
+        return f"{count(unsure, 'count')} could not be judged"
+    return "no count rose" * bool(changes)
 
 
 def cells(change: CountChange) -> list[Cell]:
@@ -30,4 +42,16 @@ def record(change: CountChange) -> dict[str, object]:
         "before": change.before.each,
         "after": change.after.each if change.after else None,
         "detail": change.doubt or None,
+    }
+
+
+def csv_record(change: CountChange) -> dict[str, object]:
+    """Uses the columns of a counter. Its values are the means over the steps."""
+    return {
+        "name": change.name,
+        "counter": "count",
+        "verdict": change.verdict,
+        "detail": change.doubt,
+        "base": change.before.mean,
+        "new": change.after.mean if change.after else None,
     }

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import ClassVar, Literal
 
 from streamgauge.results.context import Context
 
@@ -25,12 +25,18 @@ class Counter:
 class Count:
     """How often a program made a call. It is exact, so one run is enough for a verdict."""
 
+    TOOL: ClassVar[str] = "streamgauge trace"  # The `measured_with` of a file with counts.
+
     each: tuple[int, ...]  # The number of calls in each step.
     per: str  # "step", or a description of the whole trace if it has no steps.
 
+    @property
+    def mean(self) -> float:
+        return sum(self.each) / len(self.each)
+
     def __str__(self) -> str:
-        least, most, mean = min(self.each), max(self.each), sum(self.each) / len(self.each)
-        return f"{least:,}" + f"\N{EN DASH}{most:,} (mean {mean:,.2f})" * (least != most)
+        least, most = min(self.each), max(self.each)
+        return f"{least:,}" + f"\N{EN DASH}{most:,} (mean {self.mean:,.2f})" * (least != most)
 
 
 @dataclass(frozen=True, slots=True)

@@ -127,6 +127,14 @@ def test_a_truncated_trace_does_not_pass(save, tmp_path):
         assert (done.exit_code, "the trace is truncated" in done.stderr) == (1, True)
 
 
+def test_track_skips_a_truncated_trace_of_an_earlier_commit(save, tmp_path):
+    save(training([1] * 4), training([0] * 4))
+    (tmp_path / "1.trace").write_bytes((tmp_path / "1.trace").read_bytes()[:-10])
+    invoke("trace", "1.trace", "--save=history/1.json", "--commit", "1" * 40)
+    invoke("trace", "0.trace", "--save=history/2.json", "--commit", "2" * 40)
+    assert invoke("track", "history", STRICT).exit_code == 0
+
+
 def test_track_blames_only_the_commit_that_added_the_call(save):
     save(training([1, 1]), training([2, 2]), training([2, 2]))
     done = invoke("track", "history", STRICT, "--format=json", "--output=site")

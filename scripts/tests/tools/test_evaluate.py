@@ -68,3 +68,11 @@ def test_a_backfill_is_exact_only_if_it_names_one_commit_and_nothing_else(script
     assert not is_exact(machine_steps=[step])
     assert not is_exact(steps=[step | {"latest_commit": "d"}])
     assert not is_exact(steps=[step], drifts=[step | {"name": "other"}])
+
+
+def test_the_speed_of_trace_is_measured_on_a_trace_that_it_counts_correctly(
+    script, monkeypatch, capsys
+):
+    monkeypatch.setattr("sys.argv", ["trace_speed.py", "--megabytes=1"])
+    script("trace_speed").main()
+    assert capsys.readouterr().out.splitlines()[2].startswith("| 2 | 7,998 |")

@@ -9,6 +9,7 @@ from typing import Literal
 from streamgauge.analysis.compare import reproduce
 from streamgauge.analysis.compare.comparison import Comparison, Row
 from streamgauge.results.duel import MAX_PAIRS
+from streamgauge.results.model import Count
 
 Outcome = Literal["regression", "no regression", "cannot tell"]
 
@@ -67,6 +68,9 @@ def _machine_may_explain(comparison: Comparison) -> bool:
 
 def _remedy(comparison: Comparison) -> tuple[str, str]:
     rows, shift = comparison.undecided_rows, comparison.common_shift
+    if comparison.new.context.measured_with == Count.TOOL and not rows:
+        advice = "Trace the same marked steps on both sides, and save each trace"
+        return advice, "streamgauge trace FILE --save RESULT.json"
     noisy = [row for row in rows if row.verdict == "inconclusive"]
     everything = comparison.damage or (shift and shift.machine_changed)
     if comparison.undecided_rules and not (rows or everything):

@@ -9,11 +9,18 @@ from streamgauge.analysis.track.history import Point, Series
 
 
 def transitions(series: Series) -> Iterator[tuple[Point, tuple[CountChange, ...]]]:
-    """Includes the newest point even without counts, so that their loss is noticed."""
+    """If the previous commit has counts and the newest one has none, that is a change too."""
     pooled = [(point, counts.pooled(point.runs)) for point in series.points]
-    kept = [(point, own) for point, own in pooled if own or point is series.points[-1]]
+    is_lost = len(pooled) > 1 and pooled[-2][1] and not pooled[-1][1]
+    kept = [each for each in pooled if each[1]] + (pooled[-1:] if is_lost else [])
     for (_, before), (point, after) in pairwise(kept):
         yield point, counts.changes(before, after)
+
+
+def changed(series: Series) -> list[tuple[Point, CountChange]]:
+    """Newest first."""
+    found = reversed(list(transitions(series)))
+    return [(point, each) for point, own in found for each in own if each.verdict != "same"]
 
 
 def newest(series: Series) -> tuple[CountChange, ...]:
@@ -21,6 +28,6 @@ def newest(series: Series) -> tuple[CountChange, ...]:
 
 
 def doubts(series: Series) -> list[str]:
-    if any(run.counts for run in series.points[-1].runs) and not newest(series):
+    if counts.pooled(series.points[-1].runs) and not newest(series):
         return ["no earlier commit has counts from a trace"]
     return counts.having(newest(series), "inconclusive")

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from streamgauge.analysis.compare.comparison import Comparison, Row
 from streamgauge.analysis.compare.groups import Group, factor
-from streamgauge.render import numbers
+from streamgauge.render import counts, numbers
 from streamgauge.render.compare import setups
 from streamgauge.render.numbers import count
 from streamgauge.results.sides import device_of
@@ -24,7 +24,7 @@ def finding(comparison: Comparison, groups: Sequence[Group], named: int = 2) -> 
     confirmed = _bad_or_all([group for group in groups if group.confirmed])
     is_bad = any(group.direction != "faster" for group in confirmed)
     doubtful = [] if is_bad else _bad_or_all([group for group in groups if not group.confirmed])
-    clauses = [*_failures(comparison)]
+    clauses = [*_failures(comparison), counts.clause(comparison.counts)]
     if confirmed:
         clauses.insert(0 if is_bad else len(clauses), _clause(comparison, confirmed, named))
     if doubtful:
@@ -119,7 +119,7 @@ def _failures(comparison: Comparison) -> Iterator[str]:
 
 def _unchanged(comparison: Comparison, *, states_doubt: bool) -> str:
     if not any(row.compared for row in comparison.rows):
-        return "no case could be compared"
+        return "no case could be compared" * (not comparison.counts or bool(comparison.rows))
     margin = f"{100 * comparison.margin:g}%"
     if doubt := _undecided(comparison):
         within = f"the measured times are within {margin} of each other"

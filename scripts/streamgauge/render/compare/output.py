@@ -6,6 +6,7 @@ from functools import partial
 from streamgauge.analysis.compare.comparison import Comparison, Row
 from streamgauge.analysis.compare.conclusion import Conclusion, Outcome
 from streamgauge.analysis.compare.groups import Group, direction, groups
+from streamgauge.render import counts
 from streamgauge.render.compare import (
     details,
     findings,
@@ -16,7 +17,7 @@ from streamgauge.render.compare import (
     tables,
 )
 from streamgauge.render.document import Block, Document, Paragraph, Plot, Section, View
-from streamgauge.render.table import Span, Tone
+from streamgauge.render.table import Span, Table, Tone
 
 _TONES: dict[Outcome, Tone] = {"regression": "bad", "no regression": "good", "cannot tell": "warn"}
 _MAX_NAMED_ROWS = 40  # A plot with more rows has no room for their names.
@@ -33,7 +34,13 @@ def build(comparison: Comparison, conclusion: Conclusion) -> Document:
         sources=setups.sources(comparison),
         notes=list(_notes(comparison, conclusion)),
         warnings=comparison.warnings,
-        sections=[*_terminal(comparison, changed), *_report(comparison, changed)],
+        sections=[
+            *_terminal(comparison, changed),
+            Section(
+                [Table(counts.COLUMNS, list(map(counts.cells, comparison.counts)))], counts.TITLE
+            ),
+            *_report(comparison, changed),
+        ],
         records=records.csv_records(comparison),
         data=records.json_data(comparison, conclusion),
     )

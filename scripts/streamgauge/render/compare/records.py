@@ -5,6 +5,7 @@ from dataclasses import asdict
 from streamgauge.analysis.compare.comparison import Comparison, Row, Side
 from streamgauge.analysis.compare.conclusion import Conclusion
 from streamgauge.analysis.compare.groups import family_geomean
+from streamgauge.render import counts
 from streamgauge.render.document import Records
 
 _CSV_FIELDS = (
@@ -14,7 +15,8 @@ _CSV_FIELDS = (
 
 
 def csv_records(comparison: Comparison) -> Records:
-    return Records(_CSV_FIELDS, [_record(row) for row in comparison.rows + comparison.counters])
+    rows = [*map(_record, comparison.rows + comparison.counters)]
+    return Records(_CSV_FIELDS, [*rows, *map(counts.csv_record, comparison.counts)])
 
 
 def json_data(comparison: Comparison, conclusion: Conclusion) -> dict[str, object]:
@@ -30,6 +32,7 @@ def json_data(comparison: Comparison, conclusion: Conclusion) -> dict[str, objec
         "geomean": comparison.geomean,
         "family_geomean": family_geomean(comparison),
         "counters": [_record(row) for row in comparison.counters],
+        "counts": list(map(counts.record, comparison.counts)),
         "mode": comparison.mode,
         "margin": comparison.margin,
         "detectable": {"median": median, "noisiest": noisiest},

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from streamgauge.analysis.compare.comparison import Comparison, Reason, Row
 from streamgauge.analysis.compare.conclusion import Conclusion
 from streamgauge.analysis.compare.groups import family_geomean
+from streamgauge.analysis.counts import having
 from streamgauge.render.numbers import count, percent, precise_ratio, upper_bound
 
 _MAX_REASONS = 3
@@ -41,6 +42,11 @@ def tally(comparison: Comparison) -> str:
     )
     parts = [f"{counts[key]:,} {word}" for key, word in _TALLY_WORDS.items() if counts[key]]
     text = f"{count(len(comparison.rows), 'case')}: {', '.join(parts) or 'none compared'}"
+    if comparison.counts:
+        text = (
+            f"{text}; " * bool(comparison.rows)
+            + f"{count(len(comparison.counts), 'count')} from traces"
+        )
     if worse := sum(row.verdict == "slower" for row in comparison.counters):
         text += f"; {count(worse, 'counter')} worse"
     if failing := sum(rule.new == "fail" for rule in comparison.rules):
@@ -84,7 +90,8 @@ def caveats(comparison: Comparison, concluded: Conclusion) -> Iterator[str]:
 
 def method(comparison: Comparison) -> Iterator[str]:
     """States the method, the overall ratio, and how small a slowdown could have been detected."""
-    yield _method(comparison)
+    if comparison.rows:
+        yield _method(comparison)
     if comparison.metric == "cpu_time":
         yield "The times are CPU times."
     if sum(bool(row.ratio) for row in comparison.rows) > 1:
@@ -149,6 +156,7 @@ def _doubts(comparison: Comparison) -> Iterator[str]:
     for doubt, rows in alike.items():
         cases = {row.name for row in rows}
         yield doubt.format(count(len(cases), "case") if rows[1:] else rows[0].title)
+    yield from having(comparison.counts, "inconclusive")
     yield from comparison.undecided_rules
 
 

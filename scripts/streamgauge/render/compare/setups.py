@@ -51,7 +51,7 @@ def sources(comparison: Comparison) -> list[Paragraph]:
             CPU_NOTE * (side.on_cpu and not both_on_cpu),
             _driver(side),
             _dates(side),
-            ", ".join([*sizes, count(side.processes, "process")]),
+            ", ".join(sizes + [count(side.processes, "process")] * bool(side.processes)),
         ]
         lines[name] = f"{side.label} ({'; '.join(filter(None, facts))})"
     return [Paragraph([Span(name, bold=True), Span(text)]) for name, text in lines.items() if text]

@@ -19,6 +19,8 @@ _TITLES: dict[Kind, str] = {
 def build(tracking: Tracking, verdict: Verdict, invocation: Invocation) -> Document:
     links = Links.of(tracking)
     title, tone = headline(tracking, verdict)
+    method = f"{sentences.history(tracking)} {sentences.method(tracking)}"
+    plots = [timelines.widget(tracking, links)] if tracking.timelines else []
 
     def changes(view: View) -> list[Section]:
         return [
@@ -42,7 +44,7 @@ def build(tracking: Tracking, verdict: Verdict, invocation: Invocation) -> Docum
         ],
         notes=[
             *notes(tracking, verdict, invocation),
-            Paragraph.of(f"{sentences.history(tracking)} {sentences.method(tracking)}"),
+            *([Paragraph.of(method)] if tracking.timelines else []),
         ],
         warnings=tracking.warnings,
         sections=[
@@ -50,9 +52,8 @@ def build(tracking: Tracking, verdict: Verdict, invocation: Invocation) -> Docum
             *changes("summary"),
             Section([tables.commits(tracking, links)], "Changes by commit", views=["page"]),
             Section([tables.rules(tracking)], "Rules whose outcome changed"),
-            Section(
-                [timelines.widget(tracking, links)], "Timelines", id="timelines", views=["page"]
-            ),
+            Section([tables.count_changes(tracking)], "Counts from traces that changed"),
+            Section(plots, "Timelines", id="timelines", views=["page"]),
             *changes("page"),
             Section([tables.setup_changes(tracking)], "Changes to the machine and its tools"),
         ],

@@ -3,9 +3,11 @@
 from dataclasses import asdict
 
 from streamgauge.analysis.common_shift import CommonShift
+from streamgauge.analysis.track.counts import changed
 from streamgauge.analysis.track.gate import Verdict
 from streamgauge.analysis.track.history import RuleTransition, Series
 from streamgauge.analysis.track.tracking import Change, Kind, Outcome, Timeline, Tracking
+from streamgauge.render import counts
 from streamgauge.render.document import Records
 from streamgauge.render.track import sentences
 from streamgauge.render.track.verdict import CAVEATS, Invocation, lines
@@ -52,6 +54,11 @@ def json_data(tracking: Tracking, verdict: Verdict, invocation: Invocation) -> d
         },
         "series": [_series(series) for series in tracking.series],
         "rules": [_rule(series, rule) for series in tracking.series for rule in series.rules],
+        "counts": [
+            {"series": series.name, "commit": point.commit, **counts.record(change)}
+            for series in tracking.series
+            for point, change in changed(series)
+        ],
         "order": "ancestry" if tracking.by_ancestry else "date",
         "margin": tracking.margin,
         "warnings": tracking.warnings,

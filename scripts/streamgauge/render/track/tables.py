@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from streamgauge.analysis.track.counts import changed
 from streamgauge.analysis.track.history import Series, rank
 from streamgauge.analysis.track.tracking import Change, Kind, Timeline, Tracking
+from streamgauge.render import counts
 from streamgauge.render.document import Block, Paragraph
 from streamgauge.render.numbers import count, quantity
 from streamgauge.render.table import Cell, Column, Span, Table
@@ -87,6 +89,15 @@ def rules(tracking: Tracking) -> Table:
             rows.append((series, cells))
     titles = ("Rule", "Before", "After", "Previous commit", "Commit", "Machine change", "Detail")
     return replace(_table(tracking, [*map(Column, titles)], rows), id="rule-changes", stacked=True)
+
+
+def count_changes(tracking: Tracking) -> Table:
+    rows = [
+        (series, [*counts.cells(change), Cell.of(sentences.commit(tracking, point))])
+        for series in tracking.series
+        for point, change in changed(series)
+    ]
+    return replace(_table(tracking, [*counts.COLUMNS, Column("Commit")], rows), stacked=True)
 
 
 def setup_changes(tracking: Tracking) -> Table:

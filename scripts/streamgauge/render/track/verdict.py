@@ -49,6 +49,8 @@ def headline(tracking: Tracking, verdict: Verdict) -> tuple[str, Tone]:
         return f"{newest} regresses: {_regressions(tracking, verdict)[0]}", "bad"
     if verdict.outcome == "cannot tell":
         return f"There is no verdict on the newest commit{_unconfirmed(tracking, verdict)}", "warn"
+    if not verdict.cleared and _has_counts(tracking):
+        return f"{newest} shows no regression, because no count rose", "good"
     if not verdict.cleared:
         return f"{newest} has no times to judge, and no rule newly fails", "muted"
     text = f"{newest} shows {_bound(verdict)}"
@@ -153,9 +155,15 @@ def _summary(tracking: Tracking, verdict: Verdict) -> str:
     if verdict.outcome == "cannot tell":
         rest = f" Apart from those below, there is {bound} in {cleared}." if verdict.cleared else ""
         return f"Cannot tell whether the {newest} regresses.{rest}"
+    if not verdict.cleared and _has_counts(tracking):
+        return f"The {newest} shows no regression, because no count rose."
     if not verdict.cleared:
         return f"The {newest} has no times to judge, and no rule newly fails."
     return f"The {newest} shows {bound} in {cleared}. {_detectable(verdict.cleared)}"
+
+
+def _has_counts(tracking: Tracking) -> bool:
+    return any(run.counts for series in tracking.current for run in series.points[-1].runs)
 
 
 def _bound(verdict: Verdict) -> str:
