@@ -10,7 +10,7 @@ from importlib.util import find_spec
 
 _MINIMUM_VERSION = (3, 10)
 _MINIMUM_TYPER = (0, 18)
-_REQUIRED_PACKAGES = ("ijson", "jinja2", "matplotlib", "numpy", "rich", "scipy", "typer")
+_REQUIRED_PACKAGES = ("jinja2", "matplotlib", "numpy", "rich", "scipy", "typer")
 
 
 def main() -> None:

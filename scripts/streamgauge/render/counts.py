@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from streamgauge.analysis.counts import CountChange, having
+from streamgauge.render.document import Section
 from streamgauge.render.numbers import count
-from streamgauge.render.table import Cell, Column, Tone
+from streamgauge.render.table import Cell, Column, Table, Tone
 
-TITLE = "Calls counted in traces"
 COLUMNS = [
     Column("Case"),
     Column("Verdict"),
@@ -23,6 +23,11 @@ def clause(changes: Sequence[CountChange]) -> str:
     if unsure := sum(each.verdict == "inconclusive" for each in changes):
         return f"{count(unsure, 'count')} could not be judged"
     return "no count rose" * bool(changes)
+
+
+def section(changes: Sequence[CountChange]) -> Section:
+    table = Table(COLUMNS, list(map(cells, changes)), id="counts", stacked=True)
+    return Section([table], "Calls counted in traces")
 
 
 def cells(change: CountChange) -> list[Cell]:

@@ -7,10 +7,11 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
 from streamgauge.results.google_benchmark import errors_from
-from streamgauge.traces import nsight, pytorch
+from streamgauge.traces import nsight
 from streamgauge.traces.model import Trace
 
 MAX_BYTES = 4 * 2**30
@@ -41,6 +42,10 @@ def _load(path: Path) -> Trace:
         raise ValueError("is empty")
 
     if not next(_chunks(path)).startswith(b"SQLite format 3\0"):
+        if not find_spec("ijson"):  # A bundle's other commands must work without it.
+            raise ValueError("cannot be read without the package ijson; run `pip install ijson`")
+        from streamgauge.traces import pytorch
+
         trace = pytorch.read(_chunks(path), str(path))
     elif is_compressed:
         with tempfile.NamedTemporaryFile(prefix="streamgauge-") as copy:

@@ -249,4 +249,4 @@ def test_missing_python_packages_are_named():
     command = [sys.executable, "-S", *COMMAND[1:], "--version"]
     done = subprocess.run(command, env={"PYTHONPATH": source}, capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
-    assert "pip install ijson jinja2 matplotlib" in done.stderr
+    assert "pip install jinja2 matplotlib" in done.stderr

@@ -4,6 +4,7 @@ import contextlib
 import gzip
 import json
 import sqlite3
+import sys
 
 import pytest
 from invented_traces import US, Program, analysed, training
@@ -189,6 +190,13 @@ def test_too_many_events_are_refused(path, profiler, monkeypatch):
     monkeypatch.setattr(builder, "MAX_EVENTS", 10)
     with pytest.raises(StreamgaugeError, match="more than 10 events"):
         load(getattr(training([1, 1]), profiler)(path))
+
+
+def test_only_a_json_trace_needs_ijson(path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ijson", None)
+    assert len(load(training([1]).nsight(path)).calls) == 5
+    with pytest.raises(StreamgaugeError, match="pip install ijson"):
+        load(training([1]).pytorch(path))
 
 
 def test_a_database_with_another_schema_is_refused(path):

@@ -17,7 +17,7 @@ from streamgauge.render.compare import (
     tables,
 )
 from streamgauge.render.document import Block, Document, Paragraph, Plot, Section, View
-from streamgauge.render.table import Span, Table, Tone
+from streamgauge.render.table import Span, Tone
 
 _TONES: dict[Outcome, Tone] = {"regression": "bad", "no regression": "good", "cannot tell": "warn"}
 _MAX_NAMED_ROWS = 40  # A plot with more rows has no room for their names.
@@ -36,9 +36,7 @@ def build(comparison: Comparison, conclusion: Conclusion) -> Document:
         warnings=comparison.warnings,
         sections=[
             *_terminal(comparison, changed),
-            Section(
-                [Table(counts.COLUMNS, list(map(counts.cells, comparison.counts)))], counts.TITLE
-            ),
+            counts.section(comparison.counts),
             *_report(comparison, changed),
         ],
         records=records.csv_records(comparison),
