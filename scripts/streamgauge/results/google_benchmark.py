@@ -15,6 +15,7 @@ from streamgauge.results.model import (
     Better,
     Case,
     Check,
+    Count,
     Counter,
     ReadWarning,
     Result,
@@ -172,7 +173,21 @@ def _case(name: str, groups: Sequence[Group], entry: Row) -> Case:
         template=template,
         axes=axes,
         label=next((label for row in rows if (label := _text(row.get("label")))), ""),
+        count=_count(name, entry.get("count")) if samples else None,
     )
+
+
+def _count(case: str, entry: object) -> Count | None:
+    if not isinstance(entry, dict):
+        return None
+    each = entry.get("each")
+    if not (
+        each
+        and type(each) is list
+        and all(type(n) in (int, float) and 0 <= n < 2**53 for n in each)
+    ):
+        raise ValueError(f"the count of {case!r} needs a list of whole numbers in `each`")
+    return Count(tuple(map(int, each)), _text(entry.get("per")))
 
 
 def _axis(case: str, entry: Row) -> Axis:

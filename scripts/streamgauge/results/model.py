@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import ClassVar, Literal
 
 from streamgauge.results.context import Context
 
@@ -19,6 +19,24 @@ class Counter:
     name: str
     unit: str
     better: Better
+
+
+@dataclass(frozen=True, slots=True)
+class Count:
+    """How often a program made a call. It is exact, so one run is enough for a verdict."""
+
+    TOOL: ClassVar[str] = "streamgauge trace"  # The `measured_with` of a file with counts.
+
+    each: tuple[int, ...]  # The number of calls in each step.
+    per: str  # "step", or a description of the whole trace if it has no steps.
+
+    @property
+    def mean(self) -> float:
+        return sum(self.each) / len(self.each)
+
+    def __str__(self) -> str:
+        least, most = min(self.each), max(self.each)
+        return f"{least:,}" + f"\N{EN DASH}{most:,} (mean {self.mean:,.2f})" * (least != most)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +76,7 @@ class Case:
     template: str = ""  # The name with `{axis}` in place of each label. It defaults to the name.
     axes: tuple[Axis, ...] = ()
     label: str = ""  # The text that the case gave to Google Benchmark's `SetLabel`.
+    count: Count | None = None  # If a case has one, it is judged instead of the time.
 
     def __post_init__(self) -> None:
         if not self.template:
@@ -102,6 +121,10 @@ class Result:
     def contexts(self) -> tuple[Context, ...]:
         """`context` and `processes`, for finding a condition that any process of the run saw."""
         return self.context, *self.processes
+
+    @property
+    def counts(self) -> dict[str, Count]:
+        return {name: case.count for name, case in self.cases.items() if case.count}
 
     @property
     def sample_is_process(self) -> bool:

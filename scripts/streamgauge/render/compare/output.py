@@ -6,6 +6,7 @@ from functools import partial
 from streamgauge.analysis.compare.comparison import Comparison, Row
 from streamgauge.analysis.compare.conclusion import Conclusion, Outcome
 from streamgauge.analysis.compare.groups import Group, direction, groups
+from streamgauge.render import counts
 from streamgauge.render.compare import (
     details,
     findings,
@@ -33,7 +34,11 @@ def build(comparison: Comparison, conclusion: Conclusion) -> Document:
         sources=setups.sources(comparison),
         notes=list(_notes(comparison, conclusion)),
         warnings=comparison.warnings,
-        sections=[*_terminal(comparison, changed), *_report(comparison, changed)],
+        sections=[
+            *_terminal(comparison, changed),
+            counts.section(comparison.counts),
+            *_report(comparison, changed),
+        ],
         records=records.csv_records(comparison),
         data=records.json_data(comparison, conclusion),
     )
