@@ -30,7 +30,14 @@ FailOnRegression = Annotated[
     typer.Option(
         "--fail-on-regression",
         help="Exit with status 1 if a case is slower than its reference, a case or rule fails, "
-        "the run is incomplete, or no case has a reference.",
+        "the run is incomplete, or a key cost or every case could not be compared.",
+    ),
+]
+FailOnInconclusive = Annotated[
+    bool,
+    typer.Option(
+        "--fail-on-inconclusive",
+        help="Like --fail-on-regression, but also fail if there is no verdict.",
     ),
 ]
 Verbose = Annotated[bool, typer.Option("--verbose", help="Print the table of all cases.")]
@@ -43,6 +50,9 @@ def load_baseline(path: Path | None) -> list[Result]:
     from streamgauge.analysis.compare.changes import check_one_machine
 
     runs = load_runs(path)
+    for run in runs:
+        if run.context.incomplete or any(each.kind == "truncated" for each in run.warnings):
+            raise StreamgaugeError(f"{run.source}: is incomplete, so it cannot be a baseline")
     for device in {run.context.device for run in runs}:
         check_one_machine(str(path), [run for run in runs if run.context.device == device])
     if not any(case.samples for run in runs for case in run.cases.values()):
@@ -91,11 +101,16 @@ class Reporting:
             print(index)
 
 
-def apply_gate(shown: "Sequence[MeasuredDevice]") -> None:
-    """Implements --fail-on-regression."""
+def apply_gate(shown: "Sequence[MeasuredDevice]", *, strict: bool) -> None:
+    """Implements --fail-on-regression, or --fail-on-inconclusive if `strict` is true."""
     from streamgauge.render.report.status import reasons
 
-    if failed := [device for device in shown if not device.health.passes_gate]:
-        for device in failed:
-            note(f"failed: {device.label}: {reasons(device)}")
+    failed = [
+        device
+        for device in shown
+        if not (device.health.outcome == "no problem" if strict else device.health.passes_gate)
+    ]
+    for device in failed:
+        note(f"failed: {device.label}: {reasons(device)}")
+    if failed:
         raise typer.Exit(1)

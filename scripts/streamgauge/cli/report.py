@@ -27,6 +27,7 @@ def report(
     ] = None,
     baseline: health.Baseline = None,
     fail_on_regression: health.FailOnRegression = False,
+    fail_on_inconclusive: health.FailOnInconclusive = False,
     form: options.Format = options.TextOrJson.text,
     verbose: health.Verbose = False,
 ) -> None:
@@ -39,5 +40,5 @@ def report(
     check_device_count(len(results))
     reporting = health.Reporting(health.load_baseline(baseline), form, verbose, text_to_stderr=True)
     shown = reporting.report(results, output or default_folder())
-    if fail_on_regression:
-        health.apply_gate(shown)
+    if fail_on_regression or fail_on_inconclusive:
+        health.apply_gate(shown, strict=fail_on_inconclusive)

@@ -72,6 +72,7 @@ def run(
     ] = None,
     baseline: health.Baseline = None,
     fail_on_regression: health.FailOnRegression = False,
+    fail_on_inconclusive: health.FailOnInconclusive = False,
     form: options.Format = options.TextOrJson.text,
     verbose: health.Verbose = False,
     python: Annotated[
@@ -104,11 +105,13 @@ def run(
     flags = options.plugin_flags(plugins)
     if rules is not None and no_check:
         raise StreamgaugeError("--no-check skips the rules that --rules names; drop one of them")
-    judges = baseline or fail_on_regression or form is options.TextOrJson.json
+    judges = (
+        baseline or fail_on_regression or fail_on_inconclusive or form is options.TextOrJson.json
+    )
     if judges and (list_only or profile):
         raise StreamgaugeError(
             f"--{'list' if list_only else 'profile'} gives no results to judge; "
-            "drop --baseline, --fail-on-regression and --format json"
+            "drop --baseline, the --fail-on flags and --format json"
         )
     reporting = health.Reporting(health.load_baseline(baseline), form, verbose)
     program = bench_program(bench, case_timeout)
@@ -137,8 +140,8 @@ def run(
     problems = {finding.kind for device in shown for finding in device.health.findings}
     if problems & {"incomplete", "case_failed"}:
         raise typer.Exit(2)
-    if fail_on_regression:
-        health.apply_gate(shown)
+    if fail_on_regression or fail_on_inconclusive:
+        health.apply_gate(shown, strict=fail_on_inconclusive)
     if "rule_failed" in problems:
         raise typer.Exit(1)
 

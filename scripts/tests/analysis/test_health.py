@@ -1,20 +1,22 @@
 """A run's verdict against each kind of reference, and the advice that its data supports."""
 
+import json
 import re
 from dataclasses import replace
 
 import pytest
 from built import ROOT
+from built import run as run_binary
 from invented_catalogue import catalogue, measured
 from invented_results import result, scaled
 
 from streamgauge.analysis.report.advice import CHANGES, advise
 from streamgauge.analysis.report.health import assess
-from streamgauge.analysis.report.key_costs import KEY_COSTS
+from streamgauge.analysis.report.key_costs import KEY_CASES, KEY_COSTS
 from streamgauge.analysis.report.speed import judge_speed
 from streamgauge.results import references
 from streamgauge.results.context import Context
-from streamgauge.results.model import Case, Check
+from streamgauge.results.model import Case, Check, Sample
 
 H200 = references.built_in("NVIDIA H200")
 QUERY = "query/event/complete"
@@ -56,7 +58,8 @@ def test_a_run_that_is_its_own_reference_is_not_cleared():
 
 
 @pytest.mark.parametrize(
-    ("ns", "outcome"), [(50, "no problem"), (5500, "no problem"), (5600, "problem")]
+    ("ns", "outcome"),
+    [(50, "cannot tell"), (150, "no problem"), (5500, "no problem"), (5600, "problem")],
 )
 def test_an_unknown_gpu_is_held_against_three_times_the_highest_published_value(ns, outcome):
     judged = health(gpu(measured(QUERY, ns, noise=0), device_name="NVIDIA Z1"))
@@ -118,6 +121,63 @@ def test_a_baseline_without_a_common_case_or_back_end_does_not_pass_the_gate():
             "cannot tell",
             False,
         )
+
+
+def test_a_key_cost_that_the_baseline_lacks_fails_the_gate():
+    floor = measured("floor/atomic_load", 2)
+    judged = health(gpu(floor, measured(QUERY, 1e6), measured("a/b", 1)), gpu(floor))
+    assert (found(judged), judged.passes_gate) == ([("not_compared", QUERY)], False)
+
+
+@pytest.mark.parametrize(
+    ("name", "lost"),
+    [
+        ("NVIDIA H200", Case(QUERY, skip="no gates")),
+        ("NVIDIA H200", replace(measured(QUERY, 1e6), revision=2)),
+        ("NVIDIA Z1", Case(QUERY, skip="no gates")),
+    ],
+)
+def test_a_key_cost_that_a_built_in_reference_cannot_judge_fails_the_gate(name, lost):
+    judged = health(gpu(measured("query/stream/idle", 1900), lost, device_name=name))
+    assert (found(judged), judged.passes_gate) == ([("not_compared", QUERY)], False)
+
+
+def test_the_reference_run_has_the_current_revision_of_every_key_cost():
+    listed = json.loads(run_binary("streamgauge-bench", "--serve", "--device=host").stdout)["cases"]
+    current = [
+        replace(H200.cases[c["name"]], revision=c["revision"])
+        for c in listed
+        if c["name"] in KEY_CASES
+    ]
+    judged = health(gpu(*current, device_name="NVIDIA H200"))
+    assert (judged.speed.kind, judged.speed.costs.keys()) == ("built_in", KEY_CASES)
+
+
+@pytest.mark.parametrize(
+    "context", [{"build_type": "Debug"}, {"gpu_other_processes": "1"}, {"device_name": "Tesla T4"}]
+)
+def test_a_baseline_that_may_be_slow_cannot_clear_a_run(context):
+    judged = health(gpu(measured(QUERY, 1000)), gpu(measured(QUERY, 2000), **context))
+    assert judged.outcome == "cannot tell"
+    assert [kind for kind, _ in found(judged)] == ["unfit_baseline"]
+
+
+def with_times(*times):
+    return replace(measured(QUERY, 1), samples=tuple(map(Sample, times)))
+
+
+def test_scatter_does_not_excuse_a_run_whose_every_sample_is_far_too_slow():
+    judged = health(gpu(with_times(5e3, 1e4, 3e4)), gpu(measured(QUERY, 1000)))
+    assert found(judged) == [("slower_than_baseline", QUERY)]
+
+
+@pytest.mark.parametrize("name", ["NVIDIA H200", "NVIDIA Z1"])
+@pytest.mark.parametrize(
+    ("times", "kind"), [([1800] * 6 + [9e4] * 4, "too_noisy"), ([1.8] * 10, "too_fast")]
+)
+def test_a_slow_tail_or_an_impossible_time_is_not_cleared(name, times, kind):
+    judged = health(gpu(with_times(*times), device_name=name))
+    assert (judged.outcome, found(judged)) == ("cannot tell", [(kind, QUERY)])
 
 
 def test_each_device_is_held_against_the_baseline_of_the_same_model():
@@ -184,6 +244,12 @@ def test_no_advice_is_given_without_a_clear_gain_on_cuda(untimed, noise, context
     assert (
         advise(gpu(timed, measured("timing/record/untimed", untimed, noise=noise), **context)) == []
     )
+
+
+def test_no_advice_rests_on_a_case_that_failed():
+    failed = replace(H200.cases["wait/hop"], errors=("the gate timed out",))
+    advice = advise(replace(H200, cases={**H200.cases, "wait/hop": failed}))
+    assert [each.change.with_it for each in advice] == ["timing/record/untimed"]
 
 
 def test_the_key_costs_and_the_advice_name_cases_that_exist():

@@ -33,6 +33,11 @@ def cli(tmp_path):
     return invoke
 
 
+def test_the_headline_counts_the_cases_that_the_base_lacks(cli):
+    shown = cli(A, A + processes("b", 100)).stdout
+    assert "no compared time changed by more than 10%, but 1 case could not be compared" in shown
+
+
 def test_the_bound_is_the_largest_slowdown_that_an_interval_allows(cli):
     bounds = []
     for time in (100, 102):

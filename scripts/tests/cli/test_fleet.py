@@ -107,6 +107,12 @@ def test_failures_are_outliers_unless_all_nodes_share_them(tmp_path):
     assert document["groups"][0]["failing_on_all"] == ["everywhere"]
 
 
+def test_a_rule_that_fails_on_every_node_prevents_an_all_clear(tmp_path):
+    nodes(tmp_path, 8, top=check("fail"))
+    document = reported("fleet", tmp_path)[1]
+    assert (document["outcome"], causes(document)) == ("cannot tell", {"failing cases"})
+
+
 def test_two_nodes_are_too_few_and_fail_the_regression_check(tmp_path):
     nodes(tmp_path, 2)
     done = invoke("fleet", tmp_path, "--output", tmp_path / "site")

@@ -17,6 +17,8 @@ from streamgauge.render.report.output import summary
 from streamgauge.render.terminal import Terminal
 
 H200 = ROOT / "reports/nvidia-h200/cuda-0.json"
+ROWS = processes("a/one", 100)
+WHOLE = text(ROWS)
 
 
 @pytest.fixture(autouse=True)
@@ -64,7 +66,7 @@ def test_a_slow_copy_of_the_reference_run_fails_only_the_gate(tmp_path):
     [
         ({"one": 101, "two": 205}, 0, "No problem found on host:0: 2 cases are below 1.2"),
         ({"one": 101, "two": 300}, 1, "a/two takes 300 ns, which is 1.50"),
-        ({"other": 100}, 1, "failed: host:0: there is no reference for its speed"),
+        ({"other": 100}, 1, "failed: host:0: the baseline has none of its cases"),
     ],
 )
 def test_the_gate_holds_a_run_against_a_baseline_folder(tmp_path, times, status, message):
@@ -76,9 +78,20 @@ def test_the_gate_holds_a_run_against_a_baseline_folder(tmp_path, times, status,
     assert (tmp_path / "out/index.html").is_file()
 
 
+def test_only_the_strict_gate_fails_on_a_doubt(tmp_path):
+    stored(tmp_path / "good.json", one=100)
+    flags = "report", stored(tmp_path / "now.json", one=1), "--baseline=good.json"
+    assert invoke(*flags, "--fail-on-regression").exit_code == 0
+    done = invoke(*flags, "--fail-on-inconclusive")
+    assert done.exit_code == 1
+    assert "Check that it still does its work." in done.stderr
+    stored(tmp_path / "now.json", one=101)
+    assert invoke(*flags, "--fail-on-inconclusive").exit_code == 0
+
+
 def test_run_applies_the_gate_and_prints_only_json(stage, tmp_path):
     stage()
-    stored(tmp_path / "good.json", one=1e-3, two=1e9)
+    stored(tmp_path / "good.json", one=1e-3)
     flags = "run", "--quick", "--processes=3", "--baseline=good.json", "--format=json"
     assert invoke(*flags).exit_code == 0
     done = invoke(*flags, "--fail-on-regression")
@@ -87,7 +100,17 @@ def test_run_applies_the_gate_and_prints_only_json(stage, tmp_path):
     assert [(f["kind"], f["name"]) for f in findings] == [("slower_than_baseline", "a/one")]
 
 
-@pytest.mark.parametrize("content", [None, "", "{}", '{"benchmarks": []}'])
+@pytest.mark.parametrize(
+    "content",
+    [
+        None,
+        "",
+        "{}",
+        '{"benchmarks": []}',
+        WHOLE[:-40],
+        text(ROWS, incomplete="it was interrupted"),
+    ],
+)
 def test_an_unusable_baseline_is_rejected_before_anything_is_measured(stage, tmp_path, content):
     staged = stage()
     if content is not None:

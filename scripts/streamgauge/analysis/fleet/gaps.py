@@ -43,13 +43,10 @@ def find_gaps(model: str, members: Sequence[Member], compared: set[MetricKey]) -
     measured = {key for member in members for key, value in member.times.items() if value}
     for member in members:
         yield from _own_gaps(member, compared)
-    errors = {name for member in members for run in member.runs for name in run.errors}
     if len(members) < MIN_DEVICES:
         yield Doubt("too few devices", model, [member.name for member in members])
     elif rare := {key.title for key in measured - compared}:
         yield Doubt("rare cases", model, sorted(rare))
-    if failing := [n for n in errors if all(any(n in r.errors for r in m.runs) for m in members)]:
-        yield Doubt("failing cases", model, sorted(failing))
 
 
 def _own_gaps(member: Member, compared: set[MetricKey]) -> Iterator[Doubt]:

@@ -186,6 +186,8 @@ def _group(name: str, members: Sequence[Member], margin: float) -> Group:
         distributions = list(_distributions(data, divided, splits))
     failures, shared = find_failures(members)
     doubts = list(find_gaps(name, members, set(data.keys)))
+    if shared:
+        doubts.append(Doubt("failing cases", name, shared))
 
     faster: dict[Member, list[str]] = {}
     for finding in outliers:

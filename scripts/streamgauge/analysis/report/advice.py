@@ -103,7 +103,10 @@ def advise(result: Result) -> list[Advice]:
     if result.context.backend != "cuda" or result.context.launch_blocking:
         return []
     times, counters, found = summary.times(result), summary.counters(result), []
+    failed = {case.name for case in result.cases.values() if case.errors}
     for change in CHANGES:
+        if failed & {change.with_it, change.without_it}:
+            continue
         values = counters.get(change.counter, {}) if change.counter else times
         better, worse = values.get(change.with_it), values.get(change.without_it)
         if better and worse and better.against(worse) == "less":

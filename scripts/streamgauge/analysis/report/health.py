@@ -4,14 +4,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from streamgauge.analysis.report.key_costs import KEY_COSTS
+from streamgauge.analysis.report.key_costs import KEY_CASES
 from streamgauge.analysis.report.speed import Cost, Speed, Verdict
 from streamgauge.results.model import Result
 
 Outcome = Literal["problem", "no problem", "cannot tell"]
 Problem = Literal["incomplete", "rule_failed", "case_failed", "slower_than_baseline"]
 Doubt = Literal[
-    "distorted", "unconfirmed_slowdown", "rule_inconclusive", "not_compared", "too_noisy"
+    "distorted",
+    "unfit_baseline",
+    "unconfirmed_slowdown",
+    "rule_inconclusive",
+    "not_compared",
+    "too_fast",
+    "too_noisy",
 ]
 Kind = Problem | Doubt
 KINDS: tuple[Kind, ...] = (*get_args(Problem), *get_args(Doubt))  # The most urgent comes first.
@@ -19,6 +25,7 @@ KINDS: tuple[Kind, ...] = (*get_args(Problem), *get_args(Doubt))  # The most urg
 _VERDICTS: dict[Verdict, Kind] = {
     "slower": "slower_than_baseline",
     "unconfirmed": "unconfirmed_slowdown",
+    "too fast": "too_fast",
     "noisy": "too_noisy",
 }
 
@@ -46,12 +53,13 @@ class Health:
 
     @property
     def passes_gate(self) -> bool:
-        """A gate also fails if no case was compared, because it would then pass any machine."""
-        return self.outcome != "problem" and bool(self.speed.costs)
+        """A gate also fails if it lacks a key cost or all cases, as it could miss any slowdown."""
+        is_covered = bool(self.speed.costs) and not KEY_CASES & self.speed.not_compared.keys()
+        return self.outcome != "problem" and is_covered
 
 
 def assess(result: Result, speed: Speed) -> Health:
-    findings = [*_failures(result), *_distortions(result)]
+    findings = [*_failures(result), *_distortions(result), *_baseline_faults(result, speed)]
     for verdict, kind in _VERDICTS.items():
         findings += [Finding(kind, cost.case, cost=cost) for cost in speed.having(verdict)]
     findings += [Finding("not_compared", name, why) for name, why in speed.not_compared.items()]
@@ -62,9 +70,9 @@ def assess(result: Result, speed: Speed) -> Health:
 def _outcome(findings: Sequence[Finding], speed: Speed) -> Outcome:
     if any(finding.is_problem for finding in findings):
         return "problem"
-    # Among hundreds of cases, some are always noisy. Only the key costs must all be decided.
-    required = {key.case for key in KEY_COSTS} & speed.costs.keys() or speed.costs.keys()
-    in_doubt = any(each.kind != "too_noisy" or each.name in required for each in findings)
+    # Among hundreds of cases, some are always erratic. Only the key costs must all be decided.
+    required = KEY_CASES & speed.costs.keys() or speed.costs.keys()
+    in_doubt = any(f.kind not in ("too_noisy", "too_fast") or f.name in required for f in findings)
     return "cannot tell" if in_doubt or speed.is_own_reference or not speed.costs else "no problem"
 
 
@@ -84,6 +92,16 @@ def _failures(result: Result) -> Iterator[Finding]:
     for case in result.cases.values():
         if case.errors:
             yield Finding("case_failed", case.name, case.errors[0])
+
+
+def _baseline_faults(result: Result, speed: Speed) -> Iterator[Finding]:
+    """A baseline that is too slow would clear a slow machine."""
+    found: dict[str, str] = {}
+    for run in speed.runs if speed.kind == "baseline" and not speed.is_own_reference else ():
+        found |= {each.name: f"In the baseline: {each.detail}" for each in _distortions(run)}
+        if (model := run.context.device_name) != result.context.device_name and model:
+            found["device_name"] = f"The baseline is from another model of device: {model}."
+    return (Finding("unfit_baseline", name, detail) for name, detail in found.items())
 
 
 def _distortions(result: Result) -> Iterator[Finding]:

@@ -30,3 +30,4 @@ KEY_COSTS = (
     KeyCost("launch/throughput", "Launch, in a burst", "cudaLaunchKernel"),
     KeyCost("sync/round_trip", "Launch and synchronize", "cudaStreamSynchronize", (6200, 10_500)),
 )
+KEY_CASES = frozenset(key.case for key in KEY_COSTS)

@@ -12,18 +12,19 @@ from typing import Literal
 from streamgauge.analysis.common_shift import CommonShift
 from streamgauge.analysis.compare.comparison import Row
 from streamgauge.analysis.compare.stored import compare
-from streamgauge.analysis.report.key_costs import KEY_COSTS
-from streamgauge.analysis.statistics.summary import summarize, times
+from streamgauge.analysis.report.key_costs import KEY_CASES, KEY_COSTS
+from streamgauge.analysis.statistics.summary import Summary, summarize, times
 from streamgauge.results.model import Result
 
 # A case is slower if the ratio of its time to the reference exceeds the limit that applies.
 BASELINE_LIMIT = 1.2  # A confidence interval must confirm the slowdown.
 SINGLE_PROCESS_LIMIT = 2.0  # A baseline, if either side has too few processes for an interval.
 OTHER_MACHINE_LIMIT = 3.0  # A built-in run or a published value. The CPU alone can cause 2x.
+IMPLAUSIBLE_RATIO = 0.1  # A case that is this fast has probably not done its work.
 
 ReferenceKind = Literal["baseline", "built_in", "published", "none"]
 # "unconfirmed" is over the limit without proof. "noisy" is under the limit, but could be over it.
-Verdict = Literal["slower", "unconfirmed", "noisy", "within"]
+Verdict = Literal["slower", "unconfirmed", "noisy", "too fast", "within"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,9 +45,9 @@ class Cost:
 @dataclass(frozen=True, slots=True)
 class Speed:
     kind: ReferenceKind
-    runs: Sequence[Result] = ()  # The reference, unless it is "published" or "none".
+    runs: Sequence[Result] = ()  # Those of the baseline that match, or the built-in run.
     costs: Mapping[str, Cost] = field(default_factory=dict)  # The largest ratio comes first.
-    # The cases that the baseline and the run both list but that were not compared, with the reason.
+    # The cases that should have been compared but were not, with the reason.
     not_compared: Mapping[str, str] = field(default_factory=dict)
     common_shift: CommonShift | None = None
     is_own_reference: bool = False  # The run is compared with itself, which shows nothing.
@@ -59,14 +60,14 @@ def judge_speed(result: Result, baseline: Sequence[Result], built_in: Result | N
     """`baseline` may hold runs of several devices. `built_in` is the run for this GPU model."""
     if baseline:
         runs = _matching_runs(result, baseline)
-        return _against_runs(result, runs, "baseline") if runs else Speed("none")
+        return _against_runs(result, runs, "baseline") if runs else Speed("baseline")
     if result.context.backend != "cuda":
         return Speed("none")
     if built_in and built_in.cases != result.cases:
         speed = _against_runs(result, [built_in], "built_in")
     else:
         speed = replace(_against_published(result), is_own_reference=built_in is not None)
-    return speed if speed.costs else Speed("none")  # It covers none of a user's own cases.
+    return speed if speed.costs or speed.not_compared else Speed("none")  # A user's own cases.
 
 
 def _matching_runs(result: Result, baseline: Sequence[Result]) -> list[Result]:
@@ -92,11 +93,11 @@ def _against_runs(result: Result, runs: Sequence[Result], kind: ReferenceKind) -
         cases = (run.cases[row.name] for run in runs if row.name in run.cases)
         reference = summarize(sample.real_ns for case in cases for sample in case.samples)
         if not (row.compared and reference):
-            if is_baseline and row.reason in ("skipped in new", "not comparable"):
-                not_compared[row.name] = row.detail
-        elif reference.median > 0 and own[row.name].median / reference.median < math.inf:
-            costs.append(_judged(row, own[row.name].median, reference.median, limit))
-        elif own[row.name].median > 0:
+            if why := _why_not_compared(row, is_baseline=is_baseline):
+                not_compared[row.name] = why
+        elif reference.median > 0 and own[row.name].over(reference) < math.inf:
+            costs.append(_judged(row, own[row.name], reference, limit))
+        else:
             not_compared[row.name] = "the reference time is zero"
     is_own_reference = all(run.cases == result.cases for run in runs)
     return Speed(
@@ -104,30 +105,51 @@ def _against_runs(result: Result, runs: Sequence[Result], kind: ReferenceKind) -
     )
 
 
-def _judged(row: Row, time_ns: float, reference_ns: float, limit: float) -> Cost:
+def _why_not_compared(row: Row, *, is_baseline: bool) -> str:
+    """Returns nothing for a gap that is to be expected, such as a case that was filtered out."""
+    is_key = row.name in KEY_CASES
+    if row.reason in ("skipped in new", "not comparable") and (is_key or is_baseline):
+        return row.detail or "it was skipped"
+    if row.new is not None and is_key:
+        return "the reference has no time for it"
+    return ""
+
+
+def _judged(row: Row, time: Summary, reference: Summary, limit: float) -> Cost:
     """A report shows medians, so a verdict must agree with their ratio as well as with the row."""
-    ratio = time_ns / reference_ns
-    verdict: Verdict
-    if row.reason == "too few processes":
-        wider = max(limit, SINGLE_PROCESS_LIMIT)
-        verdict = "slower" if ratio > wider else "unconfirmed" if ratio > limit else "within"
-        return Cost(row.name, time_ns, reference_ns, wider, verdict)
-    if ratio > limit:
-        verdict = "slower" if row.verdict == "slower" else "unconfirmed"
-    else:
+    ratio, wide = time.over(reference), max(limit, SINGLE_PROCESS_LIMIT)
+    has_interval = row.reason != "too few processes"
+    if has_interval:
+        is_confirmed = row.verdict == "slower" or time.low > wide * reference.high
         is_bounded = row.reason != "slow tail" and (row.high or math.inf) <= limit
-        verdict = "within" if is_bounded else "noisy"
-    return Cost(row.name, time_ns, reference_ns, limit, verdict)
+    else:
+        is_confirmed, is_bounded = ratio > wide, time.high <= wide * reference.high
+    verdict: Verdict
+    if ratio > limit:
+        verdict = "slower" if is_confirmed else "unconfirmed"
+    else:
+        verdict = "too fast" if ratio < IMPLAUSIBLE_RATIO else "within" if is_bounded else "noisy"
+    return Cost(row.name, time.median, reference.median, limit if has_interval else wide, verdict)
 
 
 def _against_published(result: Result) -> Speed:
-    own, costs = times(result), []
+    own, costs, not_compared = times(result), [], {}
     for key in KEY_COSTS:
         if key.published_ns and (time := own.get(key.case)):
+            verdict = _within_range(time, *key.published_ns)
             highest = key.published_ns[1]
-            verdict: Verdict = "slower" if time.median / highest > OTHER_MACHINE_LIMIT else "within"
             costs.append(Cost(key.case, time.median, highest, OTHER_MACHINE_LIMIT, verdict))
-    return Speed("published", costs=_ranked(costs))
+        elif key.case in result.cases and (skip := result.cases[key.case].skip):
+            not_compared[key.case] = skip
+    return Speed("published", costs=_ranked(costs), not_compared=not_compared)
+
+
+def _within_range(time: Summary, lowest: float, highest: float) -> Verdict:
+    if time.median / highest > OTHER_MACHINE_LIMIT:
+        return "slower"
+    if time.median / lowest < IMPLAUSIBLE_RATIO:
+        return "too fast"
+    return "noisy" if time.high / highest > OTHER_MACHINE_LIMIT else "within"
 
 
 def _ranked(costs: Sequence[Cost]) -> dict[str, Cost]:

@@ -124,7 +124,7 @@ def _unchanged(comparison: Comparison, *, states_doubt: bool) -> str:
     if doubt := _undecided(comparison):
         within = f"the measured times are within {margin} of each other"
         return f"{within}, but {doubt}" if states_doubt else within
-    lost = sum(row.is_undecided for row in comparison.rows)
+    lost = sum(not row.compared and row.reason != "skipped in both" for row in comparison.rows)
     rest = f", but {count(lost, 'case')} could not be compared" * bool(lost)
     return f"no {'compared ' * bool(lost)}time changed by more than {margin}{rest}"
 

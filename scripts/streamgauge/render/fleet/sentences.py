@@ -26,7 +26,7 @@ _DOUBTS = {
     "rare cases": f"fewer than {MIN_DEVICES} devices{{model}} measured "
     "the same revision of {names}",
     "no ratio": "{subject} has a value of zero, which has no ratio, for {names}",
-    "failing cases": "every device{model} has an error in {names}",
+    "failing cases": "every device{model} fails {names}",
     "mixed runs": "the runs of {subject} differ in {names}, so keep only the current ones",
     "noise": "the devices{model} are up to {detail} apart in {names}, "
     "but too noisy to confirm or rule out a difference",
@@ -190,8 +190,6 @@ def group(fleet: Fleet, which: Group) -> str:
         text += f", compared in {count(which.cases, 'case')}."
     else:
         text += f", not compared because {_REQUIREMENT}."
-    if which.shared_failures:
-        text += f" Failing on every device: {short_list(which.shared_failures)}."
     return text
 
 

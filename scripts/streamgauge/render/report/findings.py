@@ -26,6 +26,8 @@ def sentence(finding: Finding) -> str:
         text = f"{name} takes {_against_reference(cost)}"
         if finding.kind == "too_noisy":
             return f"{text}, but it is too noisy to rule out a slowdown."
+        if finding.kind == "too_fast":
+            return f"{text}. Check that it still does its work."
         if finding.kind == "unconfirmed_slowdown":
             return f"{text}, but the runs are too short or too noisy to confirm that."
         return f"{text}."

@@ -45,7 +45,9 @@ def summary(shown: Sequence[MeasuredDevice], *, verbose: bool = False) -> Docume
     """Builds the first screen of the page, which is also what the terminal shows."""
     costs, changes = key_costs.table(shown), key_costs.ranked_changes(shown)
     references = merged_lines(shown, lambda device: [status.reference(device)])
-    hints = merged_lines(shown, lambda device: [status.next_step(device)])
+    hints = merged_lines(
+        shown, lambda device: [f"{status.coverage(device)} {status.next_step(device)}".strip()]
+    )
     remarks = [*_muted(references), *_published(shown), *_muted(hints)]
     listed = tables.terminal_cases(shown, verbose=verbose)
     return Document(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from streamgauge.analysis.report.health import Health, Kind, Outcome
+from streamgauge.analysis.report.key_costs import KEY_CASES
 from streamgauge.analysis.report.speed import (
     BASELINE_LIMIT,
     OTHER_MACHINE_LIMIT,
@@ -60,6 +61,7 @@ def reasons(device: MeasuredDevice) -> str:
     if health.outcome != "problem":
         clauses = [
             "the measurement was distorted" * bool(health.of_kind("distorted")),
+            "the baseline is unfit" * bool(health.of_kind("unfit_baseline")),
             _speed(health),
             _rules(device),
         ]
@@ -70,9 +72,9 @@ def reference(device: MeasuredDevice) -> str:
     """Describes the reference, and how large a slowdown it can show."""
     speed = device.health.speed
     wide = f"only a time above {_times(OTHER_MACHINE_LIMIT)}"
+    if not speed.costs:
+        return ""
     match speed.kind:
-        case "none":
-            return ""
         case "published":
             return (
                 "The reference is the range of published measurements of five NVIDIA GPUs. "
@@ -88,6 +90,12 @@ def reference(device: MeasuredDevice) -> str:
     return _baseline(device, speed)
 
 
+def coverage(device: MeasuredDevice) -> str:
+    judged, measured = len(device.health.speed.costs), len(device.times)
+    is_partial = 0 < judged < measured
+    return f"The reference covers {judged:,} of the {measured:,} measured cases." * is_partial
+
+
 def next_step(device: MeasuredDevice) -> str:
     match device.health.speed.kind:
         case "baseline":
@@ -100,8 +108,8 @@ def next_step(device: MeasuredDevice) -> str:
 def _baseline(device: MeasuredDevice, speed: Speed) -> str:
     run, limits = speed.runs[0], {cost.limit for cost in speed.costs.values()}
     text = f"The reference is your baseline ({_origin(run)}), with {_processes(speed.runs)}."
-    if run.context.hardware != device.result.context.hardware:
-        text += f" It was measured on other hardware: {run.context.hardware}."
+    if run.context.cpu_model not in ("", device.result.context.cpu_model, run.context.device_name):
+        text += f" It was measured with another CPU: {run.context.cpu_model}."
     if BASELINE_LIMIT in limits:
         text += (
             f" A time above {_times(BASELINE_LIMIT)} its value is flagged if a 99% confidence "
@@ -132,18 +140,22 @@ def _speed(health: Health) -> str:
     speed = health.speed
     if speed.is_own_reference:
         return "this run is its own reference"
-    if not speed.costs:
-        return "there is no reference for its speed"
+    if not speed.costs and not speed.not_compared:
+        if speed.kind != "baseline":
+            return "there is no reference for its speed"
+        return f"the baseline has {'none of its cases' if speed.runs else 'no run of its back end'}"
+    if lost := KEY_CASES & speed.not_compared.keys():
+        return f"{count(len(lost), 'key cost')} could not be compared with the reference"
     if unconfirmed := speed.having("unconfirmed"):
         cases = count(len(unconfirmed), "case")
         verb = "takes" if len(unconfirmed) == 1 else "take"
         slowdown = f"{cases} {verb} {ratio_range(unconfirmed)} as long as the reference"
         return f"{slowdown}, but the runs cannot confirm it"
     if not (within := speed.having("within")):
-        return "every case is too noisy to judge"
+        return "no case could be judged"
     limit = _times(max(cost.limit for cost in within))
     text = f"{_are(len(within), 'case')} below {limit} the reference"
-    if open_cases := len(speed.having("noisy")) + len(speed.not_compared):
+    if open_cases := len(speed.costs) - len(within) + len(speed.not_compared):
         text += f", and {open_cases:,} could not be judged"
     return text
 

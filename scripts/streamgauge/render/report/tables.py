@@ -19,6 +19,7 @@ _TONES: dict[Verdict, Tone] = {
     "slower": "bad",
     "unconfirmed": "warn",
     "noisy": "muted",
+    "too fast": "warn",
     "within": "",
 }
 

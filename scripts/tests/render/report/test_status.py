@@ -35,14 +35,15 @@ def generated(seed):
     draw = random.Random(seed)
     usual = {name: 10 ** draw.uniform(2, 3.2) for name in draw.sample(NAMES, draw.randint(1, 12))}
 
+    model = draw.choice(["NVIDIA H200", "NVIDIA Z1"])
+
     def run(factors):
         samples, noise = draw.choice([1, 3, 10]), draw.choice([0.01, 0.01, 0.2, 0.9])
         cases = [
             measured(name, ns * draw.choice(factors), samples, noise, draw.random())
             for name, ns in usual.items()
         ]
-        name = draw.choice(["NVIDIA H200", "NVIDIA Z1"])
-        return result(cases, device="cuda:0", device_kind="gpu", device_name=name)
+        return result(cases, device="cuda:0", device_kind="gpu", device_name=model)
 
     factors = draw.choice([[1], [1, 1, 1, 0.25, 1.19, 1.21, 1.5], [1, 1, 1, 4, 30]])
     return run(factors), [run([1])] * (draw.random() < 0.6)
@@ -57,7 +58,7 @@ def documents():
 def test_the_generated_runs_cover_every_outcome_and_verdict(documents):
     assert {d.data["outcome"] for d in documents} == {"problem", "no problem", "cannot tell"}
     verdicts = {case["verdict"] for d in documents for case in d.data["devices"][0]["cases"]}
-    assert verdicts == {"slower", "unconfirmed", "noisy", "within", None}
+    assert verdicts == {"slower", "unconfirmed", "noisy", "too fast", "within", None}
 
 
 def test_the_headline_agrees_with_the_ratios(documents):
@@ -92,7 +93,8 @@ def test_every_case_over_its_limit_is_a_finding_that_states_its_ratio(documents)
                 expected = [case["time_ns"], case["reference_ns"]]
                 assert times(text) == pytest.approx(expected, rel=0.006), text
                 assert number(re.search(RATIO, text)[1]) == pytest.approx(ratio, rel=0.01), text
-                assert ("but" in text) == (finding["kind"] != "slower_than_baseline"), text
+                is_hedged = finding["kind"] in ("unconfirmed_slowdown", "too_noisy")
+                assert ("but" in text) == is_hedged, text
 
 
 def test_advice_states_the_difference_of_its_two_cases(documents):
