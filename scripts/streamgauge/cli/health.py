@@ -13,7 +13,7 @@ from streamgauge.errors import StreamgaugeError
 from streamgauge.render.formats import Format
 from streamgauge.render.terminal import note
 from streamgauge.results.model import Result
-from streamgauge.results.sides import load_runs
+from streamgauge.results.sides import load_runs, require_times
 
 if TYPE_CHECKING:
     from streamgauge.render.report.device import MeasuredDevice
@@ -50,6 +50,7 @@ def load_baseline(path: Path | None) -> list[Result]:
     from streamgauge.analysis.compare.changes import check_one_machine
 
     runs = load_runs(path)
+    require_times(runs)
     for run in runs:
         if run.context.incomplete or any(each.kind == "truncated" for each in run.warnings):
             raise StreamgaugeError(f"{run.source}: is incomplete, so it cannot be a baseline")

@@ -8,6 +8,7 @@ import typer
 from streamgauge.cli import health, options
 from streamgauge.measure.suite import default_folder
 from streamgauge.results.read import load_devices, result_files
+from streamgauge.results.sides import require_times
 
 EXAMPLE = """\
 streamgauge report results/cuda-0.json results/host-0.json --output report
@@ -38,6 +39,7 @@ def report(
     check_device_count(len(paths))
     results = [result for path in paths for result in load_devices(path)]
     check_device_count(len(results))
+    require_times(results)
     reporting = health.Reporting(health.load_baseline(baseline), form, verbose, text_to_stderr=True)
     shown = reporting.report(results, output or default_folder())
     if fail_on_regression or fail_on_inconclusive:

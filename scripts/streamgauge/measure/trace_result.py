@@ -28,8 +28,8 @@ def check_target(path: Path) -> None:
 
 def save(profile: Profile, path: Path, commit: str | None) -> None:
     trace = profile.trace
-    if not profile.costs:  # Its counts of zero would pass any gate.
-        raise StreamgaugeError(f"{trace.source}: has no CUDA or HIP calls, so nothing was saved")
+    if not trace.is_call("launch", "copy", "async_copy").any():  # Its counts would pass any gate.
+        raise StreamgaugeError(f"{trace.source}: has no launch or copy, so nothing was saved")
     context = {
         "date": datetime.now().astimezone().isoformat(),
         "measured_with": Count.TOOL,

@@ -32,9 +32,9 @@ def section(changes: Sequence[CountChange]) -> Section:
 
 def cells(change: CountChange) -> list[Cell]:
     return [
-        Cell(change.name, detail=f"per {change.before.per}"),
+        Cell(change.name, detail=f"per {change.per}"),
         Cell(change.verdict, tone=_TONES.get(change.verdict, "")),
-        Cell(str(change.before)),
+        Cell(str(change.before or "")),
         Cell(str(change.after or "")),
     ]
 
@@ -43,8 +43,8 @@ def record(change: CountChange) -> dict[str, object]:
     return {
         "name": change.name,
         "verdict": change.verdict,
-        "per": change.before.per,
-        "before": change.before.each,
+        "per": change.per,
+        "before": change.before.each if change.before else None,
         "after": change.after.each if change.after else None,
         "detail": change.doubt or None,
     }
@@ -57,6 +57,6 @@ def csv_record(change: CountChange) -> dict[str, object]:
         "counter": "count",
         "verdict": change.verdict,
         "detail": change.doubt,
-        "base": change.before.mean,
+        "base": change.before.mean if change.before else None,
         "new": change.after.mean if change.after else None,
     }

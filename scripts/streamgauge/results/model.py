@@ -27,15 +27,15 @@ class Count:
 
     TOOL: ClassVar[str] = "streamgauge trace"  # The `measured_with` of a file with counts.
 
-    each: tuple[int, ...]  # The number of calls in each step.
-    per: str  # "step", or a description of the whole trace if it has no steps.
+    each: tuple[float, ...]  # The number of calls in each step. Only an average is fractional.
+    per: str  # Such as "step", or a description of the whole trace if it has no steps.
 
     @property
     def mean(self) -> float:
         return sum(self.each) / len(self.each)
 
     def __str__(self) -> str:
-        least, most = min(self.each), max(self.each)
+        least, most = round(min(self.each), 2), round(max(self.each), 2)
         return f"{least:,}" + f"\N{EN DASH}{most:,} (mean {self.mean:,.2f})" * (least != most)
 
 

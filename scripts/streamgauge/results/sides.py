@@ -1,12 +1,13 @@
 """Loads the two sides of a comparison, so that each result is one independent run."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from streamgauge.errors import StreamgaugeError
 from streamgauge.results.context import Context
-from streamgauge.results.model import ReadWarning, Result
+from streamgauge.results.model import Count, ReadWarning, Result
 from streamgauge.results.read import load_devices, result_files
 
 _AND = " and "
@@ -29,6 +30,14 @@ def load_sides(base: Path, new: Path) -> tuple[list[Result], list[Result]]:
 def load_runs(path: Path) -> list[Result]:
     """Loads a file or a folder, with a result for each device and independent run."""
     return _one_per_process([run for file in result_files(path) for run in load_devices(file)])
+
+
+def require_times(runs: Iterable[Result]) -> None:
+    """The times in a file from `trace --save` include the profiler's, and must not be judged."""
+    if counted := next((run for run in runs if run.context.measured_with == Count.TOOL), None):
+        raise StreamgaugeError(
+            f"{counted.source}: holds counts from a trace, which only compare and track can judge"
+        )
 
 
 def devices_by_model(context: Context) -> dict[str, list[str]]:

@@ -61,7 +61,7 @@ def test_the_gpu_is_not_idle_while_another_stream_has_work(analyse, delay):
     found = analyse(program)
     assert (listed(found, "idle_ns"), found["gpu_idle_ns"]) == ([(0,)], 0)
     assert "The GPU still had work after it." in found["findings"][0]["text"]
-    assert any("may lack some kernels" in each for each in found["limits"]) == bool(delay)
+    assert ("may lack some kernels" in found["summary"]) == bool(delay)
 
 
 def test_a_wait_for_the_second_gpu_is_judged_by_that_gpu(analyse):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from invented_histories import store
-from invented_traces import US, Program, invoke, training
+from invented_traces import US, Program, analysed, invoke, training
 from scratch_repository import Scratch
 
 STRICT = "--fail-on-inconclusive"
@@ -60,6 +60,8 @@ def test_one_more_synchronize_per_step_fails_both_commands(save, profiler, befor
         ([2, 2, 2, 9], [3, 3], "worse"),  # The mean fell, because the base has a logging step.
         ([2, 2, 2, 2], [2, 3, 2, 3], "worse"),
         ([2], [3], "worse"),
+        ([2, 2, 2, 2, 3], [3] * 4, "worse"),
+        ([2, 2, 2, 2, 3], [3], "inconclusive"),
         ([2, 2, 2], [2, 2, 9], "inconclusive"),
         ([2, 2, 2], [2, 2, 2, 2, 9], "inconclusive"),
         ([2, 3], [3, 3, 3, 3], "inconclusive"),
@@ -113,9 +115,79 @@ def test_without_steps_a_longer_trace_has_no_verdict(save):
         program.launch(US)
         program.synchronize()
     save(base, new)
-    for done in judged(STRICT):
+    for done in judged("--fail-on-regression"):
         assert (done.exit_code, "rose" in done.stdout) == (1, False)
         assert "now per trace of 2 launches" in done.stdout
+
+
+def test_track_looks_past_a_commit_whose_trace_has_no_steps(save):
+    unmarked = Program()
+    unmarked.launch()
+    save(training([0, 0]), unmarked, training([1, 1]))
+    done = invoke("track", "history", "--fail-on-regression")
+    assert (done.exit_code, "rose from 0 to 1 per step" in done.stderr) == (1, True)
+
+
+def ranks(*waits):
+    each = [training(own, process=n, gpu=n, correlation=1000 * n) for n, own in enumerate(waits)]
+    return Program(events=[event for rank in each for event in rank.events])
+
+
+@pytest.mark.parametrize("profiler", ["pytorch", "nsight"])
+@pytest.mark.parametrize(
+    ("new", "verdict"), [([[0, 0, 1], [0, 0, 1]], "inconclusive"), ([[1] * 4, [0] * 4], "worse")]
+)
+def test_the_ranks_of_one_trace_share_their_steps(save, profiler, new, verdict):
+    save(ranks([0] * 3, [0] * 3), ranks(*new), profiler=profiler)
+    counts = json.loads(judged("--format=json")[0].stdout)["counts"]
+    assert (counts[0]["verdict"], counts[0]["per"]) == (verdict, "step of 2 processes")
+
+
+def test_the_profiler_stops_each_rank_with_its_own_synchronize(tmp_path):
+    assert analysed(ranks([0], [0]).pytorch(tmp_path / "t.json"))["findings"] == []
+
+
+@pytest.mark.parametrize(
+    ("new", "status"), [([[0, 0, 1], [0, 1, 0]], 0), ([[1, 1, 1], [0, 0, 0]], 1)]
+)
+def test_a_folder_may_hold_one_trace_for_each_rank(tmp_path, new, status):
+    for side, waits in ("base", [[0] * 3] * 2), ("new", new):
+        for n, own in enumerate(waits):
+            invoke("trace", training(own).pytorch(tmp_path / "t.json"), f"--save={side}/{n}.json")
+    assert invoke("compare", "base", "new", "--fail-on-regression").exit_code == status
+    assert invoke("compare", "base", "new", STRICT).exit_code == 1
+
+
+def test_a_light_first_step_counts_and_calls_outside_the_steps_are_reported(tmp_path):
+    program = Program()
+    program.synchronize()
+    for step, launches in enumerate([3, 9, 9, 1]):
+        with program.range(f"ProfilerStep#{step}"):
+            for _ in range(launches):
+                program.launch()
+            program.synchronize()
+    found = analysed(program.pytorch(tmp_path / "t.json"), "--save=out.json")
+    assert json.loads((tmp_path / "out.json").read_text())["cases"][0]["count"]["each"] == [1] * 3
+    assert any("leave out 2 calls that can block" in each for each in found["limits"])
+
+
+def test_a_count_that_the_base_lacks_has_no_verdict(save):
+    base, new = Program(), Program()
+    base.copy("unknown")
+    new.copy("upload")
+    save(base, new)
+    for done in judged(STRICT):
+        assert (done.exit_code, "pageable_copies was not counted before" in done.stdout) == (
+            1,
+            True,
+        )
+
+
+@pytest.mark.parametrize("command", ["report", "fleet"])
+def test_commands_that_judge_only_times_refuse_counts(save, command):
+    save(training([1]))
+    done = invoke(command, "history")
+    assert (done.exit_code, "only compare and track" in done.stderr) == (2, True)
 
 
 def test_a_truncated_trace_does_not_pass(save, tmp_path):
@@ -165,10 +237,10 @@ def test_save_records_the_commit_of_the_checkout(tmp_path, monkeypatch):
     assert json.loads((tmp_path / "out.json").read_text())["context"]["commit"] == commit
 
 
-def test_save_neither_overwrites_a_trace_nor_stores_counts_without_gpu_calls(tmp_path):
+def test_save_neither_overwrites_a_trace_nor_stores_counts_without_gpu_work(tmp_path):
     trace = training([1]).pytorch(tmp_path / "t.json")
     before = trace.read_bytes()
     assert (invoke("trace", trace, "--save", trace).exit_code, trace.read_bytes()) == (2, before)
-    done = invoke("trace", Program().pytorch(trace), "--save=out.json")
+    done = invoke("trace", training([]).pytorch(trace), "--save=out.json")
     assert (done.exit_code, "nothing was saved" in done.stderr) == (2, True)
     assert not (tmp_path / "out.json").exists()

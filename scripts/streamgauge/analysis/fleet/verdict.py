@@ -30,6 +30,7 @@ from streamgauge.analysis.statistics.reduced import (
 from streamgauge.results import rerun
 from streamgauge.results.folder import Folder
 from streamgauge.results.model import Result
+from streamgauge.results.sides import require_times
 
 _CONFIDENCE = 0.95  # Of the bound on the difference between devices.
 
@@ -142,6 +143,7 @@ class Fleet:
 
 def reduce_run(result: Result, selection: Selection) -> tuple[ReducedResult, list[str]]:
     """Also returns the cases that have neither a time nor an error, such as the skipped ones."""
+    require_times([result])
     reduced = reduce_result(result, selection)
     timed = {key.name for key, value in reduced.times.items() if value and not key.counter}
     return reduced, [

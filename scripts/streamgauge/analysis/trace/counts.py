@@ -19,7 +19,8 @@ def measurements(trace: Trace, steps: Steps, by_program: Mask) -> Iterator[Measu
     def measure(name: str, description: str, selected: Mask) -> Measurement:
         selected = selected & counted
         if steps.count:
-            each, per = steps.calls_in_each(selected).tolist(), "step"
+            each, processes = steps.calls_in_each(selected), len(steps.by_process)
+            per = "step" + f" of {processes} processes" * (processes > 1)
         else:  # The number of launches shows whether two traces cover the same work.
             launches = int(trace.is_call("launch").sum())
             each, per = (

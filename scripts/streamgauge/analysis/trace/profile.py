@@ -39,6 +39,7 @@ class Profile:
     counts: Sequence[Measurement]
     baseline: Sequence[Result]  # The runs that gave the suite's costs.
     profiler_synchronize_ns: int | None
+    outside_steps: int  # The calls that can block, but that no count per step includes.
     unclassified_copies: int
     gpu_idle_ns: int  # See `Idle.total_ns`.
     unexplained_ns: int  # See `Idle.unexplained_ns`.
@@ -68,6 +69,7 @@ def analyse(
         list(counts.measurements(trace, steps, ~by_profiler)),
         baseline,
         int(trace.calls[by_profiler].duration.sum()) if by_profiler.any() else None,
+        int((blocking & (steps.of_call == NONE)).sum()) if steps.count else 0,
         int(findings.unclassified_copies(trace).sum()),
         gaps.total_ns,
         gaps.unexplained_ns,

@@ -1,6 +1,7 @@
 """Assigns each call to a step of the program, such as a training iteration."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,45 +18,51 @@ _NUMBERED_STEP = re.compile(r"(train(ing)?[ _]?)?(step|iter|iteration)[ _#:=-]*\
 class Steps:
     """Each process has its own steps, so two processes with five steps each make ten."""
 
-    count: int
+    by_process: Sequence[range]  # The numbers of the steps of each process that has any.
     example: str  # The name of the first range that marks a step.
     marks: frozenset[int]  # The indexes of the range names that mark steps.
     of_call: Ints  # For each call, the number of its step, or NONE.
 
-    def calls_in_each(self, selected: Mask) -> Ints:
-        return np.bincount(self.of_call[selected & (self.of_call != NONE)], minlength=self.count)
+    @property
+    def count(self) -> int:
+        return sum(map(len, self.by_process))
+
+    def calls_in_each(self, selected: Mask) -> list[int]:
+        """Adds up the first steps of all processes, then their second steps, and so on."""
+        calls = np.bincount(self.of_call[selected & (self.of_call != NONE)], minlength=self.count)
+        return [int(calls[list(same)].sum()) for same in zip(*self.by_process, strict=False)]
 
 
 def find_steps(trace: Trace, pattern: re.Pattern[str] | None = None) -> Steps:
     """A step lasts until the next one starts, so that no call falls between two steps."""
     marks = _marks(trace, pattern)
-    of_call, count = np.full(len(trace.calls), NONE), 0
+    of_call, by_process, count = np.full(len(trace.calls), NONE), [], 0
     is_work = trace.is_call("launch", "copy", "async_copy")
     marking = {trace.threads[lane].process for lane in np.unique(marks.lane)}
     for process in sorted(marking & trace.processes):
         own = trace.in_process(trace.calls, process)
         bounds = _bounds(marks[trace.in_process(marks, process)])
-        bounds = _without_partial_ends(bounds, trace.calls.start[own & is_work])
+        bounds = _without_partial_end(bounds, trace.calls.start[own & is_work])
         step = np.searchsorted(bounds, trace.calls.start[own], side="right") - 1
         of_call[own] = np.where((step >= 0) & (step < len(bounds) - 1), count + step, NONE)
-        count += len(bounds) - 1
+        by_process.append(range(count, count := count + len(bounds) - 1))
     example = trace.range_names[marks.name[marks.start.argmin()]] if count else ""
-    return Steps(count, example, frozenset(marks.name.tolist()), of_call)
+    return Steps(by_process, example, frozenset(marks.name.tolist()), of_call)
 
 
 def profiler_synchronize(trace: Trace) -> Mask:
-    """Selects the device synchronize that the PyTorch profiler makes just before it stops."""
-    calls, found = trace.calls, np.zeros(len(trace.calls), bool)
-    candidates = np.flatnonzero(trace.is_call("device_synchronize"))
-    if trace.profiler != "PyTorch profiler" or not len(candidates):
-        return found
-    last = candidates[calls.start[candidates].argmax()]
-    start, lane = calls.start[last], calls.lane[last]
-    continues = (calls.lane == lane) & (calls.start > start) & ~trace.is_call("query", "other")
-    # In a trace that was cut short, the last synchronize may be the program's own.
-    ranges = trace.ranges
-    is_enclosed = ((ranges.lane == lane) & (ranges.start <= start) & (start < ranges.end)).any()
-    found[last] = not continues.any() and (trace.stopped_by_pytorch or not is_enclosed)
+    """Selects the device synchronize that the PyTorch profiler makes as it stops a process."""
+    calls, ranges, found = trace.calls, trace.ranges, np.zeros(len(trace.calls), bool)
+    is_candidate, is_work = trace.is_call("device_synchronize"), ~trace.is_call("query", "other")
+    for process in trace.processes if trace.profiler == "PyTorch profiler" else ():
+        if not len(own := np.flatnonzero(is_candidate & trace.in_process(calls, process))):
+            continue
+        last = own[calls.start[own].argmax()]
+        start, lane = calls.start[last], calls.lane[last]
+        continues = (is_work & (calls.lane == lane) & (calls.start > start)).any()
+        # In a trace that was cut short, the last synchronize may be the program's own.
+        is_enclosed = ((ranges.lane == lane) & (ranges.start <= start) & (start < ranges.end)).any()
+        found[last] = not continues and (trace.stopped_by_pytorch or not is_enclosed)
     return found
 
 
@@ -79,12 +86,11 @@ def _bounds(marks: Intervals) -> Ints:
     return np.append(marks.start[is_outermost], reach[-1])
 
 
-def _without_partial_ends(bounds: Ints, enqueued: Ints) -> Ints:
-    """Drops the first or last step if it enqueued less than half as much as any other one.
+def _without_partial_end(bounds: Ints, enqueued: Ints) -> Ints:
+    """Drops the last step if it enqueued less than half as much as every other one.
 
-    A profiler can start or stop in the middle of a step.
+    A profiler that stops in the middle of a step closes its range. One that starts in the middle
+    of a step does not record its range at all.
     """
     work = np.diff(np.searchsorted(np.sort(enqueued), bounds))
-    if len(work) > 1 and 2 * work[-1] < work[:-1].min():
-        bounds, work = bounds[:-1], work[:-1]
-    return bounds[1:] if len(work) > 1 and 2 * work[0] < work[1:].min() else bounds
+    return bounds[:-1] if len(work) > 1 and 2 * work[-1] < work[:-1].min() else bounds

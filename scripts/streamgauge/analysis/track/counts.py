@@ -1,10 +1,9 @@
-"""Compares the exact counts of each commit with those of the last commit that has any."""
+"""Compares the exact counts of each commit with the last earlier counts in the same units."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 from streamgauge.analysis import counts
-from streamgauge.analysis.counts import CountChange
+from streamgauge.analysis.counts import CountChange, Counts
 from streamgauge.analysis.track.history import Point, Series
 
 
@@ -13,8 +12,13 @@ def transitions(series: Series) -> Iterator[tuple[Point, tuple[CountChange, ...]
     pooled = [(point, counts.pooled(point.runs)) for point in series.points]
     is_lost = len(pooled) > 1 and pooled[-2][1] and not pooled[-1][1]
     kept = [each for each in pooled if each[1]] + (pooled[-1:] if is_lost else [])
-    for (_, before), (point, after) in pairwise(kept):
-        yield point, counts.changes(before, after)
+    last: dict[frozenset[str], Counts] = {}  # By the units of the counts.
+    previous: Counts = {}
+    for point, own in kept:
+        units = frozenset(count.per for count in own.values())
+        if previous:
+            yield point, counts.changes(last.get(units, previous), own)
+        last[units] = previous = own
 
 
 def changed(series: Series) -> list[tuple[Point, CountChange]]:
@@ -27,7 +31,15 @@ def newest(series: Series) -> tuple[CountChange, ...]:
     return dict(transitions(series)).get(series.points[-1], ())
 
 
+def gaps(series: Series) -> list[str]:
+    """Counts in other units than before fail the gate, as they do in `compare`."""
+    changes = [each for each in newest(series) if each.before and each.after]
+    return counts.having((each for each in changes if not each.compared), "inconclusive")
+
+
 def doubts(series: Series) -> list[str]:
     if counts.pooled(series.points[-1].runs) and not newest(series):
         return ["no earlier commit has counts from a trace"]
-    return counts.having(newest(series), "inconclusive")
+    return [
+        each for each in counts.having(newest(series), "inconclusive") if each not in gaps(series)
+    ]

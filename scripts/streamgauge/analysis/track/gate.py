@@ -88,7 +88,7 @@ def decide(tracking: Tracking) -> Verdict:
         doubts += [f"the rules were not checked: {error}" for error in errors]
     return Verdict(
         list(dict.fromkeys(regressions)),
-        tracking.gaps,
+        [*tracking.gaps, *(gap for series in tracking.current for gap in counts.gaps(series))],
         tracking.judged("within noise", "faster"),
         tracking.judged(*UNDECIDED),
         list(dict.fromkeys(doubts)),

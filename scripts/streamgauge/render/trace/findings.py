@@ -89,8 +89,12 @@ def _aftermath(finding: Finding) -> str:
     if after.was_busy == finding.count:
         return f"The GPU still had work after {them}."
     if not after.drained:
-        is_known = after.was_idle + after.was_busy == finding.count
-        return "The GPU did not run out of work during any of them." * is_known
+        if unknown := finding.count - after.was_idle - after.was_busy:
+            return (
+                f"The trace does not show what the GPU was doing during {unknown:,} of them. "
+                "It did not run out of work during the rest."
+            )
+        return "The GPU did not run out of work during any of them."
     which = them if finding.count == 1 else f"{after.drained:,} of them"
     then = f", and then sat idle for {idle_time(after.idle_ns, after.explained_ns)}"
     return f"The GPU ran out of work during {which}{then * bool(after.idle_ns)}."

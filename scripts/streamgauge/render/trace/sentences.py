@@ -47,7 +47,13 @@ def summary(profile: Profile) -> str:
     total = (
         f"idle for {duration(profile.gpu_idle_ns)} in all" if profile.gpu_idle_ns else "never idle"
     )
-    return f"{text} Between the first and the last traced work, the {gpu} {was} {total}."
+    text += f" Between the first and the last traced work, the {gpu} {was} {total}."
+    if profile.unexplained_ns > _NOTABLE_GAPS * profile.trace.duration_ns:
+        text += (
+            f" For another {duration(profile.unexplained_ns)}, work was enqueued but none is shown "
+            "running, so the trace may lack some kernels."
+        )
+    return text
 
 
 def share(fraction: float | None) -> str:
@@ -106,10 +112,10 @@ def limits(profile: Profile) -> Iterator[str]:
     if copies := profile.unclassified_copies:
         calls = count(copies, "copy call")
         yield f"For {calls}, the trace does not show whether the memory is pageable."
-    if profile.unexplained_ns > _NOTABLE_GAPS * profile.trace.duration_ns:
+    if outside := profile.outside_steps:
         yield (
-            f"For {duration(profile.unexplained_ns)}, work was enqueued but the trace shows none "
-            "running. This does not count as idle time, and the trace may lack some kernels."
+            f"The counts per step leave out {count(outside, 'call')} that can block, before the "
+            "first or after the last whole step."
         )
     if unnamed := sum(cost.count for cost in profile.costs if cost.name == "INVALID"):
         yield f"The profiler did not know the name of {count(unnamed, 'call')}, and wrote INVALID."
