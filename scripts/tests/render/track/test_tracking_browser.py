@@ -65,6 +65,11 @@ def shown(page):  # noqa: F811
     return page.locator("figure:visible .case").all_inner_texts()
 
 
+def address(page):  # noqa: F811
+    """Playwright's own `url` can lag behind a change that a script makes."""
+    return page.evaluate("location.href")
+
+
 def extent(page):  # noqa: F811
     return page.locator("#controls output").inner_text()
 
@@ -86,7 +91,7 @@ def test_a_timeline_is_read_with_the_mouse_and_the_keyboard(page, repo, ids):  #
     # The key is released before the browser can report the new address.
     along.locator("svg").evaluate("""(svg) => ["keydown", "keyup"].forEach(
         (type) => svg.dispatchEvent(new KeyboardEvent(type, { key: "Enter" })))""")
-    assert f"changed={ids[20]}" in page.url
+    assert f"changed={ids[20]}" in address(page)
     page.locator("#selection").wait_for()
     assert shown(page) == [ODD, "along"]
     assert SUBJECT in page.locator("#selection").inner_text()
@@ -121,7 +126,7 @@ def test_a_link_restores_the_view_in_a_regenerated_page(page, index, repo, ids):
 
     # Both the index of the case and those of the commits change.
     regenerated = generate(index.parent / ".later", repo, range(5, 40), added=1)
-    bookmark = page.url.replace(index.as_uri(), regenerated.as_uri())
+    bookmark = address(page).replace(index.as_uri(), regenerated.as_uri())
     page = page.context.browser.new_page(offline=True)
     page.goto(bookmark)
     page.locator(".linked .cursor").wait_for(state="attached")
@@ -153,6 +158,6 @@ def test_a_phone_taps_and_zooms_with_buttons(page, ids):  # noqa: F811
     assert reading(early).endswith("Change 30")
     for name in ("Zoom in", "Zoom in", "Earlier commits"):
         page.get_by_role("button", name=name).click()
-    assert f"from={ids[21]}&to={ids[30]}" in page.url
+    assert f"from={ids[21]}&to={ids[30]}" in address(page)
     assert early.locator(".dots").first.get_attribute("d").count("M") == 10
     assert page.evaluate("document.documentElement.scrollWidth") == 360
