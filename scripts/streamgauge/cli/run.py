@@ -24,7 +24,7 @@ from streamgauge.results.read import load
 
 EXAMPLE = """\
 streamgauge run --device cuda:0 --quick --output results
-streamgauge run --quick --baseline known-good --fail-on-regression
+streamgauge run --baseline known-good --fail-on-regression
 streamgauge run --bench build/my_bench --output results"""
 
 

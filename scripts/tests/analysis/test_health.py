@@ -162,6 +162,17 @@ def test_a_baseline_that_may_be_slow_cannot_clear_a_run(context):
     assert [kind for kind, _ in found(judged)] == ["unfit_baseline"]
 
 
+@pytest.mark.parametrize(
+    ("samples", "factor", "outcome"),
+    [(3, 50, "cannot tell"), (10, 1.23, "cannot tell"), (10, 1.5, "problem")],
+)
+def test_a_case_outside_the_core_needs_more_evidence(samples, factor, outcome):
+    def run(ns):
+        return gpu(replace(measured(QUERY, 1000), core=True), measured("wake/a", ns, samples))
+
+    assert health(run(1000 * factor), run(1000)).outcome == outcome
+
+
 def with_times(*times):
     return replace(measured(QUERY, 1), samples=tuple(map(Sample, times)))
 

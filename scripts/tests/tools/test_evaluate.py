@@ -4,6 +4,7 @@ import gzip
 import json
 
 import pytest
+from result_documents import processes, text
 
 
 def test_each_plant_changes_one_line_of_the_current_source(script):
@@ -76,3 +77,12 @@ def test_the_speed_of_trace_is_measured_on_a_trace_that_it_counts_correctly(
     monkeypatch.setattr("sys.argv", ["trace_speed.py", "--megabytes=1"])
     script("trace_speed").main()
     assert capsys.readouterr().out.splitlines()[2].startswith("| 2 | 7,998 |")
+
+
+def test_the_health_check_is_counted_for_each_ordered_pair(script, tmp_path, monkeypatch, capsys):
+    for n, ns in enumerate([100, 101, 140]):
+        (tmp_path / f"{n}.json").write_text(text(processes("a", ns), repetition="process"))
+    monkeypatch.setattr("sys.argv", ["health_rates.py", *map(str, sorted(tmp_path.iterdir()))])
+    script("health_rates").main()
+    rows = capsys.readouterr().out.splitlines()[2:]
+    assert rows == ["| 1 | 2 | 0 | 4 |", "| 1.5 | 4 | 0 | 2 |"]

@@ -21,6 +21,7 @@ BASELINE_LIMIT = 1.2  # A confidence interval must confirm the slowdown.
 SINGLE_PROCESS_LIMIT = 2.0  # A baseline, if either side has too few processes for an interval.
 OTHER_MACHINE_LIMIT = 3.0  # A built-in run or a published value. The CPU alone can cause 2x.
 IMPLAUSIBLE_RATIO = 0.1  # A case that is this fast has probably not done its work.
+_MIN_SAMPLES_OUTSIDE_CORE = 4  # A default run takes at least this many, but a quick one does not.
 
 ReferenceKind = Literal["baseline", "built_in", "published", "none"]
 # "unconfirmed" is over the limit without proof. "noisy" is under the limit, but could be over it.
@@ -87,6 +88,7 @@ def _against_runs(result: Result, runs: Sequence[Result], kind: ReferenceKind) -
     limit = BASELINE_LIMIT if is_baseline else OTHER_MACHINE_LIMIT
     comparison = compare(runs, [result], margin=limit - 1)
     own, costs, not_compared = times(result), [], {}
+    has_core = any(case.core for case in result.cases.values())
     for row in comparison.rows:
         if not is_baseline and row.name.startswith("floor/"):
             continue  # These cases measure only the CPU, which may be of any model.
@@ -96,7 +98,10 @@ def _against_runs(result: Result, runs: Sequence[Result], kind: ReferenceKind) -
             if why := _why_not_compared(row, is_baseline=is_baseline):
                 not_compared[row.name] = why
         elif reference.median > 0 and own[row.name].over(reference) < math.inf:
-            costs.append(_judged(row, own[row.name], reference, limit))
+            cost = _judged(row, own[row.name], reference, limit)
+            if has_core and not result.cases[row.name].core:
+                cost = _judged_strictly(cost, row, own[row.name], reference)
+            costs.append(cost)
         else:
             not_compared[row.name] = "the reference time is zero"
     is_own_reference = all(run.cases == result.cases for run in runs)
@@ -130,6 +135,14 @@ def _judged(row: Row, time: Summary, reference: Summary, limit: float) -> Cost:
     else:
         verdict = "too fast" if ratio < IMPLAUSIBLE_RATIO else "within" if is_bounded else "noisy"
     return Cost(row.name, time.median, reference.median, limit if has_interval else wide, verdict)
+
+
+def _judged_strictly(cost: Cost, row: Row, time: Summary, reference: Summary) -> Cost:
+    """The cases outside the core are many and have few samples, so some look slower by chance."""
+    is_far = (row.low or 0) > cost.limit or time.low > SINGLE_PROCESS_LIMIT * reference.high
+    is_confirmed = is_far and min(time.count, reference.count) >= _MIN_SAMPLES_OUTSIDE_CORE
+    is_doubtful = cost.verdict == "slower" and not is_confirmed
+    return replace(cost, verdict="unconfirmed") if is_doubtful else cost
 
 
 def _against_published(result: Result) -> Speed:
