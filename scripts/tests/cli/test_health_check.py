@@ -121,6 +121,13 @@ def test_an_unusable_baseline_is_rejected_before_anything_is_measured(stage, tmp
     assert not [what for _, what in staged.log if what != "start"]
 
 
+def test_several_slow_devices_get_two_lines_each_and_one_common_cause():
+    runs = [scaled(catalogue(f"cuda:{n}", device_name="NVIDIA H200"), 10 + n) for n in range(4)]
+    problems = summary(measured_devices(runs)).notes[0].lines
+    assert len(problems) <= 1 + 2 * len(runs)
+    assert sum("common cause" in line for line in problems) == 1
+
+
 @pytest.mark.parametrize("factor", [1, 10])
 def test_the_summary_of_a_whole_suite_fits_a_terminal(monkeypatch, factor):
     shown = measured_devices([scaled(catalogue(device_name="NVIDIA H200"), factor)])

@@ -1,6 +1,7 @@
 """Puts a device's findings into words."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from streamgauge.analysis.common_shift import CommonShift
 from streamgauge.analysis.report.health import KINDS, Finding
@@ -14,9 +15,10 @@ _MAX_LINES = 3  # For each kind of finding and each device. The tables and the J
 
 def blocks(shown: Sequence[MeasuredDevice]) -> list[Notices]:
     """Lists the problems, and then the doubts."""
+    lines = partial(_lines, brief=len(shown) > 1)
     return [
-        Notices(merged_lines(shown, lambda device: _lines(device, problems=True)), "bad"),
-        Notices(merged_lines(shown, lambda device: _lines(device, problems=False)), "warn"),
+        Notices(merged_lines(shown, partial(lines, problems=True)), "bad"),
+        Notices(merged_lines(shown, partial(lines, problems=False)), "warn"),
     ]
 
 
@@ -48,33 +50,35 @@ def ratio_range(costs: Sequence[Cost]) -> str:
     return " to ".join(dict.fromkeys(map(ratio, ends)))
 
 
-def _lines(device: MeasuredDevice, *, problems: bool) -> Iterator[str]:
+def _lines(device: MeasuredDevice, *, problems: bool, brief: bool) -> Iterator[str]:
     for kind in KINDS:
         found = device.health.of_kind(kind)
         if not found or found[0].is_problem != problems:
             continue
         if kind == "slower_than_baseline":
-            yield _common_cause(device.health.speed.common_shift)
+            yield _common_cause(device.health.speed.common_shift, brief=brief)
         if kind == "too_noisy" and found[1:]:
             names = short_list([finding.name for finding in found])
             yield f"These cases are too noisy to rule out a slowdown: {names}."
         else:
-            yield from _summarized(found)
+            yield from _summarized(found, 1 if brief and found[0].cost else _MAX_LINES)
 
 
-def _common_cause(shift: CommonShift | None) -> str:
+def _common_cause(shift: CommonShift | None, *, brief: bool) -> str:
     if not shift or shift.ratio < 1:
         return ""
     text = "The cases slowed down together, so look for a common cause, such as the CPU."
-    return f"{text} Observed: {'; '.join(shift.evidence)}." if shift.machine_changed else text
+    if brief or not shift.machine_changed:
+        return text
+    return f"{text} Observed: {'; '.join(shift.evidence)}."
 
 
-def _summarized(found: Sequence[Finding]) -> Iterator[str]:
+def _summarized(found: Sequence[Finding], most: int) -> Iterator[str]:
     """Shows one case of each family, so that a family with many variants cannot hide the others."""
     shown, rest = found, []
-    if len(found) > _MAX_LINES + 1:
+    if len(found) > most + 1:
         worst = {each.name.partition("/")[0]: each for each in reversed(found)}.values()
-        shown = [each for each in found if each in worst][:_MAX_LINES]
+        shown = [each for each in found if each in worst][:most]
         rest = [each.name for each in found if each not in shown]
     yield from map(sentence, shown)
     if rest:
