@@ -52,7 +52,7 @@ def load_baseline(path: Path | None) -> list[Result]:
     runs = load_runs(path)
     require_times(runs)
     for run in runs:
-        if run.context.incomplete or any(each.kind == "truncated" for each in run.warnings):
+        if run.context.incomplete or run.is_truncated:
             raise StreamgaugeError(f"{run.source}: is incomplete, so it cannot be a baseline")
     for device in {run.context.device for run in runs}:
         check_one_machine(str(path), [run for run in runs if run.context.device == device])

@@ -28,7 +28,7 @@ def check_target(path: Path) -> None:
 
 def save(profile: Profile, path: Path, commit: str | None) -> None:
     trace = profile.trace
-    if not trace.is_call("launch", "copy", "async_copy").any():  # Its counts would pass any gate.
+    if not trace.is_launch_or_copy().any():  # Its counts would pass any gate.
         raise StreamgaugeError(f"{trace.source}: has no launch or copy, so nothing was saved")
     context = {
         "date": datetime.now().astimezone().isoformat(),

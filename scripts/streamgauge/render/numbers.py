@@ -74,6 +74,12 @@ def precise_ratio(value: float | None) -> str:
     return f"{value:.3f}" if value is not None and 0.1 <= value < 10 else number(value)
 
 
+def round_step(least: float) -> float:
+    """Returns `least` rounded up to 1, 2 or 5 times a power of ten, for the ticks of an axis."""
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(f * power for f in (1, 2, 5, 10) if f * power >= least)
+
+
 def count(n: int, noun: str) -> str:
     """For example, "1 case", "2 cases" or "3 processes"."""
     return f"{n:,} {noun}" + ("" if n == 1 else "es" if noun.endswith("s") else "s")

@@ -91,9 +91,9 @@ def _read(reduce: Callable[[Result], T], path: Path) -> tuple[list[T] | SkippedF
         results = load_devices(path)
     except StreamgaugeError as error:
         return SkippedFile(str(path)), [f"skipped {error}"]
-    warnings = dict.fromkeys(warning for result in results for warning in result.warnings)
-    if any(warning.kind == "truncated" for warning in warnings):
+    if any(result.is_truncated for result in results):
         return SkippedFile(str(path), results[0].context), [f"skipped {path}: is truncated"]
+    warnings = dict.fromkeys(warning for result in results for warning in result.warnings)
     return list(map(reduce, results)), list(map(str, warnings))
 
 

@@ -123,6 +123,10 @@ class Result:
         return self.context, *self.processes
 
     @property
+    def is_truncated(self) -> bool:
+        return any(warning.kind == "truncated" for warning in self.warnings)
+
+    @property
     def counts(self) -> dict[str, Count]:
         return {name: case.count for name, case in self.cases.items() if case.count}
 

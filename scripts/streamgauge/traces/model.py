@@ -92,6 +92,9 @@ class Trace:
         wanted = np.array([api.kind(name) in kinds for name in self.functions], dtype=bool)
         return wanted[self.calls.name]
 
+    def is_launch_or_copy(self) -> Mask:
+        return self.is_call("launch", "copy", "async_copy")
+
     def enqueued(self, any_of: Work) -> Mask:
         return np.asarray(self.call_work & int(any_of) != 0)
 

@@ -78,7 +78,7 @@ def _damage(base: Sequence[Result], new: Sequence[Result]) -> tuple[str, ...]:
     """A case that a damaged base lacks would look new, so both sides must be whole."""
     found = []
     for run in (*base, *new):
-        if any(warning.kind == "truncated" for warning in run.warnings):
+        if run.is_truncated:
             found.append(f"{run.source} is truncated")
         if run.context.incomplete:
             found.append(f"{run.source} is from a run that ended early ({run.context.incomplete})")

@@ -151,7 +151,7 @@ def _polling(trace: Trace) -> Mask:
     interrupts = ~(is_query | trace.is_call("other"))
     run = np.cumsum(interrupts | (np.diff(lane, prepend=NONE) != 0))
     in_long_run = np.bincount(run, weights=is_query)[run] >= MIN_QUERIES
-    enqueues = np.bincount(lane, weights=trace.is_call("launch", "copy", "async_copy")) > 0
+    enqueues = np.bincount(lane, weights=trace.is_launch_or_copy()) > 0
     is_frequent = np.bincount(lane, weights=is_query) >= _MIN_QUERIES_PER_SECOND * trace.seconds
     return np.asarray(is_query & in_long_run & (enqueues | is_frequent)[lane])
 

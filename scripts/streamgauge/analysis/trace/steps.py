@@ -37,7 +37,7 @@ def find_steps(trace: Trace, pattern: re.Pattern[str] | None = None) -> Steps:
     """A step lasts until the next one starts, so that no call falls between two steps."""
     marks = _marks(trace, pattern)
     of_call, by_process, count = np.full(len(trace.calls), NONE), [], 0
-    is_work = trace.is_call("launch", "copy", "async_copy")
+    is_work = trace.is_launch_or_copy()
     marking = {trace.threads[lane].process for lane in np.unique(marks.lane)}
     for process in sorted(marking & trace.processes):
         own = trace.in_process(trace.calls, process)

@@ -1,6 +1,6 @@
 """Compares the exact counts of each commit with the last earlier counts in the same units."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from streamgauge.analysis import counts
 from streamgauge.analysis.counts import CountChange, Counts
@@ -31,15 +31,16 @@ def newest(series: Series) -> tuple[CountChange, ...]:
     return dict(transitions(series)).get(series.points[-1], ())
 
 
-def gaps(series: Series) -> list[str]:
+def gaps(changes: Sequence[CountChange]) -> list[str]:
     """Counts in other units than before fail the gate, as they do in `compare`."""
-    changes = [each for each in newest(series) if each.before and each.after]
-    return counts.having((each for each in changes if not each.compared), "inconclusive")
+    return counts.having((each for each in changes if _has_other_units(each)), "inconclusive")
 
 
-def doubts(series: Series) -> list[str]:
-    if counts.pooled(series.points[-1].runs) and not newest(series):
+def doubts(series: Series, changes: Sequence[CountChange]) -> list[str]:
+    if counts.pooled(series.points[-1].runs) and not changes:
         return ["no earlier commit has counts from a trace"]
-    return [
-        each for each in counts.having(newest(series), "inconclusive") if each not in gaps(series)
-    ]
+    return counts.having((each for each in changes if not _has_other_units(each)), "inconclusive")
+
+
+def _has_other_units(change: CountChange) -> bool:
+    return bool(change.before and change.after) and not change.compared

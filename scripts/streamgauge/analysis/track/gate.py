@@ -70,6 +70,7 @@ def decide(tracking: Tracking) -> Verdict:
     keys = (timeline.key for timeline in tracking.judged("slower"))
     regressions = [f"{key.title} is {'worse' if key.counter else 'slower'}" for key in keys]
     doubts = [f"the series {each.name} has no result" for each in _vanished_series(tracking)]
+    gaps = list(tracking.gaps)
     for series in tracking.current:
         last = series.points[-1]
         for name in dict.fromkeys(name for run in last.runs for name in run.errors):
@@ -82,13 +83,15 @@ def decide(tracking: Tracking) -> Verdict:
                 regressions.append(f"rule {rule.id} newly fails")
             elif rule.before == "pass":
                 doubts.append(f"rule {rule.id} went from pass to {rule.after}")
-        regressions += having(counts.newest(series), "worse")
-        doubts += counts.doubts(series)
+        counted = counts.newest(series)
+        regressions += having(counted, "worse")
+        gaps += counts.gaps(counted)
+        doubts += counts.doubts(series, counted)
         errors = filter(None, (run.context.checks_error for run in last.runs))
         doubts += [f"the rules were not checked: {error}" for error in errors]
     return Verdict(
         list(dict.fromkeys(regressions)),
-        [*tracking.gaps, *(gap for series in tracking.current for gap in counts.gaps(series))],
+        gaps,
         tracking.judged("within noise", "faster"),
         tracking.judged(*UNDECIDED),
         list(dict.fromkeys(doubts)),

@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from streamgauge.render.numbers import round_step
+
 MAX_DOTS = 100
 
 _LOG_FROM = 8  # An axis that spans this ratio has a log scale.
@@ -51,8 +53,7 @@ class Axis:
             least = (self.high - self.low) / _MAX_TICKS
             # A label has three digits, so a smaller step would repeat one.
             least = max(least, 10.0 ** (math.floor(math.log10(abs(self.high) or 1)) - 2), 1e-300)
-            power = 10.0 ** math.floor(math.log10(least))
-            step = next(f * power for f in (1, 2, 5, 10) if f * power >= least)
+            step = round_step(least)
             ticks = [step * (math.ceil(self.low / step) + i) for i in range(_MAX_TICKS + 1)]
         inside = [tick for tick in ticks if self.low <= tick <= self.high]
         return inside[:: math.ceil(len(inside) / _MAX_TICKS) or 1]

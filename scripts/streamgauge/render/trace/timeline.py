@@ -1,10 +1,9 @@
 """Lays out an excerpt of a trace. Positions are percentages, so the text keeps its size."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 from streamgauge.analysis.trace.timeline import Bar, Excerpt
-from streamgauge.render.numbers import count, duration
+from streamgauge.render.numbers import count, duration, round_step
 from streamgauge.render.trace import findings
 
 _MAX_TICKS = 5
@@ -23,8 +22,7 @@ def width(excerpt: Excerpt, start: float, end: float) -> str:
 def ticks(excerpt: Excerpt) -> list[int]:
     """Returns round times from the start of the call. Their labels fit inside the axis."""
     length = excerpt.end - excerpt.start
-    unit = 10 ** math.floor(math.log10(length / _MAX_TICKS))
-    step = next(unit * factor for factor in (1, 2, 5, 10) if length <= _MAX_TICKS * unit * factor)
+    step = int(round_step(length / _MAX_TICKS))
     return list(range(0, excerpt.end - length // 12, step))
 
 

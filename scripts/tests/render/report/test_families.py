@@ -13,13 +13,12 @@ from invented_results import error_cases, result
 from plot_texts import headings, words
 
 from streamgauge.analysis.statistics.summary import counted, summarize
-from streamgauge.render.report import rules
 from streamgauge.render.report.device import measured_devices
 from streamgauge.render.report.families import FAMILIES
 from streamgauge.render.report.output import write_report
 from streamgauge.render.report.plots import layout
 from streamgauge.results.google_benchmark import to_result
-from streamgauge.results.model import Axis, Case, Check, Sample
+from streamgauge.results.model import Axis, Case, Sample
 
 CUDA = {"device": "cuda:0", "device_kind": "gpu"}
 X = "\N{MULTIPLICATION SIGN}"
@@ -432,22 +431,3 @@ def test_a_device_keeps_its_colour_from_report_to_report(tmp_path):
     page = write_report(two, tmp_path).read_text()
     assert f'{colours["cuda:0"]}"></i>cuda:0' in page
     assert colours["cuda:0"] in (tmp_path / "a.svg").read_text()
-
-
-def test_the_matrix_has_failures_first_and_then_differences():
-    outcomes = {
-        "same": ("pass", "pass"),
-        "seen": ("observed", "observed"),
-        "lacked": ("pass", "skip"),
-        "unsure": ("inconclusive", "pass"),
-        "broken": ("fail", "fail"),
-    }
-    results = [
-        result([], [Check(rule, "device", of[i], "why") for rule, of in outcomes.items()])
-        for i in (0, 1)
-    ]
-    table = rules.matrix(measured_devices(results))
-    assert [row[0].text for row in table.rows] == ["broken", "unsure", "lacked", "seen", "same"]
-    assert table.caption.startswith("The devices differ on 2 of 5 rules.")
-    skip = table.rows[2][-1]
-    assert (skip.text, skip.detail, skip.hint) == ("skip", "", "why")

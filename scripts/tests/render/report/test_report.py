@@ -1,10 +1,10 @@
 """Checks the text, tables and plots of reports that are made from known measurements."""
 
 import json
-from xml.etree import ElementTree
 
 import pytest
 from invented_results import case, error_cases, result, suite
+from plot_texts import words
 from typer.testing import CliRunner
 
 from streamgauge.analysis.statistics.summary import Summary, summarize
@@ -23,11 +23,6 @@ from streamgauge.results.model import Case, Check, Counter, Sample
 
 def one(*cases, **more):
     return measured_devices([result(cases, **more)])[0]
-
-
-def words(svg):
-    texts = ElementTree.parse(svg).iter("{http://www.w3.org/2000/svg}text")
-    return " ".join("".join(text.itertext()) for text in texts)
 
 
 def test_the_range_excludes_the_lowest_and_highest_tenth():
@@ -260,3 +255,22 @@ def test_bad_input_gives_a_one_line_error(tmp_path, count, message):
     assert (done.exit_code, done.output.count("\n")) == (2, 1)
     assert message in done.output
     assert not (tmp_path / "out").exists()
+
+
+def test_the_matrix_has_failures_first_and_then_differences():
+    outcomes = {
+        "same": ("pass", "pass"),
+        "seen": ("observed", "observed"),
+        "lacked": ("pass", "skip"),
+        "unsure": ("inconclusive", "pass"),
+        "broken": ("fail", "fail"),
+    }
+    results = [
+        result([], [Check(rule, "device", of[i], "why") for rule, of in outcomes.items()])
+        for i in (0, 1)
+    ]
+    table = rules.matrix(measured_devices(results))
+    assert [row[0].text for row in table.rows] == ["broken", "unsure", "lacked", "seen", "same"]
+    assert table.caption.startswith("The devices differ on 2 of 5 rules.")
+    skip = table.rows[2][-1]
+    assert (skip.text, skip.detail, skip.hint) == ("skip", "", "why")
